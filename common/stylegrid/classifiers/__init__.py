@@ -1,0 +1,1 @@
+"""Classifiers, one file each, behind the protocol in `trial`."""

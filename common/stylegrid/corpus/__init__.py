@@ -1,0 +1,1 @@
+"""Labelled melodies: folders, label tables, copies and named corpora."""

@@ -1,0 +1,1 @@
+"""From melodies to a table of segments by descriptors."""

@@ -1,0 +1,79 @@
+"""The notes of many melodies end to end, so that one NumPy call serves a whole corpus."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylegrid.arrays import Bools, Floats, Ints, offsets_of
+from stylegrid.music.melody import Melody
+
+
+class Series:
+    """A value at some notes, such as the interval to the next one.
+
+    `values[i]` is about notes `i` to `i + reach`, and counts for a segment that holds them all, if
+    `where[i]`. The arrays need not cover the last `reach` notes. What they hold across the seam of
+    two melodies is never read.
+    """
+
+    def __init__(self, values: NDArray[Any], where: Bools | None = None, reach: int = 0) -> None:
+        self.reach = reach
+        self._rank = None if where is None else offsets_of(where.astype(np.int64))
+        kept = values if where is None else values[where]
+        self.whole = kept.dtype.kind != "f"
+        # A spare element at the end lets `reduceat` take a stop index past the last value.
+        self.values = np.append(kept, 0).astype(np.int32 if self.whole else np.float64)
+
+    def index(self, note: Ints) -> Ints:
+        """How many values lie before each of these notes."""
+        if self._rank is None:
+            return np.minimum(note, len(self.values) - 1)
+        return self._rank.take(note, mode="clip")
+
+    @cached_property
+    def running_sum(self) -> Ints:
+        return offsets_of(self.values.astype(np.int64))
+
+    @cached_property
+    def running_squares(self) -> Ints:
+        return offsets_of(self.values.astype(np.int64) ** 2)
+
+
+SeriesMaker = Callable[["Notes"], Series]
+
+
+class Notes:
+    """Melody `i` has notes `offsets[i]` to `offsets[i + 1]` of every array here.
+
+    Beside a Melody's own arrays: each note's `bar`, its pulses `into_bar`, and that bar's
+    `bar_length` and `beat` in pulses.
+    """
+
+    def __init__(self, melodies: Sequence[Melody]) -> None:
+        self.melodies = melodies
+        self.offsets = offsets_of(np.array([len(melody) for melody in melodies]))
+        self.onset: Ints = np.concatenate([melody.onset for melody in melodies])
+        self.duration: Ints = np.concatenate([melody.duration for melody in melodies])
+        self.pitch: Ints = np.concatenate([melody.pitch for melody in melodies])
+        self.tonic: Ints = np.concatenate([melody.tonic for melody in melodies])
+        self.minor: Bools = np.concatenate([melody.minor for melody in melodies])
+        bars = [melody.bar_lines.searchsorted(melody.onset, "right") - 1 for melody in melodies]
+        self.bar: Ints = np.concatenate(bars)
+
+        def at_notes(per_bar: Callable[[Melody], Floats]) -> Floats:
+            pairs = zip(melodies, bars, strict=True)
+            return np.concatenate([per_bar(melody)[bar] for melody, bar in pairs])
+
+        self.into_bar = self.onset - at_notes(lambda melody: melody.bar_lines)
+        self.bar_length = at_notes(lambda melody: np.diff(melody.bar_lines))
+        self.beat = at_notes(lambda melody: melody.beats)
+        self._series: dict[SeriesMaker, Series] = {}
+
+    def series(self, make: SeriesMaker) -> Series:
+        """`make(self)`, computed once."""
+        if make not in self._series:
+            self._series[make] = make(self)
+        return self._series[make]

@@ -1,0 +1,31 @@
+"""A point of the ω-δ plane."""
+
+from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
+
+WHOLE = 0
+"""The ω that stands for one segment per melody. Its δ is 0."""
+
+FINEST_SHIFT = 100
+"""The largest denominator of δ."""
+
+
+class Point(NamedTuple):
+    """A window's width and shift, in bars."""
+
+    omega: int
+    delta: float
+
+    @property
+    def shift(self) -> Fraction:
+        """δ exactly: 1/3 for 0.333…"""
+        return _exact(self.delta)
+
+    def __str__(self) -> str:
+        return "ω=whole" if self.omega == WHOLE else f"ω={self.omega} δ={self.delta:g}"
+
+
+@cache
+def _exact(delta: float) -> Fraction:
+    return Fraction(delta).limit_denominator(FINEST_SHIFT)

@@ -1,0 +1,90 @@
+"""Cutting melodies into segments: windows ω bars wide, δ bars apart.
+
+A segment holds the notes whose onset lies in it. One with fewer than two notes is discarded.
+Positions are counted in whole cells, δ's denominator to a bar, so that no rounding moves a note.
+"""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from stylegrid.arrays import Floats, Ints, count_within, offsets_of
+from stylegrid.descriptors.notes import Notes, SeriesMaker
+from stylegrid.descriptors.point import WHOLE, Point
+from stylegrid.descriptors.statistics import Statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Segment `i` holds notes `first[i]` to `stop[i]` of `notes`.
+
+    It is from melody number `melody[i]`, where it starts at bar `start_bar[i]`.
+    """
+
+    notes: Notes
+    melody: Ints
+    start_bar: Floats
+    first: Ints
+    stop: Ints
+    _statistics: dict[SeriesMaker, Statistics] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def of(self, make: SeriesMaker) -> Statistics:
+        """The statistics of a series in each segment: `segments.of(pitch).mean`."""
+        if make not in self._statistics:
+            self._statistics[make] = Statistics(self.notes.series(make), self.first, self.stop)
+        return self._statistics[make]
+
+
+class Ruler:
+    """Where the notes lie on a grid of `cells_per_bar` equal cells in every bar."""
+
+    def __init__(self, notes: Notes, cells_per_bar: int) -> None:
+        self.notes = notes
+        self.cells_per_bar = cells_per_bar
+        ends = [
+            (len(melody.beats) - 1, melody.end, *melody.bar_lines[-2:]) for melody in notes.melodies
+        ]
+        last_bar, end, line, next_line = np.array(ends).T
+        cells_in_last_bar = -((line - end) * cells_per_bar // (next_line - line))
+        self.lengths: Ints = (last_bar * cells_per_bar + cells_in_last_bar).astype(np.int64)
+        self._origins = offsets_of(self.lengths)
+
+    @cached_property
+    def _cells(self) -> Ints:
+        notes = self.notes
+        into_bar = (notes.into_bar * self.cells_per_bar // notes.bar_length).astype(np.int64)
+        origins = self._origins[:-1].repeat(np.diff(notes.offsets))
+        return origins + notes.bar * self.cells_per_bar + into_bar
+
+    def cells(self, bars: Fraction | int) -> int:
+        return int(bars * self.cells_per_bar)
+
+    def count(self, point: Point) -> Ints:
+        """Each melody's windows, before any is discarded: the paper's equation 1."""
+        if point.omega == WHOLE:
+            return np.ones_like(self.lengths)
+        beyond = np.maximum(self.lengths - self.cells(point.omega), 0)
+        return 1 - (-beyond // self.cells(point.shift))
+
+    def cut(self, point: Point, counts: Ints) -> tuple[Segments, Ints]:
+        """The segments among each melody's first `counts` windows, and which windows they are."""
+        melody = np.arange(len(counts)).repeat(counts)
+        start = count_within(counts) * self.cells(point.shift)
+        origin, length = self._origins[melody], self.lengths[melody]
+        end = length if point.omega == WHOLE else start + self.cells(point.omega)
+        first = self._cells.searchsorted(origin + np.minimum(start, length))
+        stop = self._cells.searchsorted(origin + np.minimum(end, length))
+        kept = np.flatnonzero(stop - first >= 2)
+        start_bar = start[kept] / self.cells_per_bar
+        return Segments(self.notes, melody[kept], start_bar, first[kept], stop[kept]), kept
+
+
+def cut(notes: Notes, point: Point) -> Segments:
+    """Every segment of every melody, in order."""
+    ruler = Ruler(notes, point.shift.denominator)
+    return ruler.cut(point, ruler.count(point))[0]

@@ -1,0 +1,1 @@
+"""The grid, the folds, running experiments and scoring them."""

@@ -1,0 +1,1 @@
+"""From a file to a Melody: MIDI, scores, the melody track, key and meter."""

@@ -1,0 +1,74 @@
+"""A monophonic melody on a bar grid: all that the experiments know of a file.
+
+Time is in pulses, 12 to a quarter note, counted from the line of the bar that holds the first note.
+"""
+
+import hashlib
+import struct
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Floats, Ints
+
+PULSES_PER_QUARTER = 12
+
+_HEADER = struct.Struct("<II")
+
+
+@dataclass(frozen=True, eq=False)
+class Melody:
+    """One note or more, in order, none overlapping the next.
+
+    `onset`, `duration`, `pitch` (MIDI) and the key in force, as `tonic` (0 is C) and `minor`, have
+    one value per note. `bar_lines` starts at 0 and ends with the first line at or after the end of
+    the last note; `beats` has the length of a beat in each bar between them. Those two are floats
+    because a 32nd note is 1.5 pulses.
+    """
+
+    onset: Ints
+    duration: Ints
+    pitch: Ints
+    tonic: Ints
+    minor: Bools
+    bar_lines: Floats
+    beats: Floats
+
+    def __len__(self) -> int:
+        return len(self.onset)
+
+    @property
+    def end(self) -> int:
+        """The pulse at which the last note ends."""
+        return int(self.onset[-1] + self.duration[-1])
+
+    @property
+    def bars(self) -> float:
+        """The length in bars, up to the end of the last note: the paper's m."""
+        line, next_line = self.bar_lines[-2:]
+        return len(self.beats) - 1 + float((self.end - line) / (next_line - line))
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 that is the same exactly for equal melodies."""
+        return hashlib.sha256(self._packed()).hexdigest()
+
+    def to_bytes(self) -> bytes:
+        """The stored form. Databases hold it, so a change needs a migration."""
+        return zlib.compress(self._packed(), 1)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Melody":
+        packed = zlib.decompress(stored)
+        notes, bars = _HEADER.unpack_from(packed)
+        columns = np.frombuffer(packed, "<i4", 5 * notes, _HEADER.size)
+        onset, duration, pitch, tonic, minor = columns.reshape(5, notes).astype(np.int64)
+        grid = np.frombuffer(packed, "<f8", offset=_HEADER.size + columns.nbytes).astype(np.float64)
+        return cls(onset, duration, pitch, tonic, minor != 0, grid[: bars + 1], grid[bars + 1 :])
+
+    def _packed(self) -> bytes:
+        columns = np.array([self.onset, self.duration, self.pitch, self.tonic, self.minor], "<i4")
+        grid = np.concatenate([self.bar_lines, self.beats]).astype("<f8")
+        return _HEADER.pack(len(self), len(self.beats)) + columns.tobytes() + grid.tobytes()

@@ -1,0 +1,57 @@
+"""The `stylegrid` command. Exit status: 0 done, 1 some work failed, 2 bad input."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+from typing import NoReturn
+
+import click
+
+from stylegrid.cli import commands
+from stylegrid.errors import InputError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="stylegrid")
+def stylegrid() -> None:
+    """How well can a melody's style be recognised from simple statistics?"""
+
+
+def main() -> NoReturn:
+    log = logging.getLogger("stylegrid")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        sys.exit(stylegrid(prog_name="stylegrid", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _stop(error.format_message(), error.exit_code)
+    except InputError as error:
+        _stop(str(error), 2)
+    except click.Abort:
+        _stop("interrupted", 130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone; the flush at exit must not complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    click.echo(f"stylegrid: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,55 @@
+"""Generated melodies and corpora."""
+
+import math
+
+import mido
+import numpy as np
+
+from stylegrid.music.melody import Melody
+
+
+def melody_of(notes, bar=48, beat=12, tonic=0, minor=False):
+    """A Melody in one meter and key, from (onset, duration, pitch) in pulses."""
+    onset, duration, pitch = np.array(notes, np.int64).T
+    bars = math.ceil((onset[-1] + duration[-1]) / bar)
+    return Melody(
+        onset,
+        duration,
+        pitch,
+        np.full(len(onset), tonic),
+        np.full(len(onset), minor),
+        np.arange(bars + 1) * float(bar),
+        np.full(bars, float(beat)),
+    )
+
+
+def random_notes(rng, bars, style=0):
+    """A random walk in 4/4. The higher `style` is, the higher and wider it moves."""
+    notes, onset, pitch = [], int(rng.choice([0, 0, 36])), 60 + 3 * style
+    while onset < bars * 48:
+        duration = int(rng.choice([3, 6, 6, 12, 12, 18, 24 + 6 * style]))
+        notes.append((onset, duration, pitch))
+        onset += duration + int(rng.choice([0, 0, 0, 0, 3, 6, 24]))
+        pitch = int(np.clip(pitch + rng.integers(-3 - style, 4 + style), 48, 90))
+    return notes
+
+
+def write_midi(path, notes):
+    """One track in C major and 4/4, from (onset, duration, pitch) in pulses."""
+    track, now = mido.MidiTrack([mido.MetaMessage("key_signature", key="C")]), 0
+    for onset, duration, pitch in notes:
+        track.append(mido.Message("note_on", note=pitch, time=(onset - now) * 40))
+        track.append(mido.Message("note_off", note=pitch, time=duration * 40))
+        now = onset + duration
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mido.MidiFile(tracks=[track], ticks_per_beat=480).save(path)
+
+
+def write_corpus(folder, styles=("calm", "wild"), files=6, bars=24, seed=0):
+    """A corpus folder with `files` melodies a style, of `bars` / 2 to `bars` bars."""
+    rng = np.random.default_rng(seed)
+    for index, style in enumerate(styles):
+        for number in range(files):
+            length = rng.integers(bars // 2, bars + 1)
+            write_midi(folder / style / f"{number:02}.mid", random_notes(rng, length, index))
+    return folder

@@ -1,0 +1,1 @@
+"""What computes experiments: the descriptor cache, the Celery app and its task."""
