@@ -16,22 +16,41 @@ class Series:
 
     `values[i]` is about notes `i` to `i + reach`, and counts for a segment that holds them all, if
     `where[i]`. The arrays need not cover the last `reach` notes. What they hold across the seam of
-    two melodies is never read.
+    two melodies is never read. `reach` may be an array, as long as `i + reach[i]` never falls.
     """
 
-    def __init__(self, values: NDArray[Any], where: Bools | None = None, reach: int = 0) -> None:
-        self.reach = reach
+    def __init__(
+        self, values: NDArray[Any], where: Bools | None = None, reach: int | Ints = 0
+    ) -> None:
+        self._reach = reach
         self._rank = None if where is None else offsets_of(where.astype(np.int64))
         kept = values if where is None else values[where]
         self.whole = kept.dtype.kind != "f"
         # A spare element at the end lets `reduceat` take a stop index past the last value.
         self.values = np.append(kept, 0).astype(np.int32 if self.whole else np.float64)
+        self._places: dict[int, Ints] = {}
 
     def index(self, note: Ints) -> Ints:
         """How many values lie before each of these notes."""
         if self._rank is None:
             return np.minimum(note, len(self.values) - 1)
         return self._rank.take(note, mode="clip")
+
+    def first_reaching(self, note: Ints) -> Ints:
+        """The first note whose value needs each of these notes, or a later one."""
+        if isinstance(self._reach, np.ndarray):
+            return self._last_needed.searchsorted(note)
+        return note - self._reach
+
+    def places(self, value: int) -> Ints:
+        """The indices of the values that equal `value`."""
+        if value not in self._places:
+            self._places[value] = np.flatnonzero(self.values == value)
+        return self._places[value]
+
+    @cached_property
+    def _last_needed(self) -> Ints:
+        return np.arange(np.size(self._reach)) + self._reach
 
     @cached_property
     def running_sum(self) -> Ints:

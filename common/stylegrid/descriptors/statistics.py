@@ -16,7 +16,7 @@ class Statistics:
     def __init__(self, series: Series, first: Ints, stop: Ints) -> None:
         self._series = series
         self._first = series.index(first)
-        self._stop = series.index(np.maximum(stop - series.reach, first))
+        self._stop = series.index(np.maximum(series.first_reaching(stop), first))
         self.count: Floats = (self._stop - self._first).astype(np.float64)
 
     @cached_property
@@ -47,6 +47,12 @@ class Statistics:
             spread = self.count * self._reduce(np.add, self._series.values**2) - self.sum**2
             spread[self.min == self.max] = 0
         return np.sqrt(np.maximum(spread, 0)) / np.maximum(self.count, 1)
+
+    def share(self, value: int) -> Floats:
+        """The fraction of the values that equal `value`."""
+        places = self._series.places(value)
+        found = places.searchsorted(self._stop) - places.searchsorted(self._first)
+        return found / np.maximum(self.count, 1)
 
     def _between(self, running: Ints) -> Floats:
         return (running[self._stop] - running[self._first]).astype(np.float64)
