@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.services import Postgres
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -48,3 +51,17 @@ def stylegrid(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return tmp_path / "results.db"
+    return request.getfixturevalue("postgres").new_database()

@@ -69,7 +69,8 @@ class Ruler:
         if point.omega == WHOLE:
             return np.ones_like(self.lengths)
         beyond = np.maximum(self.lengths - self.cells(point.omega), 0)
-        return 1 - (-beyond // self.cells(point.shift))
+        shifts: Ints = -(-beyond // self.cells(point.shift))
+        return 1 + shifts
 
     def cut(self, point: Point, counts: Ints) -> tuple[Segments, Ints]:
         """The segments among each melody's first `counts` windows, and which windows they are."""

@@ -1,0 +1,192 @@
+"""A tree of bounding boxes over each style's segments, LANES children to a node.
+
+Standardising scales each axis and holding out removes rows, and neither changes which segments are
+near each other by much. So the tree's shape is built once, and each fold only refits the boxes.
+"""
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Floats, Ints, Singles
+from stylegrid.classifiers.compiled import kernel
+from stylegrid.classifiers.lanes import (
+    LANES,
+    add,
+    greatest,
+    least,
+    load,
+    load_scaled,
+    store,
+    subtract,
+)
+from stylegrid.classifiers.trial import Trial
+
+STYLE, PARENT, LANE, FIRST_CHILD = range(4)
+
+_MOST_TOPS = 3
+"""A box test costs as much as two leaves, so this few blocks are not worth a parent."""
+_SAMPLE = 24
+"""How many rows choose the axis of a split."""
+
+
+class BoxTree:
+    """Blocks are numbered leaves first, and each node after its children.
+
+    Leaf `b` holds the segments `rows[b]` (-1 for none), and `low[b, column, lane]` is their values.
+    For node `b`, `low[b]` and `high[b - leaves]` are the corners of its children's boxes. An empty
+    lane is infinitely far away. `links[b]` has a block's STYLE, its PARENT (-1 for none), its LANE
+    there and its FIRST_CHILD. A style's blocks without a parent are `range(*tops[style])`.
+    """
+
+    def __init__(self, trial: Trial, spread: Floats) -> None:
+        """`spread` weighs each column's variance when a split is chosen."""
+        self._trial = trial
+        sizes = np.bincount(trial.row_styles, minlength=trial.style_count).tolist()
+        self.leaves = sum(-(-size // LANES) for size in sizes)
+        self.links, self.tops = _link_blocks(sizes, self.leaves)
+        columns = trial.values.shape[1]
+        self.rows = np.full((self.leaves, LANES), -1)
+        self._raw = np.zeros((self.leaves, columns, LANES))
+        work = np.empty((64, 2), np.int64)
+        keys, sums = np.empty(len(trial.values)), np.empty((2, columns))
+        first = 0
+        for style, size in enumerate(sizes):
+            order = self.rows.reshape(-1)[first * LANES :][:size]
+            order[:] = np.flatnonzero(trial.row_styles == style)
+            _sort_into_boxes(trial.values, spread, order, keys, sums, work, self._raw[first:])
+            first += -(-size // LANES)
+        self._files = np.append(trial.row_files, -1)[self.rows]
+        self.low = _aligned((len(self.links), columns, LANES))
+        self.high = _aligned((len(self.links) - self.leaves, columns, LANES))
+        self.low[self.leaves :], self.high[:] = np.inf, -np.inf
+        self._absent = np.empty((1, 1, LANES), np.float32)
+
+    def fit(self, fold: int, centre: Floats, scale: Floats) -> None:
+        """Fill the tree with a fold's training segments, as `(values - centre) * scale`."""
+        _fit_boxes(
+            self._raw,
+            self._files,
+            self._trial.held_out[fold],
+            centre,
+            scale,
+            self.links,
+            self._absent,
+            self.low,
+            self.high,
+        )
+
+
+def _aligned(shape: tuple[int, int, int]) -> Singles:
+    """An empty array in which no vector straddles two cache lines."""
+    size = shape[0] * shape[1] * shape[2]
+    spare = np.empty(size + 16, np.float32)
+    skip = -spare.__array_interface__["data"][0] % 64 // 4
+    return spare[skip : skip + size].reshape(shape)
+
+
+def _link_blocks(sizes: list[int], leaves: int) -> tuple[Ints, Ints]:
+    links = np.full((leaves + leaves // (LANES - 1) + 8 * len(sizes), 4), -1)
+    tops, next_leaf, next_node = [], 0, leaves
+    for style, size in enumerate(sizes):
+        first, count = next_leaf, -(-size // LANES)
+        next_leaf += count
+        links[first:next_leaf, STYLE] = style
+        while count > _MOST_TOPS:
+            parents, lanes = np.divmod(np.arange(count), LANES)
+            links[first : first + count, PARENT] = next_node + parents
+            links[first : first + count, LANE] = lanes
+            first_children = range(first, first + count, LANES)
+            first, count = next_node, len(first_children)
+            next_node += count
+            links[first:next_node, STYLE] = style
+            links[first:next_node, FIRST_CHILD] = first_children
+        tops.append((first, first + count))
+    return links[:next_node], np.array(tops)
+
+
+@kernel
+def _sort_into_boxes(
+    values: Floats, spread: Floats, order: Ints, keys: Floats, sums: Floats, work: Ints, raw: Floats
+) -> None:
+    """Put `order` in k-d tree order, splitting only between blocks, and copy its rows to `raw`."""
+    columns = values.shape[1]
+    work[0, 0], work[0, 1], pending = 0, len(order), 1
+    while pending:
+        pending -= 1
+        first, stop = work[pending, 0], work[pending, 1]
+        size = stop - first
+        if size <= LANES:
+            for lane in range(size):
+                for j in range(columns):
+                    raw[first // LANES, j, lane] = values[order[first + lane], j]
+            continue
+
+        for j in range(columns):
+            sums[0, j], sums[1, j] = 0, 0
+        for sample in range(_SAMPLE):
+            segment = values[order[first + sample * size // _SAMPLE]]
+            for j in range(columns):
+                sums[0, j] += segment[j]
+                sums[1, j] += segment[j] * segment[j]
+        axis, widest = 0, 0.0
+        for j in range(columns):
+            width = (sums[1, j] * _SAMPLE - sums[0, j] * sums[0, j]) * spread[j]
+            if width > widest:
+                axis, widest = j, width
+
+        block = LANES
+        while block * LANES < size:
+            block *= LANES
+        middle = first + (size + block - 1) // block // 2 * block
+        for at in range(first, stop):
+            keys[at] = values[order[at], axis]
+        # Hoare's selection: afterwards, no key before `middle` exceeds one from there on.
+        left, right = first, stop - 1
+        while left < right:
+            pivot, up, down = keys[middle], left, right
+            while up <= down:
+                while keys[up] < pivot:
+                    up += 1
+                while keys[down] > pivot:
+                    down -= 1
+                if up <= down:
+                    keys[up], keys[down] = keys[down], keys[up]
+                    order[up], order[down] = order[down], order[up]
+                    up, down = up + 1, down - 1
+            if down < middle:
+                left = up
+            if middle < up:
+                right = down
+        work[pending, 1] = middle
+        work[pending + 1, 0], work[pending + 1, 1] = middle, stop
+        pending += 2
+
+
+@kernel
+def _fit_boxes(
+    raw: Floats,
+    files: Ints,
+    held_out: Bools,
+    centre: Floats,
+    scale: Floats,
+    links: Ints,
+    absent: Singles,
+    low: Singles,
+    high: Singles,
+) -> None:
+    leaves, columns, _ = raw.shape
+    for block in range(len(links)):
+        parent, place = links[block, PARENT], links[block, LANE]
+        if block < leaves:
+            for lane in range(LANES):
+                file = files[block, lane]
+                absent[0, 0, lane] = np.inf if file < 0 or held_out[file] else 0.0
+        for j in range(columns):
+            if block < leaves:
+                scaled = load_scaled(raw, block, j, centre[j], scale[j])
+                lows = store(low, block, j, add(scaled, load(absent, 0, 0)))
+                highs = subtract(scaled, load(absent, 0, 0))
+            else:
+                lows, highs = load(low, block, j), load(high, block - leaves, j)
+            if parent >= 0:
+                low[parent, j, place] = least(lows)
+                high[parent - leaves, j, place] = greatest(highs)

@@ -1,0 +1,118 @@
+"""From a classifier's name and parameters, such as `svm:C=10`, to the classifier."""
+
+import json
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from stylegrid import plugins
+from stylegrid.classifiers import estimators
+from stylegrid.classifiers.trial import Classifier, Trial
+from stylegrid.errors import InputError, describe
+
+PLUGIN_GROUP = "stylegrid.classifiers"
+
+# By module and function, because importing one loads Numba.
+_PLAIN = {
+    "bayes": ("bayes", "predict"),
+    "nn": ("nn", "predict"),
+    "nn-raw": ("nn", "predict_raw"),
+    "bayes-full": ("bayes_full", "predict"),
+}
+_ESTIMATORS: dict[str, Callable[..., Any]] = {
+    "svm": estimators.svm,
+    "forest": estimators.forest,
+    "mlp": estimators.mlp,
+    "logistic": estimators.logistic,
+}
+BUILT_IN = (*_PLAIN, "knn", *_ESTIMATORS)
+
+
+def expand_classifier(text: str) -> list[str]:
+    """Each combination of the values that `/` separates: `knn:k=1/3` is `knn:k=1`, `knn:k=3`."""
+    name, settings = _parse(text)
+    choices = [[f"{key}={one}" for one in value.split("/")] for key, value in settings.items()]
+    return [":".join([name, *chosen]) for chosen in product(*choices)]
+
+
+@cache
+def resolve_classifier(text: str) -> Classifier:
+    """The classifier for a name with parameters, or for a stored key if its code is unchanged."""
+    wanted, _, digest = text.partition("@")
+    name, settings = _parse(wanted)
+    label = ":".join([name, *(f"{key}={value}" for key, value in settings.items())])
+    parameters = {key: _value(value) for key, value in settings.items()}
+    if name in _PLAIN:
+        if parameters:
+            raise InputError(f"classifier {label}: {name} has no parameters")
+        classifier = Classifier(label, partial(_predict_with, *_PLAIN[name]))
+    elif name in BUILT_IN or name in plugins.names(PLUGIN_GROUP):
+        classifier = _with_parameters(name, label, parameters)
+    else:
+        known = ", ".join([*BUILT_IN, *plugins.names(PLUGIN_GROUP)])
+        raise InputError(f"unknown classifier {name!r}: those installed here are {known}")
+    if digest and classifier.key != text:
+        raise InputError(f"classifier {label}: another version of its code is installed here")
+    return classifier
+
+
+def rehearse(classifier: Classifier) -> None:
+    """Run a built-in classifier on a toy, which loads its kernels and checks its parameters."""
+    if classifier.plugin:
+        return
+    rows = np.arange(96)
+    values = np.column_stack([rows % 7, rows % 5]).astype(np.float64)
+    held_out = np.array([[True, False, False]])
+    trial = Trial(values, np.array([0, 2, 48, 96]), np.array([0, 0, 1]), 2, held_out, np.array([2]))
+    try:
+        classifier.predict(trial)
+    except (TypeError, ValueError) as error:
+        label = classifier.key.partition("@")[0]
+        raise InputError(f"classifier {label}: {describe(error)}") from error
+
+
+def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Classifier:
+    if name in BUILT_IN:
+        make, code = _ESTIMATORS.get(name), ""
+    else:
+        make, code = plugins.load(PLUGIN_GROUP, name)
+    try:
+        if make is None:
+            from stylegrid.classifiers.knn import with_neighbours
+
+            return Classifier(label, with_neighbours(**parameters))
+        from sklearn import __version__ as version
+
+        key = f"{label}@{plugins.digest(code, version)}"
+        classifier = estimators.from_estimator(key, partial(make, **parameters), bool(code))
+        assert classifier.estimator
+        classifier.estimator(0)
+    except Exception as error:
+        raise InputError(f"classifier {label}: {describe(error)}") from error
+    return classifier
+
+
+def _predict_with(module: str, function: str, trial: Trial) -> Any:
+    return getattr(import_module(f"stylegrid.classifiers.{module}"), function)(trial)
+
+
+def _parse(text: str) -> tuple[str, dict[str, str]]:
+    name, *parts = (part.strip() for part in text.split(":"))
+    settings = {}
+    for part in parts:
+        key, _, value = (side.strip() for side in part.partition("="))
+        if not key.isidentifier() or not value or key in settings:
+            raise InputError(f"classifier {text}: write each parameter once, as in svm:C=10")
+        settings[key] = value
+    return name, dict(sorted(settings.items()))
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text

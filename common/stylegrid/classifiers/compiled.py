@@ -1,0 +1,41 @@
+"""How every Numba kernel is compiled and cached."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from stylegrid.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they go without Numba's reference counting, which is slow to compile
+# and to run. They release the GIL so that a worker's heartbeat goes on.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
+_HELPERS = [Path(__file__).with_name(name) for name in ("compiled.py", "decision.py", "lanes.py")]
+_HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` at its first call, and keep the machine code for later processes."""
+    function.__qualname__ += f"_{_HELPERS_STAMP:x}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        # Neither the package nor the home folder is writable.
+        numba.config.CACHE_DIR = str(cache_folder() / "kernels")
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile `function` into the kernels that call it."""
+    return cast(
+        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )

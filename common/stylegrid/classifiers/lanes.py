@@ -1,0 +1,121 @@
+"""A Numba type for LANES float32 values that stay in vector registers.
+
+LLVM splits each operation into whatever vectors the processor has. Numba's own vectoriser would
+send the running sums of the neighbour search through memory. These functions exist only inside
+kernels, where `array[i, j]` stands for the LANES values on the last axis of a C-ordered array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    pass
+
+
+lanes = Lanes("lanes")
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _operation(result: Any, emit: Callable[..., Any]) -> Any:
+    """An intrinsic whose code is `emit(builder, *arguments)`, with arrays as their structures."""
+
+    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(
+                signature.args[0], cgutils.unpack_tuple(builder, packed[0]), strict=True
+            )
+        ]
+        return emit(builder, *arguments)
+
+    def declare(typing_context: Any, *arguments: Any) -> Any:
+        return result(types.StarArgTuple.from_types(arguments)), generate
+
+    return intrinsic(declare)
+
+
+def _address(builder: Any, array: Any, i: Any, j: Any) -> Any:
+    row = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
+    vector = ir.VectorType(array.data.type.pointee, LANES)
+    return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [row])
+
+
+def _load(builder: Any, array: Any, i: Any, j: Any) -> Any:
+    return builder.load(_address(builder, array, i, j), align=4)
+
+
+def _store(builder: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    builder.store(value, _address(builder, array, i, j), align=4)
+    return value
+
+
+def _shuffle(builder: Any, vector: Any, indices: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(_INDEX, len(indices)), list(indices))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, number, _INDEX(0)), [0] * LANES)
+
+
+def _load_scaled(builder: Any, array: Any, i: Any, j: Any, centre: Any, scale: Any) -> Any:
+    centred = builder.fsub(_load(builder, array, i, j), _repeat(builder, centre))
+    return builder.fptrunc(builder.fmul(centred, _repeat(builder, scale)), _VECTOR)
+
+
+def _add_square(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    gap = builder.fsub(a, b)
+    return builder.fadd(total, builder.fmul(gap, gap, flags=["contract"]), flags=["contract"])
+
+
+def _choose(builder: Any, comparison: str, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _extreme(builder: Any, comparison: str, vector: Any) -> Any:
+    while (half := vector.type.count // 2) > 0:
+        lower, upper = (_shuffle(builder, vector, range(at, at + half)) for at in (0, half))
+        vector = _choose(builder, comparison, lower, upper)
+    return builder.extract_element(vector, _INDEX(0))
+
+
+def _bits(builder: Any, comparison: str, vector: Any, number: Any) -> Any:
+    flags = builder.fcmp_ordered(comparison, vector, _repeat(builder, number))
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
+load = _operation(lanes, _load)
+"""load(array, i, j)"""
+load_scaled = _operation(lanes, _load_scaled)
+"""load_scaled(array, i, j, centre, scale): (float64 values - centre) * scale, rounded last."""
+store = _operation(lanes, _store)
+"""store(array, i, j, value)"""
+repeat = _operation(lanes, _repeat)
+"""repeat(number): a float32 in every lane."""
+add = _operation(lanes, lambda builder, a, b: builder.fadd(a, b))
+subtract = _operation(lanes, lambda builder, a, b: builder.fsub(a, b))
+add_square = _operation(lanes, _add_square)
+"""add_square(total, a, b): total + (a - b)²"""
+minimum = _operation(lanes, lambda builder, a, b: _choose(builder, "<", a, b))
+maximum = _operation(lanes, lambda builder, a, b: _choose(builder, ">", a, b))
+least = _operation(types.float32, lambda builder, a: _extreme(builder, "<", a))
+greatest = _operation(types.float32, lambda builder, a: _extreme(builder, ">", a))
+below = _operation(types.int64, lambda builder, a, number: _bits(builder, "<", a, number))
+"""below(a, number): a bit for each lane that is less than the float32."""
+equal = _operation(types.int64, lambda builder, a, number: _bits(builder, "==", a, number))
+first_bit = _operation(types.int64, lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+"""first_bit(bits): the position of the lowest bit that is set."""

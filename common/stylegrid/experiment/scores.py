@@ -1,0 +1,87 @@
+"""The four scores, from counts: arrays of experiments by predicted styles by tests.
+
+Sums run in a fixed order, so an experiment's score is the same to the last bit in any batch. What
+was not tested is NaN.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylegrid.arrays import Floats, Ints
+from stylegrid.experiment.study import Study
+
+
+def correct(study: Study, counts: Ints) -> Ints:
+    """Each test's number of correct segments."""
+    return counts[:, study.file_styles[study.test_files], np.arange(counts.shape[2])]
+
+
+def fold_accuracies(study: Study, counts: Ints) -> Floats:
+    """Correct / tested segments, as experiments by folds."""
+    folds = (study.test_folds, len(study.held_out))
+    return _ratio(_sums(correct(study, counts), *folds), _sums(counts.sum(axis=1), *folds))
+
+
+def file_shares(study: Study, counts: Ints) -> Floats:
+    """Each file's share of correct segments, as experiments by files."""
+    shares = _ratio(correct(study, counts), counts.sum(axis=1))
+    return _means(shares, study.test_files, len(study.names))
+
+
+def file_votes(study: Study, counts: Ints) -> Floats:
+    """How often most of each file's segments got its own style, as experiments by files."""
+    right = counts.argmax(axis=1) == study.file_styles[study.test_files]
+    return _means(np.where(counts.any(axis=1), right, np.nan), study.test_files, len(study.names))
+
+
+def balanced(study: Study, by_file: Floats) -> Floats:
+    """The mean over styles of the mean over their files."""
+    return _overall(_means(by_file, study.file_styles, len(study.styles)))
+
+
+def accuracy(study: Study, counts: Ints) -> Floats:
+    """The paper's success rate."""
+    return _overall(fold_accuracies(study, counts))
+
+
+def balanced_accuracy(study: Study, counts: Ints) -> Floats:
+    return balanced(study, file_shares(study, counts))
+
+
+def melody_accuracy(study: Study, counts: Ints) -> Floats:
+    return balanced(study, file_votes(study, counts))
+
+
+def baseline_counts(study: Study, sizes: Ints) -> Ints:
+    """The counts of always answering the commonest training style, for files of these sizes."""
+    by_style = np.zeros((len(sizes), len(study.styles)), np.int64)
+    by_style[np.arange(len(sizes)), study.file_styles] = sizes
+    training = ~study.held_out @ by_style
+    folds, files = study.test_folds, study.test_files
+    counts = np.zeros((1, len(study.styles), len(files)), np.int64)
+    tested = sizes[files] * training.any(axis=1)[folds]
+    counts[0, training.argmax(axis=1)[folds], np.arange(len(files))] = tested
+    return counts
+
+
+def _sums(values: NDArray[Any], groups: Ints, group_count: int) -> Floats:
+    bins = (np.arange(len(values))[:, None] * group_count + groups).ravel()
+    sums = np.bincount(bins, values.ravel(), len(values) * group_count)
+    return np.asarray(sums, np.float64).reshape(len(values), group_count)
+
+
+def _ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
+    ratio: Floats = part / np.where(whole > 0, whole, np.nan)
+    return ratio
+
+
+def _means(values: Floats, groups: Ints, group_count: int) -> Floats:
+    known = values == values
+    total = _sums(np.where(known, values, 0), groups, group_count)
+    return _ratio(total, _sums(known, groups, group_count))
+
+
+def _overall(values: Floats) -> Floats:
+    return _means(values, np.zeros(values.shape[1], np.int64), 1)[:, 0]

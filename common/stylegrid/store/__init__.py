@@ -1,0 +1,11 @@
+"""Sweeps and their results in SQLite or PostgreSQL. Every query is in this package.
+
+The contract:
+
+- A *study* is identified by its digest and never changes. It owns results.
+- A *sweep* is a name, a grid and a state over a study. Its results are those of the study that lie
+  in its grid, whichever sweep computed them.
+- An experiment has at most one row. Once it is done, nothing changes it, so any write can be
+  repeated, late or by several processes at once. A failed one is replaced by the next try.
+- Each function is one transaction, which is on disk when it returns.
+"""

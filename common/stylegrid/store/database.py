@@ -1,0 +1,134 @@
+"""Opening a database, and the few places where SQLite and PostgreSQL differ."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import URL, Connection, Engine
+
+from stylegrid.errors import InputError
+
+REVISION = "0001"
+VERSION_TABLE = "stylegrid_version"
+
+Database = str | Path | None
+"""A SQLite file or a URL. None means STYLEGRID_DB, or else stylegrid.db."""
+
+_LOCK = int.from_bytes(b"stylegrd")
+_SQLITE_PATIENCE = 600
+"""Seconds to wait for another process's transaction."""
+
+
+def database_url(db: Database) -> URL:
+    text = str(db or os.environ.get("STYLEGRID_DB") or "stylegrid.db")
+    if isinstance(db, Path) or "://" not in text:
+        return URL.create("sqlite", database=str(Path(text).expanduser()))
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        # The text is not repeated, because it may hold a password.
+        raise InputError(
+            "the database URL is not like postgresql://user:password@host/db"
+        ) from None
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        if "@" in f"{url.host}{url.database}":
+            raise InputError("the database URL has a second @: in a password, write it as %40")
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError("the database must be a SQLite file or a postgresql:// URL")
+    return url
+
+
+def shown(url: URL) -> str:
+    """A database's name for messages, with no password."""
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+
+def connect(db: Database) -> Engine:
+    """An engine that has not touched its database yet."""
+    url = database_url(db)
+    if url.get_backend_name() != "sqlite":
+        return sa.create_engine(url, hide_parameters=True, connect_args={"connect_timeout": 10})
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": _SQLITE_PATIENCE})
+
+    @sa.event.listens_for(engine, "connect")
+    def enforce_references(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+@contextmanager
+def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
+    """A database at the current schema. Its errors inside the block become an InputError."""
+    engine = connect(db)
+    name = shown(engine.url)
+    try:
+        if engine.name == "sqlite" and not Path(name).exists():
+            if not create:
+                raise InputError(f"{name}: no such database; `stylegrid sweep` makes one")
+            _make_folder(Path(name).parent)
+        bring_up_to_date(engine, create)
+        yield engine
+    except sa.exc.DBAPIError as error:
+        raise InputError(f"{name}: {' '.join(str(error.orig).split())}") from None
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def exclusive(engine: Engine) -> Iterator[Connection]:
+    """A transaction that waits until no other exclusive one is open, for reading and then writing."""
+    with engine.begin() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
+        yield connection
+
+
+def upsert(dialect: str, table: sa.Table) -> Any:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    if dialect == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def bring_up_to_date(engine: Engine, create: bool) -> None:
+    """Migrate an older database and, if `create`, set up an empty one."""
+    name = shown(engine.url)
+    with engine.connect() as connection:
+        tables = sa.inspect(connection).get_table_names()
+        if VERSION_TABLE in tables:
+            revision = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+            if revision == REVISION:
+                return
+            if revision > REVISION:
+                raise InputError(f"{name}: made by a newer stylegrid; upgrade to open it")
+        elif tables and engine.name == "sqlite":
+            raise InputError(f"{name}: this is not a stylegrid database")
+        elif not create:
+            raise InputError(f"{name}: holds no sweep yet; `stylegrid sweep` starts one")
+
+    from alembic import command, config
+
+    with exclusive(engine) as connection:
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "stylegrid.store:migrations")
+        command.upgrade(settings, REVISION)
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}") from error

@@ -1,0 +1,87 @@
+"""The tables. A change here needs a migration and a new `database.REVISION`."""
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+melodies = Table(
+    "melodies",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("fold_count", Integer, nullable=False),
+    Column("seed", Integer, nullable=False),
+    Column("reader_version", Integer, nullable=False),
+    Column("method_version", Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("study_id", ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("style", Text, nullable=False),
+    Column("card", Text, nullable=False),
+    Column("melody", ForeignKey("melodies.digest"), nullable=False, index=True),
+    Column("tested_in", JSON, nullable=False),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("study_id", ForeignKey("studies.id"), nullable=False),
+    Column("state", Text, nullable=False),
+    Column("started_at", DateTime(timezone=True), nullable=False),
+    Column("grid", JSON, nullable=False),
+    Column("provenance", JSON, nullable=False),
+    Column("facts", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# ω and δ are 0 for whole melodies. A done experiment without scores has a reason.
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("study_id", ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
+    Column("omega", Integer, primary_key=True),
+    Column("delta", Double, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("classifier", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("style_segments", JSON(none_as_null=True)),
+    Column("accuracy", Double),
+    Column("baseline", Double),
+    Column("balanced_accuracy", Double),
+    Column("melody_accuracy", Double),
+    Column("reason", Text),
+    Column("counts", LargeBinary),
+)

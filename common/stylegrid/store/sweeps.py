@@ -1,0 +1,154 @@
+"""Sweeps: starting, finding, changing their state and deleting them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, Engine
+
+from stylegrid.descriptors.point import Point
+from stylegrid.errors import InputError
+from stylegrid.experiment.grid import Grid
+from stylegrid.store.database import exclusive, shown
+from stylegrid.store.schema import experiments, files, melodies, studies, sweeps
+
+RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`provenance` has the `settings`, the `command` and the `versions` that reproduce it."""
+
+    id: int
+    name: str
+    study_id: int
+    state: str
+    started_at: datetime
+    grid: Grid
+    provenance: dict[str, Any]
+
+
+def start_sweep(
+    engine: Engine,
+    study_id: int,
+    grid: Grid,
+    provenance: dict[str, Any],
+    facts: Sequence[dict[str, Any]],
+    name: str | None,
+    stem: str,
+) -> Sweep:
+    """Make the sweep, or find it and make it the latest. Its state is not changed.
+
+    A named sweep's grid may grow. Without a name, it is the sweep with this very study and grid, or
+    a new one named after `stem`.
+    """
+    values = {"grid": asdict(grid), "facts": facts, "started_at": datetime.now(UTC)}
+    with exclusive(engine) as connection:
+        known = {sweep.name: sweep for sweep in _select(connection)}
+        if name is None:
+            same = (
+                one.name for one in known.values() if (one.study_id, one.grid) == (study_id, grid)
+            )
+            numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+            name = next(same, None) or next(free for free in numbered if free not in known)
+        if old := known.get(name):
+            _check_continues(old, study_id, grid)
+            if grid != old.grid:
+                values["provenance"] = provenance
+            connection.execute(sweeps.update().where(sweeps.c.id == old.id).values(values))
+        else:
+            values |= {
+                "name": name,
+                "study_id": study_id,
+                "state": RUNNING,
+                "provenance": provenance,
+            }
+            connection.execute(sweeps.insert().values(values))
+        return _select(connection, sweeps.c.name == name)[0]
+
+
+def list_sweeps(engine: Engine) -> list[Sweep]:
+    """All sweeps, the latest last."""
+    with engine.connect() as connection:
+        return _select(connection)
+
+
+def find_sweep(engine: Engine, name: str | None = None) -> Sweep:
+    """The sweep of this name, or the latest."""
+    known = list_sweeps(engine)
+    found = [sweep for sweep in known if name in (None, sweep.name)]
+    if not found:
+        wanted = "no sweep" if name is None else f"no sweep named {name!r}"
+        names = ", ".join(sweep.name for sweep in known)
+        raise InputError(f"{shown(engine.url)}: {wanted}" + (f"; it has {names}" if names else ""))
+    return found[-1]
+
+
+def load_facts(engine: Engine, sweep: Sweep) -> list[dict[str, Any]]:
+    """What was read from each file of the sweep's corpus, as `inspect` gives it."""
+    with engine.connect() as connection:
+        return list(
+            connection.scalar(sa.select(sweeps.c.facts).where(sweeps.c.id == sweep.id)) or []
+        )
+
+
+def state_of(engine: Engine, sweep: Sweep) -> str | None:
+    """The state now; None once the sweep is deleted."""
+    with engine.connect() as connection:
+        return connection.scalar(sa.select(sweeps.c.state).where(sweeps.c.id == sweep.id))
+
+
+def set_state(engine: Engine, sweep: Sweep, state: str) -> None:
+    with engine.begin() as connection:
+        connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(state=state))
+
+
+def delete_sweep(engine: Engine, sweep: Sweep) -> None:
+    """Delete a sweep, and the results, study and melodies that no other sweep uses."""
+    with exclusive(engine) as connection:
+        connection.execute(sweeps.delete().where(sweeps.c.id == sweep.id))
+        others = _select(connection, sweeps.c.study_id == sweep.study_id)
+        if not others:
+            connection.execute(studies.delete().where(studies.c.id == sweep.study_id))
+            used = sa.exists().where(files.c.melody == melodies.c.digest)
+            connection.execute(melodies.delete().where(~used))
+            return
+        kept = [(set(other.grid.points), set(other.grid.cells)) for other in others]
+        key = experiments.primary_key.columns
+        rows = connection.execute(sa.select(*key).where(experiments.c.study_id == sweep.study_id))
+        unused = [
+            row._asdict()
+            for row in rows
+            if not any(row[1:3] in points and row[3:] in cells for points, cells in kept)
+        ]
+        if unused:
+            matches = [column == sa.bindparam(column.name) for column in key]
+            connection.execute(experiments.delete().where(*matches), unused)
+
+
+def _check_continues(old: Sweep, study_id: int, grid: Grid) -> None:
+    if old.study_id != study_id:
+        cause = "has other files, labels or folds"
+    elif not grid.covers(old.grid):
+        cause = "has experiments that this grid lacks, or used another version of a plug-in"
+    else:
+        return
+    raise InputError(f"sweep {old.name!r} {cause}: choose another name, or delete it first")
+
+
+def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Sweep]:
+    columns = [column for column in sweeps.c if column.name != "facts"]
+    query = sa.select(*columns).where(*conditions).order_by(sweeps.c.started_at, sweeps.c.id)
+    found = []
+    for row in connection.execute(query):
+        points = tuple(Point(*point) for point in row.grid["points"])
+        grid = Grid(points, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
+        # SQLite keeps no time zone.
+        started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)
+        found.append(
+            Sweep(row.id, row.name, row.study_id, row.state, started, grid, row.provenance)
+        )
+    return found

@@ -1,0 +1,106 @@
+"""From settings to a stored sweep."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from sqlalchemy import Engine
+
+from stylegrid.classifiers.catalogue import (
+    expand_classifier,
+    rehearse,
+    resolve_classifier,
+)
+from stylegrid.corpus.corpus import Corpus
+from stylegrid.corpus.reading import READER_VERSION, read_corpus
+from stylegrid.descriptors.models import resolve_model
+from stylegrid.errors import InputError
+from stylegrid.experiment.grid import (
+    PAPER_CLASSIFIERS,
+    PAPER_MODELS,
+    Grid,
+    classifier_label,
+    items,
+    make_points,
+    model_label,
+)
+from stylegrid.experiment.study import Study, make_study
+from stylegrid.music.melody import Melody
+from stylegrid.scheduler.settings import Settings
+from stylegrid.store.studies import save_study
+from stylegrid.store.sweeps import Sweep, start_sweep
+
+MOST_EXPERIMENTS = 5_000_000
+_LIBRARIES = ("stylegrid", "numpy", "numba", "mido", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Settings that have been checked, with the corpus read and its folds dealt."""
+
+    settings: Settings
+    grid: Grid
+    corpus: Corpus
+    study: Study
+
+    @property
+    def melodies(self) -> list[Melody]:
+        return [piece.melody for piece in self.corpus.pieces]
+
+
+def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
+    """All that can be wrong with the settings is found here, before a database is touched."""
+    name = settings.name
+    if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
+        raise InputError("a sweep's name must be 1 to 200 printable characters")
+    grid = make_grid(settings)
+    corpus = read_corpus(settings.corpus, keys=settings.keys, jobs=jobs)
+    study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)
+    return Plan(settings, grid, corpus, study)
+
+
+def make_grid(settings: Settings) -> Grid:
+    points = make_points(settings.omega, settings.delta)
+    models = items(PAPER_MODELS if settings.models is None else settings.models)
+    written = items(PAPER_CLASSIFIERS if settings.classifiers is None else settings.classifiers)
+    classifiers = [one for text in written for one in expand_classifier(text)]
+    if not 0 < len(points) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
+        raise InputError(f"a sweep must have from 1 to {MOST_EXPERIMENTS:,} experiments")
+    for text in classifiers:
+        if ":" in text:
+            rehearse(resolve_classifier(text))
+    return Grid(
+        points,
+        _distinct([resolve_model(text).key for text in models], model_label),
+        _distinct([resolve_classifier(text).key for text in classifiers], classifier_label),
+    )
+
+
+def register(engine: Engine, plan: Plan) -> Sweep:
+    """Store the plan's study and sweep, or find them."""
+    corpus = plan.settings.corpus.resolve()
+    stem = corpus.name if corpus.is_dir() else corpus.stem
+    return start_sweep(
+        engine,
+        save_study(engine, plan.study, plan.melodies),
+        plan.grid,
+        _provenance(plan.settings),
+        plan.corpus.facts,
+        plan.settings.name,
+        "".join(filter(str.isprintable, stem)) or "sweep",
+    )
+
+
+def _provenance(settings: Settings) -> dict[str, Any]:
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    return {"settings": settings.as_json(), "command": settings.command(), "versions": versions}
+
+
+def _distinct(keys: list[str], label: Callable[[str], str]) -> tuple[str, ...]:
+    by_label: dict[str, str] = {}
+    for key in keys:
+        if by_label.setdefault(label(key), key) != key:
+            raise InputError(f"two models are named {label(key)!r}")
+    return tuple(by_label.values())

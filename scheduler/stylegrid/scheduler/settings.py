@@ -1,0 +1,78 @@
+"""What a sweep is asked to do, from options or from a TOML file."""
+
+import shlex
+import tomllib
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from stylegrid.errors import InputError
+from stylegrid.experiment.grid import Listing, items
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `stylegrid sweep` that decide its results. None means the paper's."""
+
+    corpus: Path
+    name: str | None = None
+    omega: Listing | None = None
+    delta: Listing | None = None
+    models: Listing | None = None
+    classifiers: Listing | None = None
+    seed: int = 0
+    folds: str = "paper"
+    repeats: int = 1
+    keys: str = "auto"
+
+    def as_json(self) -> dict[str, Any]:
+        """Each setting as the command line would take it."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        listings = {
+            key: ",".join(items(values[key])) for key in _LISTINGS if values[key] is not None
+        }
+        return values | listings | {"corpus": str(self.corpus)}
+
+    def command(self) -> str:
+        """The command that runs this sweep. It names no database or broker, so no password."""
+        values = self.as_json()
+        words = ["stylegrid", "sweep", values["corpus"]]
+        for field in fields(self):
+            if field.default not in (MISSING, values[field.name]):
+                words += [f"--{field.name}", str(values[field.name])]
+        return shlex.join(words)
+
+
+_LISTINGS = ("omega", "delta", "models", "classifiers")
+_KINDS = {"corpus": str, "name": str, "seed": int, "folds": str, "repeats": int, "keys": str}
+
+
+def make_settings(source: str | Path, **options: Any) -> Settings:
+    """Settings for a corpus or a TOML file. Options that are not None override the file's."""
+    path = Path(source).expanduser()
+    is_file = path.suffix.lower() == ".toml" and not path.is_dir()
+    written = _read_toml(path) if is_file else {"corpus": path}
+    return Settings(**written | {key: value for key, value in options.items() if value is not None})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not TOML in UTF-8: {error}") from error
+    for key, value in written.items():
+        if key in _LISTINGS:
+            entries = value if isinstance(value, list) else [value]
+            if not entries or any(type(entry) not in (str, int, float) for entry in entries):
+                raise InputError(f"{path}: {key} must be text, a number or a list of them")
+        elif key not in _KINDS:
+            known = ", ".join(field.name for field in fields(Settings))
+            raise InputError(f"{path}: unknown setting {key!r}; the settings are {known}")
+        elif type(value) is not _KINDS[key]:
+            kind = "text in quotes" if _KINDS[key] is str else "a whole number"
+            raise InputError(f"{path}: {key} must be {kind}")
+    if "corpus" not in written:
+        raise InputError(f'{path}: say which corpus to sweep, as in corpus = "melodies"')
+    return written | {"corpus": path.parent / Path(written["corpus"]).expanduser()}

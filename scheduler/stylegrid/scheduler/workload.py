@@ -1,0 +1,65 @@
+"""How much work a sweep's batches are, and how to share it out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.descriptors.point import WHOLE
+from stylegrid.experiment.grid import Batch
+from stylegrid.music.melody import Melody
+
+_COMPILED = {"bayes": 0.1, "nn": 1, "nn-raw": 1}
+"""What a segment costs these classifiers, relative to `nn`."""
+_OTHER = 300
+_OVERHEAD = 100
+"""What a cell costs even with no segment."""
+_SHARE = 1_000_000
+"""About a quarter of a second: work is saved and shown in shares of no more than this."""
+
+
+class Share(NamedTuple):
+    """Work for one process: whole batches, or some `folds` of a single one."""
+
+    batches: tuple[Batch, ...]
+    folds: range | None = None
+
+
+class Workload:
+    """Rough costs, in units of one segment classified by `nn` under one model."""
+
+    def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch]) -> None:
+        bars = np.array([melody.bars for melody in melodies])
+        self.batches = batches
+        self.costs = {}
+        for omega, group in groupby(batches, lambda batch: batch.point.omega):
+            beyond = float(np.maximum(bars - omega, 0).sum())
+            for point, cells in group:
+                segments = len(bars) + (0 if omega == WHOLE else beyond / point.delta)
+                weight = sum(_COMPILED.get(cell.classifier, _OTHER) for cell in cells)
+                search = max(1, segments / 2000) ** 0.5
+                self.costs[point] = weight * segments * search + _OVERHEAD * len(cells)
+        self.total: float = sum(self.costs.values())
+
+    def is_huge(self, batch: Batch, processes: int) -> bool:
+        """Whether one process on this batch could leave the others waiting."""
+        return self.costs[batch.point] > max(_SHARE, self.total / (8 * processes))
+
+    def shares(self, processes: int, fold_count: int) -> Iterator[Share]:
+        """Shares that each keep to one ω, so that its descriptor table is built once."""
+        for _, group in groupby(self.batches, lambda batch: batch.point.omega):
+            gathered: list[Batch] = []
+            cost = 0.0
+            for batch in group:
+                if processes > 1 and self.is_huge(batch, processes):
+                    parts = min(processes, fold_count)
+                    yield from (Share((batch,), range(i, fold_count, parts)) for i in range(parts))
+                    continue
+                gathered.append(batch)
+                cost += self.costs[batch.point]
+                if cost > _SHARE:
+                    yield Share(tuple(gathered))
+                    gathered, cost = [], 0.0
+            if gathered:
+                yield Share(tuple(gathered))

@@ -1,0 +1,63 @@
+"""Real servers on free loopback ports. A missing program skips a test, and fails it in CI."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+import pytest
+
+
+def program(name, *folders):
+    found = shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            f"needs {name}, which is not installed"
+        )
+    return found
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        self.programs = Path(program("initdb", *debian)).resolve().parent
+        # PostgreSQL refuses to run as root.
+        self.user = "nobody" if os.geteuid() == 0 else None
+        self.folder = Path(tempfile.mkdtemp(prefix="stylegrid-postgres-"))
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.port = free_port()
+        self.run("initdb", "-U", "stylegrid", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        self.start()
+
+    def run(self, name, *arguments):
+        command = [self.programs / name, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        self.run("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
+
+    def stop(self):
+        self.run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+    def new_database(self):
+        """The URL of an empty database."""
+        server, name = f"postgresql://stylegrid@127.0.0.1:{self.port}", f"d{uuid.uuid4().hex}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.folder)

@@ -1,0 +1,56 @@
+"""The values of an independent implementation of the method, on real music."""
+
+import csv
+
+import pytest
+
+from stylegrid.corpus.reading import read_corpus
+from stylegrid.descriptors.models import MODELS, describe_segments
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.point import Point
+from stylegrid.descriptors.segments import cut
+from stylegrid.experiment.folds import deal
+from stylegrid.experiment.result import SCORES
+from stylegrid.scheduler.launch import run_sweep
+from stylegrid.scheduler.settings import Settings
+from stylegrid.store.database import open_store
+from stylegrid.store.results import load_results
+
+
+def expected(shared, name):
+    with (shared / "expected" / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def pieces(shared):
+    return read_corpus(shared / "corpora/paper-shaped", keys="file").pieces
+
+
+def test_folds(shared, pieces):
+    dealt = {(fold, pieces[file].name) for fold, file in zip(*deal(pieces).nonzero(), strict=True)}
+    assert dealt == {(int(row["fold"]), row["file"]) for row in expected(shared, "folds.csv")}
+
+
+def test_descriptors(shared, pieces):
+    rows = expected(shared, "features-13-7.csv")
+    segments = cut(Notes([piece.melody for piece in pieces]), Point(13, 7))
+    assert [pieces[file].name for file in segments.melody] == [row["file"] for row in rows]
+    assert segments.start_bar.tolist() == [int(row["start_bar"]) for row in rows]
+    assert list(MODELS["22"]) == list(rows[0])[3:]
+    for name, column in zip(MODELS["22"], describe_segments(segments, MODELS["22"]).T, strict=True):
+        assert column == pytest.approx([float(row[name]) for row in rows], abs=1e-8), name
+
+
+def test_results(shared, tmp_path):
+    rows = expected(shared, "results.csv")
+    omega, delta = ({row[key] for row in rows} for key in ("omega", "delta"))
+    settings = Settings(shared / "corpora/paper-shaped", omega=omega, delta=delta, keys="file")
+    sweep = run_sweep(settings, tmp_path / "results.db")
+    with open_store(tmp_path / "results.db") as engine:
+        results = {result[:4]: result for result in load_results(engine, sweep)}
+    assert len(rows) == 90
+    for row in rows:
+        result = results[int(row["omega"]), int(row["delta"]), row["model"], row["classifier"]]
+        for name in ("segments", *SCORES):
+            assert getattr(result, name) == pytest.approx(float(row[name]), abs=1e-8), (row, name)
