@@ -1,0 +1,98 @@
+"""Kernel ridge regression onto the styles: a least-squares SVM with a Gaussian kernel.
+
+It is one linear solve, and what it learns is two arrays, so a saved model answers with NumPy alone.
+Every style weighs the same in the fit, however many segments it has.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stylegrid.arrays import Floats, Ints
+from stylegrid.classifiers.trial import Trial
+
+MOST_LANDMARKS = 2000
+"""With more training segments than this, the kernels sit on a seeded sample. All are fitted."""
+
+_ROWS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A row's score for style `s` is the sum of `weights[i, s] * exp(-sharpness * d[i]²)`.
+
+    `d[i]` is its distance to `landmarks[i]`. Styles count up from 0 without a gap.
+    """
+
+    landmarks: Floats
+    weights: Floats
+    sharpness: float
+
+    def classify(self, rows: Floats) -> Ints:
+        answers = np.empty(len(rows), np.int64)
+        for part in _parts(len(rows)):
+            exponents = _exponents(rows[part], self.landmarks, self.sharpness)
+            # Scaling a row's scores changes no answer, and a far row's would all round to 0.
+            exponents -= exponents.max(axis=1, keepdims=True)
+            scores = np.exp(exponents, out=exponents) @ self.weights
+            answers[part] = scores.round(9).argmax(axis=1)
+        return answers
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """The kernel is `exp(-gamma * d² / descriptors)`, and `alpha` is the ridge penalty."""
+
+    gamma: float = 0.25
+    alpha: float = 0.03
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if type(value) not in (int, float) or not 1e-6 <= value <= 1e6:
+                raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
+
+    def __call__(self, trial: Trial) -> Ints:
+        def classify(training: Floats, styles: Ints, testing: Floats) -> Ints:
+            present, classes = np.unique(styles, return_inverse=True)
+            return present[self.fit(training, classes, trial.seed).classify(testing)]
+
+        return trial.answer_each(classify)
+
+    def fit(self, rows: Floats, styles: Ints, seed: int) -> Fitted:
+        """Learn from standardised rows, whose styles count up from 0 without a gap."""
+        sharpness = self.gamma / rows.shape[1]
+        sizes = np.bincount(styles)
+        importance = (sizes.mean() / sizes)[styles]
+        targets = np.eye(len(sizes))[styles] - 1 / len(sizes)
+
+        def kernel(left: Floats, right: Floats) -> Floats:
+            return np.exp(_exponents(left, right, sharpness))
+
+        if len(rows) <= MOST_LANDMARKS:
+            system = kernel(rows, rows) + np.diag(self.alpha / importance)
+            return Fitted(rows, np.linalg.solve(system, targets), sharpness)
+
+        landmarks = np.random.default_rng(seed).choice(
+            rows, MOST_LANDMARKS, replace=False, p=importance / importance.sum()
+        )
+        system = self.alpha * kernel(landmarks, landmarks)
+        projected = np.zeros((len(landmarks), len(sizes)))
+        for part in _parts(len(rows)):
+            root = np.sqrt(importance[part, None])
+            block = kernel(rows[part], landmarks) * root
+            system += block.T @ block
+            projected += block.T @ (targets[part] * root)
+        # Equal landmarks would leave the system singular.
+        system += 1e-12 * system.trace() * np.eye(len(system))
+        return Fitted(landmarks, np.linalg.solve(system, projected), sharpness)
+
+
+def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:
+    exponents = (2 * sharpness * rows) @ landmarks.T
+    exponents -= sharpness * (landmarks**2).sum(axis=1)
+    exponents -= sharpness * (rows**2).sum(axis=1, keepdims=True)
+    return exponents
+
+
+def _parts(count: int) -> list[slice]:
+    return [slice(first, first + _ROWS_AT_ONCE) for first in range(0, count, _ROWS_AT_ONCE)]
