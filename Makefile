@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmark
+
+demo: $(VENV)/.user
+	$(BIN)/stylegrid demo
+
+test: $(VENV)/.developer
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: $(VENV)/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m tests.layers
+
+benchmark: $(VENV)/.developer
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.user: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[music21]'
+	touch $@
+
+$(VENV)/.developer: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[music21,dev]'
+	touch $@ $(VENV)/.user
