@@ -11,6 +11,7 @@ import numpy as np
 
 from stylegrid import plugins
 from stylegrid.classifiers import estimators
+from stylegrid.classifiers.kernel_ridge import KernelRidge
 from stylegrid.classifiers.trial import Classifier, Trial
 from stylegrid.errors import InputError, describe
 
@@ -29,7 +30,7 @@ _ESTIMATORS: dict[str, Callable[..., Any]] = {
     "mlp": estimators.mlp,
     "logistic": estimators.logistic,
 }
-BUILT_IN = (*_PLAIN, "knn", *_ESTIMATORS)
+BUILT_IN = (*_PLAIN, "knn", "kernel-ridge", *_ESTIMATORS)
 
 
 def expand_classifier(text: str) -> list[str]:
@@ -81,6 +82,8 @@ def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Class
     else:
         make, code = plugins.load(PLUGIN_GROUP, name)
     try:
+        if name == "kernel-ridge":
+            return Classifier(label, KernelRidge(**parameters))
         if make is None:
             from stylegrid.classifiers.knn import with_neighbours
 

@@ -84,7 +84,7 @@ class KernelRidge:
             projected += block.T @ (targets[part] * root)
         # Equal landmarks would leave the system singular.
         system += 1e-12 * system.trace() * np.eye(len(system))
-        return Fitted(landmarks, np.linalg.solve(system, projected), sharpness)
+        return Fitted(landmarks, np.linalg.solve(system, projected).astype(np.float64), sharpness)
 
 
 def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:

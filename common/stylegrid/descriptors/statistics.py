@@ -52,7 +52,7 @@ class Statistics:
         """The fraction of the values that equal `value`."""
         places = self._series.places(value)
         found = places.searchsorted(self._stop) - places.searchsorted(self._first)
-        return found / np.maximum(self.count, 1)
+        return found.astype(np.float64) / np.maximum(self.count, 1)
 
     def _between(self, running: Ints) -> Floats:
         return (running[self._stop] - running[self._first]).astype(np.float64)

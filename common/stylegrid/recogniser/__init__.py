@@ -1,0 +1,1 @@
+"""Training one classifier on a whole corpus, saving it, and labelling new music with it."""

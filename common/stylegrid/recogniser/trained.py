@@ -1,0 +1,105 @@
+"""A trained recogniser: a specification, and plain arrays in one of two forms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stylegrid import plugins
+from stylegrid.arrays import Floats, Ints, offsets_of
+from stylegrid.classifiers import catalogue
+from stylegrid.classifiers.kernel_ridge import Fitted
+from stylegrid.classifiers.trial import Trial
+from stylegrid.descriptors import models, plugin
+from stylegrid.descriptors.point import Point
+from stylegrid.errors import InputError, describe
+from stylegrid.experiment.grid import model_label
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """A kernel ridge fit to `(values - centre) * scale`."""
+
+    centre: Floats
+    scale: Floats
+    fitted: Fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Training segments, from which any other classifier is fitted when it is needed.
+
+    File `i` has style number `file_styles[i]` and the next `sizes[i]` rows of `values`.
+    """
+
+    values: Floats
+    sizes: Ints
+    file_styles: Ints
+
+    def trial(self, rows: Floats, seed: int) -> Trial:
+        """One fold, which trains on the examples and tests `rows`."""
+        files = len(self.sizes)
+        return Trial(
+            np.concatenate([self.values, rows]),
+            offsets_of(np.append(self.sizes, len(rows))),
+            np.append(self.file_styles, 0),
+            int(self.file_styles.max()) + 1,
+            np.arange(files + 1)[None] == files,
+            np.array([self.values.shape[1]]),
+            seed,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Recogniser:
+    """`descriptors` names the columns that `learned` takes, and `styles` its answers.
+
+    `keys` is how the training files' keys were read, and `melodies` holds their digests. `plugins`
+    has a digest for each plug-in that is needed, by `descriptor NAME` or `classifier NAME`.
+    """
+
+    point: Point
+    model: str
+    descriptors: tuple[str, ...]
+    classifier: str
+    seed: int
+    keys: str
+    styles: tuple[str, ...]
+    melodies: tuple[str, ...]
+    plugins: dict[str, str]
+    learned: Solved | Examples
+
+    def __str__(self) -> str:
+        return (
+            f"{self.point}, model {model_label(self.model)}, {self.classifier}, trained on "
+            f"{len(self.melodies):,} melodies in the styles {', '.join(self.styles)}"
+        )
+
+    def answer(self, rows: Floats) -> Ints:
+        """A style number for each row of descriptors."""
+        learned = self.learned
+        if not len(rows):
+            return np.zeros(0, np.int64)
+        if isinstance(learned, Solved):
+            return learned.fitted.classify((rows - learned.centre) * learned.scale)
+        predict = catalogue.resolve_classifier(self.classifier).predict
+        try:
+            answers: Ints = predict(learned.trial(rows, self.seed))[0]
+        except Exception as error:
+            raise InputError(f"classifier {self.classifier}: {describe(error)}") from error
+        return answers
+
+
+def plugin_digests(descriptors: Sequence[str], classifier: str) -> dict[str, str]:
+    """The digest of each plug-in among these, as it is installed here."""
+    wanted = [
+        ("descriptor", plugin.PLUGIN_GROUP, name)
+        for name in descriptors
+        if name not in models.DESCRIPTORS
+    ]
+    if (name := classifier.partition(":")[0]) not in catalogue.BUILT_IN:
+        wanted.append(("classifier", catalogue.PLUGIN_GROUP, name))
+    for kind, group, name in wanted:
+        if name not in plugins.names(group):
+            raise InputError(f"needs the {kind} {name!r}: install the plug-in that has it")
+    return {f"{kind} {name}": plugins.load(group, name)[1] for kind, group, name in wanted}

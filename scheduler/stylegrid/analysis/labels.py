@@ -1,0 +1,68 @@
+"""What `classify` found, as text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from stylegrid.analysis.layout import columns
+from stylegrid.recogniser.labelling import Labelling
+from stylegrid.recogniser.marking import Marks
+
+
+def files_table(labelling: Labelling) -> str:
+    """A line for each file that got a style."""
+    rows = [["file", "style", "votes", "bars"]]
+    rows += [_line(file) for file in labelling.files if file["style"]]
+    return columns([[_printable(cell) for cell in row] for row in rows])
+
+
+def scores_text(labelling: Labelling) -> str:
+    """The scores on labelled files, and which files they leave out. It may be empty."""
+    parts = []
+    if marks := labelling.scores:
+        parts.append(f"Scores on {_files(marks.files)} new to the model\n{_marks(marks)}")
+    if marks := labelling.training_scores:
+        heading = f"Scores on {_files(marks.files)} that the model was trained on, which flatter it"
+        parts.append(f"{heading}\n{_marks(marks)}")
+    labels = Counter(file["label"] for file in labelling.files if file["style"] and file["label"])
+    if unknown := sorted(labels.keys() - set(labelling.recogniser.styles)):
+        count = _files(sum(labels[label] for label in unknown))
+        names = ", ".join(map(_printable, unknown[:5])) + (", …" if unknown[5:] else "")
+        parts.append(f"Not scored: {count} with a label that is no style of the model ({names})")
+    return "\n\n".join(parts)
+
+
+def _line(file: dict[str, Any]) -> list[str]:
+    name = file["file"] + (" (trained on)" if file["in_training"] else "")
+    share = file["votes"][file["style"]]
+    return [name, file["style"], f"{share:.0%}", ", ".join(_runs(file["bars"]))]
+
+
+def _runs(bars: Sequence[str | None]) -> Iterator[str]:
+    last = 0
+    for style, run in groupby(bars):
+        first, last = last + 1, last + len(list(run))
+        if style:
+            yield f"{first}-{last} {style}" if last > first else f"{first} {style}"
+
+
+def _marks(marks: Marks) -> str:
+    styles = next(iter(marks.confusion.values()))
+    table = [["labelled \\ given", *map(_printable, styles)]]
+    for label, row in marks.confusion.items():
+        table.append([_printable(label), *(f"{count:,}" for count in row.values())])
+    return (
+        f"  melody accuracy   {marks.melody_accuracy:6.1%}\n"
+        f"  balanced accuracy {marks.balanced_accuracy:6.1%}\n"
+        f"  success rate      {marks.accuracy:6.1%}\n{columns(table, '  ')}"
+    )
+
+
+def _files(count: int) -> str:
+    return "1 file" if count == 1 else f"{count:,} files"
+
+
+def _printable(text: str) -> str:
+    """File and style names come from others, and must not steer the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
