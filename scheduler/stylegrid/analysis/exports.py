@@ -1,0 +1,134 @@
+"""A sweep's results as tables: a row per experiment, per fold or per tested file."""
+
+import logging
+from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import Engine
+
+from stylegrid.analysis import output
+from stylegrid.analysis.output import COUNT, NUMBER, TEXT, Row, Table
+from stylegrid.errors import InputError
+from stylegrid.experiment import scores
+from stylegrid.experiment.counts import unpack
+from stylegrid.experiment.grid import classifier_label, model_label
+from stylegrid.experiment.result import SCORES, Result
+from stylegrid.experiment.study import Study
+from stylegrid.store.portable import export_sweep
+from stylegrid.store.results import count_progress, load_results
+from stylegrid.store.studies import load_melodies, load_study
+from stylegrid.store.sweeps import Sweep
+from stylegrid.worker.tables import Tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_log = logging.getLogger(__name__)
+_KEY = {"omega": COUNT, "delta": NUMBER, "model": TEXT, "classifier": TEXT}
+
+
+def results(engine: Engine, sweep: Sweep, per: str = "experiment") -> "pd.DataFrame":
+    """A row per "experiment", "fold" or tested "file". Scores are fractions.
+
+    For whole melodies, `omega` and `delta` are 0. An experiment without a score has one row, with
+    missing values and a `reason`.
+    """
+    return output.data_frame(_table(engine, sweep, per))
+
+
+def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experiment") -> None:
+    """Write `results` as .csv, .json or .parquet, or the whole sweep as a .db.
+
+    Without a path, CSV goes to standard output.
+    """
+    output.check_output(path, engine, (*output.FORMATS, ".db"))
+    total, done, failed = count_progress(engine, sweep)
+    if path is not None and path.suffix.lower() == ".db":
+        export_sweep(engine, sweep, path)
+    else:
+        output.write_table(_table(engine, sweep, per), path)
+    if done + failed < total:
+        _log.warning("%s of %s experiments have not run yet.", total - done - failed, total)
+
+
+def _table(engine: Engine, sweep: Sweep, per: str) -> Table:
+    if per == "experiment":
+        columns = {"segments": COUNT} | dict.fromkeys(SCORES, NUMBER)
+        rows: Iterator[Row] = (
+            (*_key(one), one.segments, *(getattr(one, name) for name in SCORES), one.reason)
+            for one in load_results(engine, sweep)
+        )
+    elif per == "fold":
+        columns = dict.fromkeys(("fold", "segments", "correct"), COUNT)
+        columns |= {"accuracy": NUMBER, "baseline": NUMBER}
+        rows = _fold_rows(engine, sweep)
+    elif per == "file":
+        study = load_study(engine, sweep.study_id)
+        columns = {"file": TEXT, "style": TEXT} | dict.fromkeys(("tests", "segments"), COUNT)
+        columns |= {"accuracy": NUMBER, "melody_accuracy": NUMBER}
+        columns |= {f"predicted_{style}": COUNT for style in study.styles}
+        rows = (
+            row
+            for one in load_results(engine, sweep, counts=True)
+            for row in _file_rows(study, one)
+        )
+    else:
+        raise InputError(f"per must be experiment, fold or file, not {per!r}")
+    return Table(_KEY | columns | {"reason": TEXT}, rows)
+
+
+def _key(result: Result) -> Row:
+    labels = model_label(result.model), classifier_label(result.classifier)
+    return result.omega, output.whole_if_possible(result.delta), *labels
+
+
+def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
+    study = load_study(engine, sweep.study_id)
+    tables = Tables(load_melodies(engine, sweep.study_id))
+    point = None
+    for result in load_results(engine, sweep, counts=True):
+        key = _key(result)
+        if result.counts is None:
+            yield *key, *[None] * 5, result.reason
+            continue
+        if result.point != point:
+            point = result.point
+            commonest = scores.baseline_counts(study, tables.at(point).select(point)[1])
+            baselines = scores.fold_accuracies(study, commonest)[0].tolist()
+        counts = unpack(study, [result.counts])
+        tested, right = (
+            np.bincount(study.test_folds, by_test[0], len(baselines)).astype(np.int64).tolist()
+            for by_test in (counts.sum(axis=1), scores.correct(study, counts))
+        )
+        for fold, (size, correct) in enumerate(zip(tested, right, strict=True)):
+            if size:
+                yield *key, fold, size, correct, correct / size, baselines[fold], None
+            else:
+                yield *key, fold, *[None] * 4, "the fold has no test or no training segment"
+
+
+def _file_rows(study: Study, result: Result) -> Iterator[Row]:
+    if result.counts is None:
+        return iter([(*_key(result), *[None] * (6 + len(study.styles)), result.reason)])
+    counts = unpack(study, [result.counts])
+    tests, *predicted = (
+        np.bincount(study.test_files, by_test, len(study.names)).astype(np.int64)
+        for by_test in (counts[0].any(axis=0), *counts[0])
+    )
+    files = np.flatnonzero(tests)
+    numbers = (
+        tests,
+        np.sum(predicted, axis=0) // np.maximum(tests, 1),
+        scores.file_shares(study, counts)[0],
+        scores.file_votes(study, counts)[0],
+        *predicted,
+    )
+    return zip(
+        *map(repeat, _key(result)),
+        *(map(texts.__getitem__, files.tolist()) for texts in (study.names, study.labels)),
+        *(column[files].tolist() for column in numbers),
+        repeat(None),
+    )

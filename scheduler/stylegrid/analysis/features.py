@@ -1,0 +1,148 @@
+"""The descriptors of a corpus's segments, and their ranking by separability."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stylegrid.analysis import output
+from stylegrid.analysis.output import COUNT, NUMBER, TEXT, Row, Table
+from stylegrid.arrays import Floats, Ints
+from stylegrid.corpus.corpus import Piece
+from stylegrid.descriptors import paper
+from stylegrid.descriptors.models import describe_segments, resolve_model
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.point import Point
+from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.separability import most_separable, separability
+from stylegrid.errors import InputError
+from stylegrid.experiment.grid import items, make_points
+from stylegrid.music.melody import Melody
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_OMEGA = 16
+_FILES_AT_ONCE = 200
+
+Bars = str | float
+
+
+def features(
+    path: str | Path,
+    omega: Bars = DEFAULT_OMEGA,
+    delta: Bars | None = None,
+    model: str | int = "22",
+    keys: str = "auto",
+    jobs: int | None = None,
+) -> "pd.DataFrame":
+    """A row per segment of a file or corpus: `file`, `style`, `start_bar` and the descriptors.
+
+    `omega` and `delta` are in bars. Without `delta`, segments do not overlap. Durations are in
+    pulses, 12 to a quarter note, and pitches in semitones.
+    """
+    return output.data_frame(feature_table(path, omega, delta, model, keys, jobs))
+
+
+def rank(
+    corpus: str | Path,
+    omega: Bars = DEFAULT_OMEGA,
+    delta: Bars | None = None,
+    model: str | int = "22",
+    keys: str = "auto",
+    jobs: int | None = None,
+) -> "pd.DataFrame":
+    """A model's descriptors, the most separable first, with their mean and deviation by style.
+
+    `paper_model` is the smallest of the paper's models that has the descriptor.
+    """
+    return output.data_frame(rank_table(corpus, omega, delta, model, keys, jobs))
+
+
+def feature_table(
+    path: str | Path, omega: Bars, delta: Bars | None, model: str | int, keys: str, jobs: int | None
+) -> Table:
+    from stylegrid.corpus.reading import read_files
+
+    point, descriptors = one_point(omega, delta), _descriptors(model)
+    corpus = read_files([Path(path).expanduser()], keys=keys, jobs=jobs)
+    if not corpus.pieces:
+        cause = corpus.facts[0]["skipped"] if len(corpus.facts) == 1 else "no readable melody"
+        raise InputError(f"{path}: {cause}")
+    columns = {"file": TEXT, "style": TEXT} | dict.fromkeys(("start_bar", *descriptors), NUMBER)
+    return Table(columns, _feature_rows(corpus.pieces, point, descriptors))
+
+
+def rank_table(
+    path: str | Path, omega: Bars, delta: Bars | None, model: str | int, keys: str, jobs: int | None
+) -> Table:
+    from stylegrid.corpus.reading import read_corpus
+
+    point, descriptors = one_point(omega, delta), _descriptors(model)
+    corpus = read_corpus(Path(path).expanduser(), keys=keys, jobs=jobs)
+    values, files, _ = describe([piece.melody for piece in corpus.pieces], point, descriptors)
+    styles = np.array([corpus.styles.index(piece.style) for piece in corpus.pieces])[files]
+    columns = {"rank": COUNT, "descriptor": TEXT, "separability": NUMBER, "paper_model": TEXT}
+    moments = []
+    for number, style in enumerate(corpus.styles):
+        own = values[styles == number]
+        if not len(own):
+            raise InputError(f"{path}: {style} has no segment of two notes or more at {point}")
+        columns |= {f"mean_{style}": NUMBER, f"sd_{style}": NUMBER}
+        moments += [own.mean(axis=0).tolist(), own.std(axis=0).tolist()]
+    rows = [
+        (place, descriptors[at], score, paper_model(descriptors[at]), *(one[at] for one in moments))
+        for place, (at, score) in enumerate(ranking(values, styles), 1)
+    ]
+    return Table(columns, rows)
+
+
+def one_point(omega: Bars, delta: Bars | None = None) -> Point:
+    whole = str(omega).strip().lower() == "whole"
+    shift = delta if delta is not None else 1 if whole else omega
+    points = make_points(omega, shift)
+    if len(points) > 1 or len(items([omega, shift])) > 2:
+        raise InputError("give one omega and one delta, as in --omega 16 --delta 8")
+    return points[0]
+
+
+def describe(
+    melodies: Sequence[Melody], point: Point, descriptors: Sequence[str]
+) -> tuple[Floats, Ints, Floats]:
+    """Every segment's descriptors, the number of its melody, and the bar at which it starts."""
+    parts = []
+    for first in range(0, len(melodies), _FILES_AT_ONCE):
+        segments = cut(Notes(melodies[first : first + _FILES_AT_ONCE]), point)
+        values = describe_segments(segments, descriptors)
+        parts.append((values, segments.melody + first, segments.start_bar))
+    values, files, starts = map(np.concatenate, zip(*parts, strict=True))
+    return values, files, starts
+
+
+def ranking(values: Floats, styles: Ints) -> list[tuple[int, float]]:
+    """Each column's number and separability, the most separable first."""
+    scores = separability(values, styles)
+    return [(column, float(scores[column])) for column in most_separable(values, styles).tolist()]
+
+
+def paper_model(descriptor: str) -> str | None:
+    return next((name for name, members in paper.MODELS.items() if descriptor in members), None)
+
+
+def _descriptors(text: str | int) -> tuple[str, ...]:
+    model = resolve_model(str(text))
+    if model.top:
+        raise InputError(f"model {text}: its descriptors differ by fold; name a fixed model")
+    return model.descriptors
+
+
+def _feature_rows(
+    pieces: Sequence[Piece], point: Point, descriptors: tuple[str, ...]
+) -> Iterator[Row]:
+    for first in range(0, len(pieces), _FILES_AT_ONCE):
+        some = pieces[first : first + _FILES_AT_ONCE]
+        values, files, starts = describe([piece.melody for piece in some], point, descriptors)
+        for file, numbers in zip(files, np.column_stack([starts, values]), strict=True):
+            written = map(output.whole_if_possible, numbers.tolist())
+            yield some[file].name, some[file].style or None, *written
