@@ -1,0 +1,53 @@
+"""The paper's whole grid: stylegrid's whole process beside scikit-learn and cKDTree."""
+
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks import peers
+from benchmarks.measure import STYLEGRID, Cost, heading, median, row, run
+from stylegrid.processes import usable_cores
+from stylegrid.scheduler.plan import make_plan
+from stylegrid.scheduler.settings import Settings
+from stylegrid.store.database import open_store
+from stylegrid.store.results import load_results
+from stylegrid.store.sweeps import find_sweep
+
+PEERS = {"scikit-learn": peers.scikit_learn, "cKDTree and NumPy": peers.kd_tree}
+
+
+def compare(corpus: Path, rivals: list[str], runs: int = 5, every: int = 10) -> None:
+    """The peers run the middle width of each `every`, and are scaled by the number of points."""
+    heading(f"The whole grid on {corpus.name}", "", "seconds", "MB", "times", "mean nn success")
+    plan = make_plan(Settings(corpus))
+    sample = [
+        point for point in plan.grid.points if point.omega % every == (every + 1) // 2 % every
+    ]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def sweep(label: str, *options: str) -> Cost:
+            command = [STYLEGRID, "sweep", corpus, "--db", folder / f"{label}.db", *options]
+            return run(*command, STYLEGRID_CACHE=folder / label, NUMBA_CACHE_DIR=folder / "kernels")
+
+        first, second = (sweep(label, "--omega", "1") for label in ("first", "second"))
+        ours = median([sweep(str(number)) for number in range(runs)])
+        with open_store(folder / "0.db") as engine:
+            results = load_results(engine, find_sweep(engine))
+            accuracy = fmean(
+                one.accuracy or 0
+                for one in results
+                if one.classifier == "nn" and one.point in sample
+            )
+    row("stylegrid", f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", 1, f"{accuracy:.2%}")
+    for rival in rivals:
+        timing = peers.time_peer(PEERS[rival], plan, sample, usable_cores())
+        seconds = timing.seconds * len(plan.grid.points) / len(sample)
+        row(
+            rival,
+            f"{seconds:.0f}",
+            "",
+            f"{seconds / ours.seconds:.1f}",
+            f"{timing.nn_accuracy:.2%}",
+        )
+    row("compiling, first run only", f"{first.seconds - second.seconds:.1f}", "", "", "")

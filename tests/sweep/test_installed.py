@@ -1,0 +1,60 @@
+"""The package away from the checkout."""
+
+import os
+import site
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.services import program
+from tests.tunes import write_corpus
+
+PROJECT = Path(__file__).parents[2]
+PIP = [sys.executable, "-m", "pip", "-q"]
+OFFLINE = ["--no-build-isolation", "--no-index", "--no-deps"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_read_only_installation_runs_a_sweep(source):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if source == "wheel":
+            run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, PROJECT)
+            (package,) = folder.glob("*.whl")
+        elif (PROJECT / ".git").exists():
+            package = f"git+{PROJECT.as_uri()}"
+        else:
+            pytest.skip("needs a git checkout")
+        run(*PIP, "install", *OFFLINE, "--no-compile", "--target", folder / "site", package)
+        assert {path.name.partition("-")[0] for path in (folder / "site").iterdir()} == {
+            "bin",
+            "stylegrid",
+        }
+        write_corpus(folder / "tunes")
+        (folder / "home").mkdir()
+        run("chmod", "-R", "a-w", folder / "site", folder / "home")
+        # Without this capability, root too must obey the permissions.
+        obedient = []
+        if os.geteuid() == 0:
+            obedient = [program("setpriv"), "--bounding-set=-dac_override"]
+        env = {
+            # With -S, the libraries are found but not the link to the checkout.
+            "PYTHONPATH": os.pathsep.join([str(folder / "site"), *site.getsitepackages()]),
+            "HOME": str(folder / "home"),
+            "STYLEGRID_CACHE": str(folder / "cache"),
+        }
+        command = [*obedient, sys.executable, "-S", folder / "site/bin/stylegrid"]
+        output = run(*command, "sweep", "tunes", "--omega", "2", cwd=folder, env=env)
+        assert "20 of 20 experiments done" in output
+        assert list((folder / "cache/kernels").rglob("*.nbc"))
+        run(*command, "report", "-o", "report.html", cwd=folder, env=env)
+        assert not list((folder / "site").rglob("__pycache__"))
