@@ -1,0 +1,250 @@
+"""How well `train`'s default recognises style: the figures in docs/recognising.md.
+
+    python benchmarks/recognition.py CORPORA [PART...]
+
+CORPORA is the folder that holds `large`, `paper-shaped` and `scores`. Every figure is a
+`melody_accuracy`. With no PART, all are run.
+"""
+
+import argparse
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from stylegrid.arrays import Bools, offsets_of
+from stylegrid.classifiers.catalogue import resolve_classifier
+from stylegrid.classifiers.trial import Trial
+from stylegrid.corpus.corpus import Corpus, Piece
+from stylegrid.corpus.reading import READER_VERSION, read_corpus
+from stylegrid.descriptors.models import describe_segments
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.point import Point
+from stylegrid.descriptors.rich import HISTOGRAMS, MODELS
+from stylegrid.descriptors.segments import cut
+from stylegrid.experiment import scores
+from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.experiment.study import Study, make_study
+from stylegrid.music.melody import Melody
+from stylegrid.recogniser.fitting import fit
+from stylegrid.recogniser.marking import mark
+from stylegrid.recogniser.recipe import Recipe
+from stylegrid.recogniser.verdicts import Verdict, recognise
+from stylegrid.worker.runner import Runner, use_one_thread
+
+DEFAULT = Recipe()
+CANDIDATES = [
+    Recipe(model=model, classifier=classifier)
+    for model in ("rich", "neutral")
+    for classifier in (
+        "kernel-ridge",
+        "kernel-ridge:alpha=0.3",
+        "kernel-ridge:gamma=1",
+        "svm:C=10",
+        "logistic:C=0.1",
+    )
+]
+COMPARED = [
+    DEFAULT,
+    Recipe(model="neutral"),
+    Recipe(Point(16, 8.0), "22", "nn"),
+    Recipe(Point(16, 8.0), "22", "svm"),
+]
+
+
+def nested(corpora: Path) -> None:
+    """Ten folds. Each chooses a candidate by ten folds of its own training files."""
+    chosen: Counter[Recipe] = Counter()
+
+    def choose(training: Sequence[Piece]) -> Recipe:
+        best = CANDIDATES[np.argmax(cross_validate(training, CANDIDATES))]
+        chosen[best] += 1
+        return best
+
+    pieces = read(corpora / "large")
+    show("chosen inside each fold", hold_out(pieces, stratified(pieces).held_out, choose))
+    for recipe, folds in chosen.most_common():
+        print(f"    chosen in {folds} folds: {name(recipe)}")
+
+
+def fixed(corpora: Path) -> None:
+    """The same ten folds with no choice, and the default under other deals."""
+    pieces = read(corpora / "large")
+    recipes = [*CANDIDATES, *COMPARED[2:], Recipe(Point(16, 8.0), "22"), Recipe(Point(16, 8.0))]
+    for recipe, score in zip(recipes, cross_validate(pieces, recipes), strict=True):
+        print(f"  {score:6.1%}  {name(recipe)}")
+    others = [cross_validate(pieces, [DEFAULT], seed)[0] for seed in range(10)]
+    print(f"  {np.mean(others):6.1%}  default, seeds 0-9: {min(others):.1%} to {max(others):.1%}")
+
+
+def histograms(corpora: Path) -> None:
+    """Each histogram alone, and `neutral` without it."""
+    pieces = read(corpora / "large")
+    study, segments = stratified(pieces), cut(Notes([one.melody for one in pieces]), DEFAULT.point)
+    values = describe_segments(segments, MODELS["neutral"])
+    files = (offsets_of(np.bincount(segments.melody)), study.file_styles, len(study.styles))
+
+    def score(chosen: Bools) -> float:
+        trial = Trial(values.compress(chosen, 1), *files, study.held_out, chosen.sum(keepdims=True))
+        answers = resolve_classifier(DEFAULT.classifier).predict(trial)
+        counts = np.eye(len(study.styles), dtype=np.int64)[answers].transpose(0, 2, 1)
+        return scores.melody_accuracy(study, counts).item()
+
+    for title, histogram in HISTOGRAMS.items():
+        own = np.isin(MODELS["neutral"], list(histogram))
+        print(f"  {score(own):6.1%} alone  {score(~own):6.1%} without  {title} ({own.sum()})")
+
+
+def length(corpora: Path) -> None:
+    """The default where length says nothing, or misleads."""
+    pieces = read(corpora / "large")
+    folds = stratified(pieces).held_out
+    show("tested melodies played three times", hold_out(pieces, folds, lambda _: DEFAULT, thrice))
+    for bars in 16, 32:
+        short = [replace(piece, melody=opening(piece.melody, bars)) for piece in pieces]
+        show(f"every melody cut to {bars} bars", hold_out(short, folds, lambda _: DEFAULT))
+
+
+def sources(corpora: Path) -> None:
+    """Jazz against classical. Each source is tested by a model trained on all the others."""
+    source = {row["file"]: row["source"] for row in table(corpora / "large/manifest.csv")}
+    pieces = [piece for piece in read(corpora / "large") if piece.style in ("classical", "jazz")]
+    shared = {piece.card for piece in pieces if source[piece.name] != source[piece.card]}
+    pieces = [piece for piece in pieces if piece.card not in shared]
+    names = sorted({source[piece.name] for piece in pieces})
+    folds = np.array([[source[piece.name] == one for piece in pieces] for one in names])
+    print(f"  {len(pieces)} files, without {len(shared)} tunes that two sources share")
+    for recipe in COMPARED:
+        outcomes = hold_out(pieces, folds, lambda _, recipe=recipe: recipe)
+        show(name(recipe), outcomes)
+        for one in names:
+            own = [pair for pair in outcomes if source[pair[0].name] == one]
+            right = sum(piece.style == verdict.style for piece, verdict in own)
+            print(f"          {right:3} of {len(own):3}  {one}")
+
+
+def transfer(corpora: Path) -> None:
+    """Trained on `paper-shaped`, and tested on the `scores` whose file and title `large` lacks."""
+    listed = table(corpora / "large/manifest.csv")
+    paths = {row["source_path"] for row in listed}
+    titles = {title_of(row) for row in listed}
+    new = {
+        row["file"]
+        for row in table(corpora / "scores/files.csv")
+        if row["path"] not in paths and title_of(row) not in titles
+    }
+    testing = [piece for piece in read(corpora / "scores") if piece.name in new]
+    print(f"  {len(testing)} of {len(new)} read: {dict(Counter(one.style for one in testing))}")
+    for recipe in COMPARED:
+        show(name(recipe), judge(read(corpora / "paper-shaped"), testing, recipe))
+
+
+Outcomes = list[tuple[Piece, Verdict]]
+
+
+def judge(training: Sequence[Piece], testing: Sequence[Piece], recipe: Recipe) -> Outcomes:
+    """What `train` and then `classify` give."""
+    recogniser = fit([one.melody for one in training], [one.style for one in training], recipe)
+    return list(zip(testing, recognise(recogniser, [one.melody for one in testing]), strict=True))
+
+
+def hold_out(
+    pieces: Sequence[Piece],
+    folds: Bools,
+    choose: Callable[[Sequence[Piece]], Recipe],
+    alter: Callable[[Melody], Melody] = lambda melody: melody,
+) -> Outcomes:
+    outcomes = []
+    for held_out in folds:
+        training = [pieces[index] for index in np.flatnonzero(~held_out)]
+        testing = [pieces[index] for index in np.flatnonzero(held_out)]
+        altered = [replace(piece, melody=alter(piece.melody)) for piece in testing]
+        outcomes += judge(training, altered, choose(training))
+    return outcomes
+
+
+def cross_validate(pieces: Sequence[Piece], recipes: list[Recipe], seed: int = 0) -> list[float]:
+    """What `sweep --folds stratified` gives."""
+    study = stratified(pieces, seed)
+    runner = Runner(study, [piece.melody for piece in pieces])
+    figures = []
+    for recipe in recipes:
+        (result,) = runner.run(Batch(recipe.point, (Cell(recipe.model, recipe.classifier),)))
+        if result.melody_accuracy is None:
+            raise RuntimeError(f"{name(recipe)}: {result.reason}")
+        figures.append(result.melody_accuracy)
+    return figures
+
+
+def stratified(pieces: Sequence[Piece], seed: int = 0) -> Study:
+    return make_study(Corpus(tuple(pieces), ()), READER_VERSION, "stratified", seed)
+
+
+def opening(melody: Melody, bars: int) -> Melody:
+    kept = melody.onset + melody.duration <= melody.bar_lines[: bars + 1][-1]
+    notes = {column: getattr(melody, column)[kept] for column in _NOTE_COLUMNS}
+    lines = melody.bar_lines.searchsorted(notes["onset"][-1] + notes["duration"][-1])
+    return Melody(**notes, bar_lines=melody.bar_lines[: lines + 1], beats=melody.beats[:lines])
+
+
+def thrice(melody: Melody) -> Melody:
+    starts = np.arange(3)[:, None] * int(melody.bar_lines[-1])
+    notes = {column: np.tile(getattr(melody, column), 3) for column in _NOTE_COLUMNS}
+    notes["onset"] = (starts + melody.onset).ravel()
+    bar_lines = np.append(0, starts + melody.bar_lines[1:])
+    return Melody(**notes, bar_lines=bar_lines, beats=np.tile(melody.beats, 3))
+
+
+_NOTE_COLUMNS = ("onset", "duration", "pitch", "tonic", "minor")
+
+
+def show(title: str, outcomes: Outcomes) -> None:
+    labels, verdicts = [piece.style for piece, _ in outcomes], [one for _, one in outcomes]
+    marks = mark(sorted(set(labels)), labels, verdicts)
+    rows = marks.confusion.items()
+    right = {style: (row[style], sum(row.values())) for style, row in rows}
+    variance = sum(hits * (size - hits) / size**3 for hits, size in right.values())
+    counts = ", ".join(f"{style} {hits}/{size}" for style, (hits, size) in right.items())
+    margin = 1.96 * variance**0.5 / len(right)
+    print(f"  {marks.melody_accuracy:6.1%}  ±{margin:.1%}  {title} ({counts})", flush=True)
+
+
+def name(recipe: Recipe) -> str:
+    return f"{recipe.point}, {recipe.model}, {recipe.classifier}"
+
+
+def title_of(row: dict[str, str]) -> tuple[str, str]:
+    return row["style"], re.sub(r"\(.*|\W", "", row["title"].casefold())
+
+
+def table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@cache
+def read(folder: Path) -> tuple[Piece, ...]:
+    return read_corpus(folder, jobs=1).pieces
+
+
+PARTS = {part.__name__: part for part in (nested, fixed, histograms, length, sources, transfer)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    arguments = parser.parse_args()
+    use_one_thread()
+    for part in [PARTS[one] for one in arguments.parts or PARTS]:
+        print(f"{part.__name__}: {part.__doc__}", flush=True)
+        part(arguments.corpora)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+import json
+import shutil
+
+import pytest
+
+from stylegrid.recogniser.labelling import classify
+from stylegrid.recogniser.model_file import load_model
+from stylegrid.scheduler.launch import run_sweep
+from stylegrid.scheduler.settings import Settings
+from stylegrid.scheduler.training import train_best
+from tests.plugin_packages import write_plugin
+from tests.tunes import write_corpus
+
+PLUGIN = """
+    from sklearn.naive_bayes import GaussianNB as naive
+
+    def top_note(segment):
+        return segment.pitch.max()
+"""
+
+
+def test_train_then_classify_new_files(stylegrid, training_folder, tmp_path):
+    write_corpus(tmp_path / "new", files=3, bars=40, seed=1)
+    stylegrid("train", training_folder, "-o", "styles.model", "--jobs", 1)
+    done = stylegrid("classify", "styles.model", "new", "--json")
+    rows = json.loads(done.stdout)
+    assert [row["style"] for row in rows] == ["calm"] * 3 + ["wild"] * 3
+    for row in rows:
+        assert row["file"].split("/")[-2] == row["label"] == row["style"]
+        assert sum(row["votes"].values()) == pytest.approx(1)
+        assert len(row["bars"]) >= 20 and not row["in_training"]
+    assert "6 files new to the model\n  melody accuracy   100.0%" in done.stderr
+
+
+def test_the_default_model_needs_no_heavy_library(stylegrid, default_model, training_folder):
+    file = training_folder / "wild/00.mid"
+    done = stylegrid("classify", default_model, file, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"numba", "sklearn", "scipy", "pandas", "sqlalchemy"}
+    assert "00.mid (trained on)  wild" in done.stdout
+
+
+def test_training_files_and_other_labels_stay_out_of_the_scores(
+    default_model, training_folder, tmp_path
+):
+    write_corpus(tmp_path, styles=("calm", "wild", "other"), files=2, bars=40, seed=2)
+    shutil.copy(training_folder / "calm/03.mid", tmp_path / "calm/renamed.mid")
+    found = classify(default_model, tmp_path, jobs=1)
+    assert (len(found.files), found.scores.files, found.training_scores.files) == (7, 4, 1)
+    (seen,) = [row["file"] for row in found.files if row["in_training"]]
+    assert seen.endswith("calm/renamed.mid")
+
+
+def test_files_of_one_name_are_told_apart(default_model, training_folder):
+    paths = [training_folder / style / "00.mid" for style in ("calm", "wild")]
+    rows = classify(default_model, paths, jobs=1).files
+    assert [row["style"] for row in rows] == ["calm", "wild"]
+    assert rows[0]["file"] != rows[1]["file"]
+
+
+def test_an_unreadable_file_does_not_stop_the_others(
+    stylegrid, default_model, training_folder, tmp_path
+):
+    (tmp_path / "bad.mid").write_text("not music")
+    good = shutil.copy(training_folder / "calm/00.mid", tmp_path / "good.mid")
+    done = stylegrid("classify", default_model, tmp_path / "bad.mid", good, "--json", status=1)
+    bad, good = json.loads(done.stdout)
+    assert bad["skipped"] and (bad["style"], good["style"]) == (None, "calm")
+    assert "bad.mid" in stylegrid("classify", default_model, "bad.mid", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([], "CORPUS"), (["--best", "--omega", 4], "--omega"), (["absent"], "absent")],
+)
+def test_a_refused_training_keeps_the_old_model(arguments, message, stylegrid, tmp_path):
+    (tmp_path / "m").write_text("old")
+    assert message in stylegrid("train", *arguments, "-o", "m", status=2).stderr
+    assert (tmp_path / "m").read_text() == "old"
+
+
+def test_the_best_experiment_of_a_sweep(stylegrid, training_folder, tmp_path):
+    db = tmp_path / "stylegrid.db"
+    grid = {"omega": "1,20", "delta": "1", "models": "silence_min,6", "classifiers": "bayes"}
+    run_sweep(Settings(training_folder, "first", seed=3, keys="file", **grid), db, 1, False)
+    stylegrid("train", "--sweep", "first", "-o", "best.model")
+    best = load_model(tmp_path / "best.model")
+    assert (best.point, best.model, best.classifier) == ((20, 1), "6", "bayes")
+    assert (best.seed, best.keys, len(best.melodies)) == (3, "file", 24)
+    other = write_corpus(tmp_path / "other", styles=("x", "y"), files=2)
+    assert train_best(db=db, corpus=other, jobs=1).styles == ("x", "y")
+
+
+def test_a_missing_or_changed_plugin_is_said(stylegrid, training_folder, tmp_path):
+    env = write_plugin(tmp_path / "plugin", PLUGIN, ["top_note"], ["naive"])
+    choices = ["--model", "top_note+interval_mean", "--classifier", "naive", "--jobs", 1]
+    stylegrid("train", training_folder, "-o", "m", *choices, env=env)
+    command = ["classify", "m", training_folder / "wild/00.mid", "--json"]
+    assert json.loads(stylegrid(*command, env=env).stdout)[0]["style"] == "wild"
+    assert "m: needs the descriptor 'top_note'" in stylegrid(*command, status=2).stderr
+    write_plugin(tmp_path / "plugin", PLUGIN.replace("max", "min"), ["top_note"], ["naive"])
+    assert "top_note has changed" in stylegrid(*command, env=env, status=2).stderr
