@@ -1,80 +1,113 @@
 """From paths to a Corpus."""
 
 import logging
-import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import mido
-import numpy as np
+from stylegrid.corpus.corpus import Corpus
+from stylegrid.corpus.entry import Entry
+from stylegrid.corpus.facts import OTHER_LABEL, assemble
+from stylegrid.corpus.listing import label_table, list_entries
+from stylegrid.corpus.loading import READER_VERSION, load
+from stylegrid.errors import InputError
+from stylegrid.music.tonality import MODES
 
-from stylegrid.corpus.corpus import Corpus, Facts, Piece
-from stylegrid.errors import InputError, describe
-from stylegrid.music.melody import Melody
-
-READER_VERSION = 1
+__all__ = ["READER_VERSION", "read_corpus", "read_files"]
 
 _log = logging.getLogger(__name__)
-_LETTERS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 
 
 def read_corpus(path: Path, *, keys: str = "auto", jobs: int | None = None) -> Corpus:
-    """The labelled melodies of a folder with one subfolder per style."""
-    if not path.is_dir():
-        raise InputError(f"{path}: no such folder")
-    corpus = read_files([path], keys=keys, jobs=jobs)
-    if len(corpus.styles) < 2:
-        raise InputError(f"{path}: needs two styles or more, each in its own subfolder")
-    for style in corpus.styles:
-        if sum(piece.style == style for piece in corpus.pieces) < 2:
-            raise InputError(f"{path}: the style {style} has one file, and needs two or more")
+    """The labelled melodies of a folder with one subfolder per style, or of a CSV label table.
+
+    A folder with a labels.csv at its top is read through that table. There must be two styles or
+    more, each with two readable files or more. A file that cannot be read is logged and skipped.
+    `keys` is "auto" (a key event counts unless the notes clearly contradict it), "file" or
+    "estimate". `jobs` is the number of processes, one per core by default.
+
+    >>> read_corpus(Path("corpus")).styles
+    ('classical', 'jazz')
+    """
+    path = Path(path)
+    entries = _list([path], keys, jobs)
+    if label_table(path):
+        unlabelled, advice = "has no style in the label table", "in its style column"
+    elif path.is_dir():
+        unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
+    else:
+        raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
+    _check_styles(path, [entry.style for entry in entries], advice)
+    entries = [entry if entry.style else replace(entry, problem=unlabelled) for entry in entries]
+    corpus = assemble(entries, load(entries, jobs))
+    _check_readable(path, corpus)
+    _log_skipped(corpus)
+    _log_doubts(corpus)
     return corpus
 
 
 def read_files(paths: Sequence[Path], *, keys: str = "auto", jobs: int | None = None) -> Corpus:
-    """The melodies of any files and folders, labelled or not."""
-    pieces, rows = [], []
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder")
-        for file in sorted(path.rglob("*.mid")) if path.is_dir() else [path]:
-            name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            style = name.split("/")[0] if "/" in name else ""
-            facts: Facts = dict.fromkeys(["track", "channel", "track_name", "choice", "confidence"])
-            facts |= dict.fromkeys(["key", "key_source", "meter", "bars", "notes", "group"])
-            facts |= {"file": name, "style": style, "skipped": None}
-            facts |= {"repairs": [], "copies": [], "remarks": []}
-            try:
-                melody, key = _read(file)
-            except Exception as error:
-                facts["skipped"] = describe(error)
-                _log.warning("skipped %s: %s", name, facts["skipped"])
-            else:
-                facts |= {"key": key, "key_source": "file", "meter": "4/4"}
-                facts |= {"bars": melody.bars, "notes": len(melody)}
-                pieces.append(Piece(name, style, name, melody))
-            rows.append(facts)
-    return Corpus(tuple(sorted(pieces, key=lambda piece: piece.name)), tuple(rows))
+    """The melodies of any mix of files, folders and label tables, however few.
+
+    The style is "" where there is no label. For one path, names are as in `read_corpus`; for
+    several, each starts with its path.
+
+    >>> read_files([Path("tune.mid")]).facts[0]["key"]
+    'G major'
+    """
+    entries = _list([Path(path) for path in paths], keys, jobs)
+    corpus = assemble(entries, load(entries, jobs))
+    _log_skipped(corpus)
+    return corpus
 
 
-def _read(file: Path) -> tuple[Melody, str]:
-    midi, key, notes = mido.MidiFile(file), "C", []
-    for track in midi.tracks:
-        tick, held = 0, {}
-        for event in track:
-            tick += event.time
-            pulse = (24 * tick + midi.ticks_per_beat) // (2 * midi.ticks_per_beat)
-            if event.type == "key_signature":
-                key = event.key
-            elif event.type == "note_on" and event.velocity:
-                held[event.note] = pulse
-            elif event.type in ("note_on", "note_off") and event.note in held:
-                notes.append((held.pop(event.note), pulse, event.note))
-    onset, end, pitch = np.array(sorted({n[0]: n for n in notes}.values()), np.int64).T
-    duration = np.maximum(np.minimum(end, np.append(onset[1:], end[-1])) - onset, 1)
-    onset = onset - onset[0] // 48 * 48
-    bars = math.ceil((onset[-1] + duration[-1]) / 48)
-    tonic = np.full(len(onset), (_LETTERS[key[0]] + key.count("#") - key.count("b")) % 12)
-    minor = np.full(len(onset), key.endswith("m"))
-    grid = np.arange(bars + 1) * 48.0, np.full(bars, 12.0)
-    return Melody(onset, duration, pitch, tonic, minor, *grid), key
+def _list(paths: list[Path], keys: str, jobs: int | None) -> list[Entry]:
+    if keys not in MODES:
+        raise InputError(f"keys must be one of {', '.join(MODES)}, not {keys!r}")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    return list_entries(paths, keys)
+
+
+def _check_styles(path: Path, labels: Iterable[str], advice: str) -> None:
+    files = Counter(filter(None, labels))
+    if len(files) < 2:
+        found = f"only the style {min(files)}" if files else "no styles"
+        raise InputError(f"{path}: has {found}, and a corpus needs two styles or more, {advice}")
+    for style, count in sorted(files.items()):
+        if count == 1:
+            raise InputError(f"{path}: the style {style} has only one file, and needs two or more")
+
+
+def _check_readable(path: Path, corpus: Corpus) -> None:
+    """A style is never dropped: without it, the experiment would be another one."""
+    readable = Counter(piece.style for piece in corpus.pieces)
+    for facts in corpus.skipped:
+        if facts["style"] and readable[facts["style"]] < 2:
+            found = "only one readable file" if readable[facts["style"]] else "no readable file"
+            raise InputError(
+                f"{path}: the style {facts['style']} has {found}, and needs two or more "
+                f"({facts['file']}: {facts['skipped']})"
+            )
+
+
+def _log_skipped(corpus: Corpus) -> None:
+    for facts in corpus.skipped:
+        _log.warning("skipped %s: %s", facts["file"], facts["skipped"])
+
+
+def _log_doubts(corpus: Corpus) -> None:
+    told: set[str] = set()
+    for facts in corpus.facts:
+        conflicts = [remark for remark in facts["remarks"] if remark.startswith(OTHER_LABEL)]
+        if conflicts and told.isdisjoint(facts["copies"]):
+            told.add(facts["file"])
+            _log.warning("%s is %s, but %s", facts["file"], facts["style"], conflicts[0])
+    counts = {
+        "with remarks": sum(bool(facts["remarks"]) for facts in corpus.facts),
+        "with copies, which no split separates": sum(bool(row["copies"]) for row in corpus.facts),
+    }
+    found = [f"{count} {what}" for what, count in counts.items() if count]
+    if found:
+        _log.info("of %d files, %s; see stylegrid inspect", len(corpus.facts), " and ".join(found))

@@ -1,0 +1,86 @@
+"""Which files a path stands for, and their names and styles."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stylegrid.corpus.entry import Entry, clean_name
+from stylegrid.corpus.table import table_entries
+from stylegrid.errors import InputError
+from stylegrid.music.reading import FORMATS, Options
+
+LABELS = "labels.csv"
+
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def label_table(path: Path) -> Path | None:
+    """`path` if it is a table, or the labels.csv at the top of a folder."""
+    if path.is_dir():
+        return next((file for file in path.iterdir() if file.name.lower() == LABELS), None)
+    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+        raise InputError(f"{path}: is a workbook; save the label table as CSV UTF-8")
+    return path if path.suffix.lower() in _TABLE_SUFFIXES else None
+
+
+def list_entries(paths: Sequence[Path], keys: str) -> list[Entry]:
+    """The files of folders, label tables and single files, each once, in order of name.
+
+    Where there are several paths, names start with the path as it was given.
+    """
+    paths = list(dict.fromkeys(paths))
+    entries: dict[str, Entry] = {}
+    listed: set[Path] = set()
+    for path in paths:
+        found = _entries_of(path, Options(keys), several=len(paths) > 1)
+        for entry in found:
+            if len(paths) > 1 and entry.path.absolute() in listed:
+                continue
+            name, number = entry.name, 1
+            while name in entries:
+                number += 1
+                name = f"{entry.name} ({number})"
+            entries[name] = entry if number == 1 else replace(entry, name=name)
+        if len(paths) > 1:
+            listed |= {entry.path.absolute() for entry in found}
+    return [entries[name] for name in sorted(entries)]
+
+
+def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
+    try:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if table := label_table(path):
+            folder, entries = table.parent, table_entries(table, options)
+        elif path.is_dir():
+            folder, entries = path, list(_folder_entries(path, "", options, set()))
+        else:
+            folder, entries = path.parent, [Entry(path, clean_name(path.name), "", options)]
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: cannot be opened: {error.strerror}") from error
+    if not entries:
+        raise InputError(f"{path}: holds no MIDI, MusicXML, kern or ABC file")
+    if not several:
+        return entries
+    return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
+
+
+def _folder_entries(
+    folder: Path, prefix: str, options: Options, above: set[Path]
+) -> Iterator[Entry]:
+    """Hidden files, and files of other kinds such as notes, are passed over. Links are followed."""
+    real = folder.resolve()
+    if real in above:
+        return
+    with os.scandir(folder) as scan:
+        children = sorted(scan, key=lambda child: child.name)
+    for child in children:
+        if child.name.startswith(".") or child.name == "__MACOSX":
+            continue
+        path, name = folder / child.name, prefix + clean_name(child.name)
+        if path.is_dir():
+            yield from _folder_entries(path, f"{name}/", options, above | {real})
+        elif path.suffix.lower() in FORMATS:
+            yield Entry(path, name, prefix.partition("/")[0], options)

@@ -1,0 +1,39 @@
+"""A key, and its name."""
+
+import re
+from typing import NamedTuple
+
+_LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
+_MAJOR_NAMES = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+_MINOR_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
+_NAME = re.compile(
+    r"(?P<letter>[a-g])[ -]?(?:(?P<sharp>#|♯|sharp)|(?P<flat>b|♭|flat))?[ :_-]*"
+    r"(?:(?P<major>(?-i:M)|maj|major)|(?P<minor>m|min|minor))?",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class Key(NamedTuple):
+    """`tonic` is a pitch class: 0 is C."""
+
+    tonic: int
+    minor: bool
+
+    def __str__(self) -> str:
+        if self.minor:
+            return f"{_MINOR_NAMES[self.tonic]} minor"
+        return f"{_MAJOR_NAMES[self.tonic]} major"
+
+    @property
+    def relative(self) -> "Key":
+        """The other key with the same signature."""
+        return Key((self.tonic + (3 if self.minor else 9)) % 12, not self.minor)
+
+    @classmethod
+    def named(cls, name: str) -> "Key":
+        """From `Bb`, `F#m`, `E flat minor` and the like. With no mode, the key is major."""
+        found = _NAME.fullmatch(name.strip())
+        if not found:
+            raise ValueError(f"not a key: {name!r}")
+        tonic = _LETTERS[found["letter"].lower()] + bool(found["sharp"]) - bool(found["flat"])
+        return cls(tonic % 12, bool(found["minor"]))
