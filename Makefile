@@ -15,7 +15,7 @@ lint: $(VENV)/.developer
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m tests.layers
+	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.developer
 	$(BIN)/python -m benchmarks $(ARGS)

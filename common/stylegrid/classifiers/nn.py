@@ -49,8 +49,9 @@ def predict_raw(trial: Trial) -> Ints:
 
 def _search_folds(trial: Trial, scale: Floats) -> Ints:
     models, columns = len(trial.widths), trial.values.shape[1]
+    # Splits on the columns that the small models share save the most work.
     users = models - trial.widths.searchsorted(np.arange(columns), "right")
-    tree = BoxTree(trial, scale[0] ** 2 * users)
+    tree = BoxTree(trial, scale[0] ** 2 * users**3)
     scratch = (
         np.empty(columns, np.float32),
         np.empty((models, trial.style_count)),
@@ -172,11 +173,12 @@ def _search(
 
                 height -= 1
                 block, box = stack[height, 0], stack[height, 1]
-                reached = active
-                if box >= 0:
-                    node, lane = box // LANES, box % LANES
-                    for model in range(models):
-                        reached &= ~((box_distance[node, model, lane] >= limit[model]) << model)
+                reached, widest = active, np.float32(0)
+                for model in range(models):
+                    if box >= 0 and box_distance[box // LANES, model, box % LANES] >= limit[model]:
+                        reached &= ~(1 << model)
+                    if reached >> model & 1 and limit[model] > widest:
+                        widest = limit[model]
 
                 total, done, model = repeat(np.float32(0)), 0, 0
                 if block >= leaves:
@@ -212,11 +214,13 @@ def _search(
                     for j in range(done, widths[model]):
                         total = add_square(total, load(low, block, j), repeat(query[np.uint64(j)]))
                     done = widths[model]
-                    distance = least(total)
-                    if distance >= limit[model] or not reached >> model & 1:
+                    if not below(total, widest):
+                        break
+                    close = below(total, limit[model])
+                    if not close or not reached >> model & 1:
                         continue
+                    distance = least(total)
                     if settling:
-                        close = below(total, limit[model])
                         while close:
                             other = values[rows[block, first_bit(close)]]
                             close &= close - 1
