@@ -61,7 +61,7 @@ def baseline_counts(study: Study, sizes: Ints) -> Ints:
     training = ~study.held_out @ by_style
     folds, files = study.test_folds, study.test_files
     counts = np.zeros((1, len(study.styles), len(files)), np.int64)
-    tested = sizes[files] * training.any(axis=1)[folds]
+    tested = sizes[files] * (training.sum(axis=1) > 0)[folds]
     counts[0, training.argmax(axis=1)[folds], np.arange(len(files))] = tested
     return counts
 

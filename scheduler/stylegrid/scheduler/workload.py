@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.descriptors.point import WHOLE
+from stylegrid.descriptors.point import WHOLE, Point
 from stylegrid.experiment.grid import Batch
 from stylegrid.music.melody import Melody
 
@@ -32,7 +32,7 @@ class Workload:
     def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch]) -> None:
         bars = np.array([melody.bars for melody in melodies])
         self.batches = batches
-        self.costs = {}
+        self.costs: dict[Point, float] = {}
         for omega, group in groupby(batches, lambda batch: batch.point.omega):
             beyond = float(np.maximum(bars - omega, 0).sum())
             for point, cells in group:
