@@ -5,11 +5,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
+import redis
 
 
 def program(name, *folders):
@@ -61,3 +64,39 @@ class Postgres:
     def close(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+
+class Redis:
+    """It keeps nothing on disk, so a restart loses every queue."""
+
+    def __init__(self, password="", *options):
+        self.port, self.password = free_port(), password
+        self.url = f"redis://:{quote(password, safe='')}@127.0.0.1:{self.port}/0"
+        self.command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port)]
+        self.command += ["--save", "", "--requirepass", password, *map(str, options)]
+        self.client = redis.Redis(port=self.port, host="127.0.0.1", password=password or None)
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+        wait_until(lambda: is_listening(self.port))
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    close = stop
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, seconds=90):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.1)
+    return value

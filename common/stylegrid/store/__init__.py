@@ -7,5 +7,7 @@ The contract:
   in its grid, whichever sweep computed them.
 - An experiment has at most one row. Once it is done, nothing changes it, so any write can be
   repeated, late or by several processes at once. A failed one is replaced by the next try.
-- Each function is one transaction, which is on disk when it returns.
+- A *run* says who is running a sweep, and a *task* is work that it has put on the queue. Both are
+  scaffolding: without them, the results still say what is left to do.
+- Each function is one transaction, which is on disk when it returns unless it says otherwise.
 """

@@ -1,6 +1,7 @@
 """Opening a database, and the few places where SQLite and PostgreSQL differ."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,11 +21,23 @@ Database = str | Path | None
 _LOCK = int.from_bytes(b"stylegrd")
 _SQLITE_PATIENCE = 600
 """Seconds to wait for another process's transaction."""
+# Without these, a query on a link that is cut waits for a quarter of an hour or more.
+_POSTGRES_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 11_000,
+}
+_NOW = {
+    "sqlite": "((julianday('now') - 2440587.5) * 86400)",
+    "postgresql": "date_part('epoch', clock_timestamp())",
+}
 
 
 def database_url(db: Database) -> URL:
     text = str(db or os.environ.get("STYLEGRID_DB") or "stylegrid.db")
-    if isinstance(db, Path) or "://" not in text:
+    if isinstance(db, Path) or not re.search(r"://|^postgres(ql)?:|\bpassword *=", text):
         return URL.create("sqlite", database=str(Path(text).expanduser()))
     try:
         url = sa.make_url(text)
@@ -53,8 +66,12 @@ def connect(db: Database) -> Engine:
     """An engine that has not touched its database yet."""
     url = database_url(db)
     if url.get_backend_name() != "sqlite":
-        return sa.create_engine(url, hide_parameters=True, connect_args={"connect_timeout": 10})
-    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": _SQLITE_PATIENCE})
+        defaults = {key: value for key, value in _POSTGRES_PATIENCE.items() if key not in url.query}
+        return sa.create_engine(url, hide_parameters=True, connect_args=defaults)
+    # No pool, because a SQLite connection must not be open across a fork.
+    engine = sa.create_engine(
+        url, hide_parameters=True, poolclass=sa.NullPool, connect_args={"timeout": _SQLITE_PATIENCE}
+    )
 
     @sa.event.listens_for(engine, "connect")
     def enforce_references(connection: Any, _: Any) -> None:
@@ -76,14 +93,29 @@ def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
         bring_up_to_date(engine, create)
         yield engine
     except sa.exc.DBAPIError as error:
-        raise InputError(f"{name}: {' '.join(str(error.orig).split())}") from None
+        raise InputError(explain(engine, error)) from None
     finally:
         engine.dispose()
 
 
+def explain(engine: Engine, error: sa.exc.DBAPIError) -> str:
+    """A database's error as one line, with no password."""
+    return f"{shown(engine.url)}: {' '.join(str(error.orig).split())}"
+
+
+def is_outage(error: sa.exc.DBAPIError) -> bool:
+    """Whether the same statement may succeed later."""
+    return isinstance(error, sa.exc.OperationalError) or error.connection_invalidated
+
+
+def now(engine: Engine) -> sa.ColumnElement[float]:
+    """Seconds since 1970 by the database's clock, on which all machines agree."""
+    return sa.literal_column(_NOW[engine.name], sa.Double)
+
+
 @contextmanager
 def exclusive(engine: Engine) -> Iterator[Connection]:
-    """A transaction that waits until no other exclusive one is open, for reading and then writing."""
+    """A transaction that waits until no other exclusive one is open, to read and then write."""
     with engine.begin() as connection:
         if engine.name == "sqlite":
             connection.exec_driver_sql("BEGIN IMMEDIATE")

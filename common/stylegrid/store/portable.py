@@ -22,8 +22,7 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
 
     A file that is already there is replaced only if it holds nothing but this sweep.
     """
-    if path.is_file() and path.stat().st_size:
-        _check_nothing_is_lost(engine, sweep, path)
+    check_nothing_is_lost(engine, sweep, path)
     with engine.connect() as connection:
         row = connection.execute(sweeps.select().where(sweeps.c.id == sweep.id)).one()._asdict()
     study, melodies = load_study(engine, sweep.study_id), load_melodies(engine, sweep.study_id)
@@ -39,7 +38,10 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
                 save_results(copy, study_id, some)
 
 
-def _check_nothing_is_lost(engine: Engine, sweep: Sweep, path: Path) -> None:
+def check_nothing_is_lost(engine: Engine, sweep: Sweep, path: Path) -> None:
+    """Raise InputError if the file holds anything that an export of this sweep would not."""
+    if not (path.is_file() and path.stat().st_size):
+        return
     if engine.name == "sqlite" and path.samefile(str(engine.url.database)):
         raise InputError(f"{path}: this is the database being exported; choose another file")
     digest, done = load_study(engine, sweep.study_id).digest, count_progress(engine, sweep).done

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from stylegrid.descriptors.point import Point
 from stylegrid.experiment.grid import Batch
@@ -18,8 +18,10 @@ from stylegrid.store.sweeps import Sweep
 DONE, FAILED = "done", "failed"
 
 _POINT = (experiments.c.omega, experiments.c.delta)
+_IS_FAILED = experiments.c.state == FAILED
 _STORED = Result._fields[:-1]
 _ROWS_AT_ONCE = 2500
+_LONGEST_REASON = 2000
 
 
 class Progress(NamedTuple):
@@ -30,13 +32,32 @@ class Progress(NamedTuple):
 
 def save_results(engine: Engine, study_id: int, results: Sequence[Result]) -> None:
     """Store results, except those of experiments that are already done."""
-    rows = [
-        dict(zip(_STORED, result, strict=False), study_id=study_id, state=_state(result))
+    with engine.begin() as connection:
+        write_results(connection, study_id, results)
+
+
+def write_results(connection: Connection, study_id: int, results: Sequence[Result]) -> None:
+    """`save_results` as part of a larger transaction."""
+    if results:
+        connection.execute(_saving(connection.dialect.name), as_rows(study_id, results))
+
+
+def as_rows(study_id: int, results: Sequence[Result]) -> list[dict[str, Any]]:
+    return [
+        dict(
+            zip(_STORED, result, strict=False),
+            study_id=study_id,
+            state=FAILED if result.failed else DONE,
+            reason=result.reason and storable(result.reason),
+        )
         # In the order of the key, so that two writers cannot deadlock.
         for result in sorted(results, key=lambda result: result[:4])
     ]
-    with engine.begin() as connection:
-        connection.execute(_saving(engine.name), rows)
+
+
+def storable(reason: str) -> str:
+    """An error's text without what a database refuses: NUL and lone surrogates."""
+    return reason[:_LONGEST_REASON].replace("\0", " ").encode(errors="replace").decode()
 
 
 def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator[Result]:
@@ -47,7 +68,7 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
     grid = sweep.grid
     place: dict[tuple[object, ...], int] = {cell: index for index, cell in enumerate(grid.cells)}
     columns = [experiments.c[name] if counts or name != "counts" else sa.null() for name in _STORED]
-    query = sa.select(*columns, experiments.c.state == FAILED).where(*_within(sweep))
+    query = sa.select(*columns, _IS_FAILED).where(*_within(sweep))
     step = max(1, _ROWS_AT_ONCE // len(place))
     for first in range(0, len(grid.points), step):
         points = grid.points[first : first + step]
@@ -55,7 +76,7 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
             span = sa.tuple_(*_POINT).between(sa.tuple_(*points[0]), sa.tuple_(*points[-1]))
             rows = connection.execute(query.where(span)).all()
         wanted = set(points)
-        results = [Result(*row) for row in rows if row[:2] in wanted]
+        results = [Result._make(row) for row in rows if row[:2] in wanted]
         yield from sorted(results, key=lambda result: (result[:2], place[result[2:4]]))
 
 
@@ -66,19 +87,43 @@ def count_progress(engine: Engine, sweep: Sweep) -> Progress:
     return Progress(len(sweep.grid), states[DONE], states[FAILED])
 
 
-def missing(engine: Engine, sweep: Sweep) -> list[Batch]:
-    """The sweep's experiments that are not done, failed ones included, point by point."""
+def count_failures(engine: Engine, sweep: Sweep) -> list[tuple[str, int]]:
+    """Each cause of failure with its number of experiments, the commonest first."""
+    with engine.connect() as connection:
+        return Counter(row.reason for row in _failed(connection, sweep)).most_common()
+
+
+def forget_failures(engine: Engine, sweep: Sweep) -> None:
+    """Make the sweep's failed experiments as if they had never been tried."""
+    key = experiments.primary_key.columns
+    matches = [column == sa.bindparam(column.name) for column in key]
+    with engine.begin() as connection:
+        if rows := [row._asdict() for row in _failed(connection, sweep)]:
+            connection.execute(experiments.delete().where(*matches, _IS_FAILED), rows)
+
+
+def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
+    """The sweep's experiments that are not done, point by point, with or without `failed` ones."""
     cells = sweep.grid.cells
+    states = (DONE,) if failed else (DONE, FAILED)
     counts = _count_by_point(engine, sweep)
-    points = [point for point in sweep.grid.points if counts.get((point, DONE), 0) < len(cells)]
-    if not any((point, DONE) in counts for point in points):
+    settled = {at: sum(counts.get((at, state), 0) for state in states) for at in sweep.grid.points}
+    points = [point for point, count in settled.items() if count < len(cells)]
+    if not any(settled[point] for point in points):
         return [Batch(point, cells) for point in points]
     query = sa.select(*_POINT, experiments.c.model, experiments.c.classifier)
     with engine.connect() as connection:
-        rows = connection.execute(query.where(*_within(sweep), experiments.c.state == DONE))
+        rows = connection.execute(query.where(*_within(sweep), experiments.c.state.in_(states)))
         done = {tuple(row) for row in rows}
     batches = (Batch(at, tuple(cell for cell in cells if at + cell not in done)) for at in points)
     return [batch for batch in batches if batch.cells]
+
+
+def _failed(connection: Connection, sweep: Sweep) -> list[sa.Row[Any]]:
+    key = experiments.primary_key.columns
+    query = sa.select(*key, experiments.c.reason).where(*_within(sweep), _IS_FAILED).order_by(*key)
+    points = set(sweep.grid.points)
+    return [row for row in connection.execute(query) if (row.omega, row.delta) in points]
 
 
 def _count_by_point(engine: Engine, sweep: Sweep) -> dict[tuple[Point, str], int]:
@@ -97,10 +142,6 @@ def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
         experiments.c.model.in_(sweep.grid.models),
         experiments.c.classifier.in_(sweep.grid.classifiers),
     ]
-
-
-def _state(result: Result) -> str:
-    return FAILED if result.failed else DONE
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Column,
     DateTime,
     Double,
@@ -84,4 +85,43 @@ experiments = Table(
     Column("melody_accuracy", Double),
     Column("reason", Text),
     Column("counts", LargeBinary),
+)
+
+# The rest is about work under way. `seen_at` is in seconds since 1970, by the database's clock.
+
+# A sweep that is being run. `queue` is NULL if a local pool runs it.
+runs = Table(
+    "runs",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id", ondelete="CASCADE"), primary_key=True),
+    Column("scheduler", Text),
+    Column("queue", Text),
+    Column("needs", JSON(none_as_null=True)),
+    Column("pace", JSON(none_as_null=True)),
+    Column("seen_at", Double, nullable=False),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("sweep_id", ForeignKey("sweeps.id", ondelete="CASCADE"), nullable=False),
+    Column("omega", Integer, nullable=False),
+    Column("delta", Double, nullable=False),
+    Column("cells", JSON, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("losses", Integer, nullable=False),
+    Column("worker", Text),
+    Column("process", Integer),
+    Column("cause", Text),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("jobs", Integer, nullable=False),
+    Column("refusals", JSON, nullable=False),
+    Column("seen_at", Double, nullable=False),
 )

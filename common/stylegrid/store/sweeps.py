@@ -87,6 +87,14 @@ def find_sweep(engine: Engine, name: str | None = None) -> Sweep:
     return found[-1]
 
 
+def reload_sweep(engine: Engine, sweep: Sweep) -> Sweep:
+    """The sweep as it stands now."""
+    with engine.connect() as connection:
+        if found := _select(connection, sweeps.c.id == sweep.id):
+            return found[0]
+    raise InputError(f"sweep {sweep.name!r} was deleted while it ran")
+
+
 def load_facts(engine: Engine, sweep: Sweep) -> list[dict[str, Any]]:
     """What was read from each file of the sweep's corpus, as `inspect` gives it."""
     with engine.connect() as connection:
@@ -98,7 +106,9 @@ def load_facts(engine: Engine, sweep: Sweep) -> list[dict[str, Any]]:
 def state_of(engine: Engine, sweep: Sweep) -> str | None:
     """The state now; None once the sweep is deleted."""
     with engine.connect() as connection:
-        return connection.scalar(sa.select(sweeps.c.state).where(sweeps.c.id == sweep.id))
+        query = sa.select(sweeps.c.state).where(sweeps.c.id == sweep.id)
+        state: str | None = connection.scalar(query)
+    return state
 
 
 def set_state(engine: Engine, sweep: Sweep, state: str) -> None:

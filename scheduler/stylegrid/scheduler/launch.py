@@ -1,19 +1,53 @@
 """A sweep from its settings to its end."""
 
+import os
+
+from stylegrid.errors import InputError
 from stylegrid.scheduler.local import run_locally
 from stylegrid.scheduler.plan import make_plan, register
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import Database, database_url, open_store
-from stylegrid.store.sweeps import Sweep, find_sweep
+from stylegrid.store.sweeps import Sweep, reload_sweep
+
+TASK_SIZES = ("experiment", "point")
 
 
 def run_sweep(
-    settings: Settings, db: Database = None, jobs: int | None = None, progress: bool = True
+    settings: Settings,
+    db: Database = None,
+    jobs: int | None = None,
+    progress: bool = True,
+    *,
+    broker: str | None = None,
+    task_size: str | None = None,
+    retry: bool = True,
 ) -> Sweep:
-    """Run or resume a sweep, and return it as it then stands."""
+    """Run or resume a sweep, and return it as it then stands.
+
+    With a `broker`, a Redis URL, the workers on that broker and `db` do the work, in tasks of one
+    "experiment" or one "point". None means STYLEGRID_BROKER, and "" this machine's own cores.
+    Without `retry`, a sweep on the queue stays cancelled if it was, and its failures stay failed.
+    """
     database_url(db)
+    broker = os.environ.get("STYLEGRID_BROKER") if broker is None else broker
+    if task_size not in (None, *TASK_SIZES):
+        raise InputError(f"the task size must be experiment or point, not {task_size!r}")
+    if broker:
+        # Here, so that a local sweep does not wait for these imports.
+        from stylegrid.scheduler.cluster import run_on_queue
+        from stylegrid.scheduler.status import lease_seconds
+        from stylegrid.worker.broker import Broker
+
+        queue, lease = Broker(broker), lease_seconds()
+        queue.check()
+    elif task_size or not retry:
+        option = "--task-size" if task_size else "--no-retry"
+        raise InputError(f"{option} is for a sweep on the queue: give --broker too")
     plan = make_plan(settings, jobs)
     with open_store(db, create=True) as engine:
         sweep = register(engine, plan)
-        run_locally(engine, sweep, plan, jobs, progress)
-        return find_sweep(engine, sweep.name)
+        if broker:
+            run_on_queue(engine, sweep, plan, queue, lease, task_size == "point", retry, progress)
+        else:
+            run_locally(engine, sweep, plan, jobs, progress)
+        return reload_sweep(engine, sweep)

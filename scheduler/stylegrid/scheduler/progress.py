@@ -1,50 +1,124 @@
-"""The progress bar, on standard error."""
+"""How far a sweep has come, and the progress bar on standard error."""
 
 import sys
-from collections.abc import Iterable
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from tqdm import tqdm
 
+from stylegrid.descriptors.point import Point
 from stylegrid.experiment.result import Result
+from stylegrid.scheduler.status import describe_pace
 from stylegrid.scheduler.workload import Workload
+from stylegrid.store.runs import Pace
+
+_MEMORY = 30
+"""Rates are those of about this many seconds, so they follow workers that join or leave."""
+
+
+class Meter:
+    """Counts experiments, but measures the share done and the time left by their uneven cost.
+
+    `toll` is what each experiment costs beside its computation, in the workload's units.
+    """
+
+    def __init__(self, workload: Workload, total: int, failed: int = 0, toll: float = 0) -> None:
+        self._costs = {
+            point: workload.costs[point] / len(cells) + toll for point, cells in workload.batches
+        }
+        self._left = sum(len(batch.cells) for batch in workload.batches)
+        self._done, self._failed = total - self._left - failed, failed
+        self._cost_left = workload.total + toll * self._left
+        # What was done before is taken to have cost the same, on average.
+        self._cost = self._cost_left * total / self._left if self._left else 1
+        self._history = deque([(time.monotonic(), self._left, self._cost_left)])
+
+    def add(self, point: Point, done: int = 0, failed: int = 0) -> None:
+        self._done += done
+        self._failed += failed
+        self._left -= done + failed
+        self._cost_left -= self._costs.get(point, 0) * (done + failed)
+
+    def pace(self) -> Pace:
+        now, history = time.monotonic(), self._history
+        cost_left = max(self._cost_left, 0) if self._left > 0 else 0
+        if history[-1][1] != self._left:
+            history.append((now, self._left, cost_left))
+        elif len(history) == 1 and now - history[0][0] > _MEMORY:
+            # The wait for a first worker says nothing of the rate.
+            history[0] = (now - _MEMORY, *history[0][1:])
+        while len(history) > 5 and history[1][0] < now - _MEMORY:
+            history.popleft()
+        then, left_then, cost_then = history[0]
+        seconds, spent = now - then, cost_then - cost_left
+        rate = (left_then - self._left) / seconds if seconds else 0
+        seconds_left = cost_left * seconds / spent if spent > 0 else None
+        return Pace(self._done, self._failed, 1 - cost_left / self._cost, rate, seconds_left)
+
+
+class Bar:
+    def __init__(self, shown: bool = True) -> None:
+        self._shown = shown
+        self._bar: Any = None
+
+    def show(self, pace: Pace, total: int) -> None:
+        if self._bar is None:
+            # A forked child must not inherit tqdm's monitor thread or its lock.
+            tqdm.monitor_interval = 0
+            terminal = sys.stderr.isatty()
+            self._bar = tqdm(
+                total=1,
+                initial=pace.share,
+                desc=describe_pace(pace, total),
+                bar_format="{percentage:3.0f}%|{bar}| {desc}, {elapsed} so far",
+                # A log, such as Docker's, shows nothing until a line ends.
+                file=sys.stderr if terminal else _Lines(),
+                mininterval=0.1 if terminal else 5,
+                miniters=0,
+                disable=not self._shown,
+            )
+        self._bar.set_description_str(describe_pace(pace, total), refresh=False)
+        self._bar.n = min(max(pace.share, 0), 1)
+        self._bar.update(0)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 class ProgressBar:
-    """Counts experiments, but moves and estimates the time left by their cost, which is uneven."""
+    """A local pool's bar. `report` gets the pace about once a second."""
 
-    def __init__(self, workload: Workload, total: int, shown: bool = True) -> None:
-        self._costs = {
-            point: workload.costs[point] / len(cells) for point, cells in workload.batches
-        }
-        self._total = total
-        self._done = total - sum(len(batch.cells) for batch in workload.batches)
-        self._failed = 0
-        # A forked child must not inherit tqdm's monitor thread or its lock.
-        tqdm.monitor_interval = 0
-        self._bar = tqdm(
-            total=workload.total,
-            desc=self._text(),
-            bar_format="{percentage:3.0f}%|{bar}| {desc}, {elapsed} so far, {remaining} left",
-            mininterval=0.1 if sys.stderr.isatty() else 5,
-            miniters=0,
-            smoothing=0.05,
-            disable=not shown,
-        )
+    def __init__(
+        self,
+        workload: Workload,
+        total: int,
+        shown: bool = True,
+        report: Callable[[Pace], None] | None = None,
+    ) -> None:
+        self._meter, self._bar, self._total = Meter(workload, total), Bar(shown), total
+        self._report, self._reported_at = report, time.monotonic()
+        self._bar.show(self._meter.pace(), total)
 
     def add(self, results: Iterable[Result]) -> None:
         """Show results as finished. Call it only once they are stored."""
-        cost = 0.0
         for result in results:
-            cost += self._costs[result.point]
-            self._failed += result.failed
-            self._done += not result.failed
-        self._bar.set_description_str(self._text(), refresh=False)
-        left = self._bar.total - self._bar.n
-        self._bar.update(left if self._done + self._failed >= self._total else min(cost, left))
+            self._meter.add(result.point, not result.failed, result.failed)
+        pace = self._meter.pace()
+        self._bar.show(pace, self._total)
+        if self._report and time.monotonic() - self._reported_at >= 1:
+            self._report(pace)
+            self._reported_at = time.monotonic()
 
     def close(self) -> None:
         self._bar.close()
 
-    def _text(self) -> str:
-        failed = f", {self._failed:,} failed" if self._failed else ""
-        return f"{self._done:,} / {self._total:,} experiments{failed}"
+
+class _Lines:
+    """Standard error, with each drawing of the bar on a line of its own."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.strip(), file=sys.stderr, flush=True)

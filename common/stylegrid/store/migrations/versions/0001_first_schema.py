@@ -79,3 +79,42 @@ def upgrade() -> None:
             ["study_id"], ["studies.id"], "fk_experiments_study_id", ondelete="CASCADE"
         ),
     )
+    op.create_table(
+        "runs",
+        sa.Column("sweep_id", sa.Integer, nullable=False),
+        sa.Column("scheduler", sa.Text),
+        sa.Column("queue", sa.Text),
+        sa.Column("needs", sa.JSON),
+        sa.Column("pace", sa.JSON),
+        sa.Column("seen_at", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("sweep_id", name="pk_runs"),
+        sa.ForeignKeyConstraint(
+            ["sweep_id"], ["sweeps.id"], "fk_runs_sweep_id", ondelete="CASCADE"
+        ),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.BigInteger, nullable=False, autoincrement=False),
+        sa.Column("sweep_id", sa.Integer, nullable=False),
+        sa.Column("omega", sa.Integer, nullable=False),
+        sa.Column("delta", sa.Double, nullable=False),
+        sa.Column("cells", sa.JSON, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("losses", sa.Integer, nullable=False),
+        sa.Column("worker", sa.Text),
+        sa.Column("process", sa.Integer),
+        sa.Column("cause", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_tasks"),
+        sa.ForeignKeyConstraint(
+            ["sweep_id"], ["sweeps.id"], "fk_tasks_sweep_id", ondelete="CASCADE"
+        ),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("jobs", sa.Integer, nullable=False),
+        sa.Column("refusals", sa.JSON, nullable=False),
+        sa.Column("seen_at", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_workers"),
+    )

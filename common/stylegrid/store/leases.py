@@ -1,0 +1,93 @@
+"""Tasks, as a worker's process sees them: claiming one, and finishing or failing it.
+
+A lease lasts as long as its worker's heartbeat. Each call can be repeated after an outage.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, Engine
+
+from stylegrid.experiment.result import Result
+from stylegrid.store.results import DONE, as_rows, storable, write_results
+from stylegrid.store.schema import experiments, tasks
+
+_KEY = experiments.primary_key.columns.keys()
+# All of `finish` in one round trip to PostgreSQL.
+_FINISH = f"""
+    WITH wanted AS (
+        DELETE FROM tasks WHERE id = %s RETURNING set_config('synchronous_commit', %s, true)
+    )
+    INSERT INTO experiments
+    SELECT * FROM json_populate_recordset(NULL::experiments, %s::json)
+    WHERE EXISTS (SELECT FROM wanted)
+    ON CONFLICT ({", ".join(_KEY)}) DO UPDATE
+    SET {", ".join(f"{c.name} = excluded.{c.name}" for c in experiments.c if not c.primary_key)}
+    WHERE experiments.state != '{DONE}'
+"""
+
+
+class Leases:
+    """One process's dealings with tasks."""
+
+    def __init__(self, engine: Engine, worker: str, process: int) -> None:
+        self._engine = engine
+        self._holder = {"worker": worker, "process": process}
+        self._held = (tasks.c.worker == worker) & (tasks.c.process == process)
+        # On PostgreSQL each change is one statement that commits itself, so a worker that is cut
+        # off leaves no lock behind.
+        self._changes = engine
+        if engine.name != "sqlite":
+            self._changes = engine.execution_options(isolation_level="AUTOCOMMIT")
+        self._connection: Connection | None = None
+
+    def claim(self, task_id: int) -> bool:
+        """Take the lease, unless the task is finished, withdrawn or held by another process."""
+        free = (tasks.c.worker.is_(None) | self._held) & tasks.c.cause.is_(None)
+        claim = tasks.update().where(tasks.c.id == task_id, free).values(self._holder)
+        with self._changes.begin() as connection:
+            return bool(connection.execute(claim).rowcount)
+
+    def finish(self, task_id: int, study_id: int, results: Sequence[Result], claimed: bool) -> None:
+        """Store a task's results and remove it, if it is still wanted.
+
+        If it was not `claimed`, this does not wait for the disk. A crash of the database may then
+        undo both changes together, and the scheduler sends the task again.
+        """
+        if self._engine.name == "sqlite":
+            with self._changes.begin() as connection:
+                if connection.execute(tasks.delete().where(tasks.c.id == task_id)).rowcount:
+                    write_results(connection, study_id, results)
+            return
+        rows = json.dumps(as_rows(study_id, results), default=lambda counts: "\\x" + counts.hex())
+        # Taking a connection from the pool for each task would cost as much as the statement.
+        self._connection = self._connection or self._changes.connect()
+        try:
+            self._connection.exec_driver_sql(_FINISH, (task_id, "on" if claimed else "off", rows))
+        except sa.exc.DBAPIError:
+            self._connection.close()
+            self._connection = None
+            raise
+
+    def fail(self, task_id: int, study_id: int, results: Sequence[Result]) -> None:
+        """Store the results that did not fail, and leave the rest of the task to the scheduler."""
+        failed = [result for result in results if result.failed]
+        ours = tasks.c.worker.is_(None) | self._held
+        cells, cause = [result[2:4] for result in failed], storable(failed[0].reason or "")
+        update = tasks.update().where(tasks.c.id == task_id, ours)
+        with self._changes.begin() as connection:
+            if connection.scalar(sa.select(sa.exists().where(tasks.c.id == task_id))):
+                write_results(connection, study_id, [one for one in results if not one.failed])
+                connection.execute(update.values(cells=cells, cause=cause, **self._holder))
+
+
+def fail_orphans(engine: Engine, worker: str, is_alive: Callable[[int], bool], cause: str) -> None:
+    """Fail the tasks that a worker's dead processes held."""
+    held = (tasks.c.worker == worker, tasks.c.cause.is_(None))
+    with engine.connect() as connection:
+        processes = connection.scalars(sa.select(tasks.c.process).where(*held)).all()
+    if dead := [process for process in processes if not is_alive(process)]:
+        with engine.begin() as connection:
+            orphans = tasks.update().where(*held, tasks.c.process.in_(dead))
+            connection.execute(orphans.values(cause=cause))

@@ -1,0 +1,93 @@
+"""Tasks, as the scheduler sees them. `leases` has the workers' side.
+
+A task's row lives from just before its message is sent until its results are stored, and goes in
+the same transaction. A message without a row is ignored, so messages can be repeated freely.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, Engine
+
+from stylegrid.descriptors.point import Point
+from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.store.schema import tasks
+
+
+class Task(NamedTuple):
+    """`attempts` counts the tries that failed, and `losses` those whose worker disappeared.
+
+    `worker` holds its lease. `cause` is why that worker's try failed, once it has.
+    """
+
+    id: int
+    batch: Batch
+    attempts: int = 0
+    losses: int = 0
+    worker: str | None = None
+    cause: str | None = None
+
+
+class Survey(NamedTuple):
+    """The ids of the tasks that no worker has claimed, and the other tasks by id."""
+
+    waiting: set[int]
+    claimed: dict[int, Task]
+
+
+_NEW = ("id", "sweep_id", "omega", "delta", "cells", "attempts", "losses")
+
+
+def add_tasks(connection: Connection, sweep_id: int, new: Sequence[Task]) -> None:
+    rows = [
+        dict(zip(_NEW, (id_, sweep_id, *point, cells, attempts, losses), strict=True))
+        for id_, (point, cells), attempts, losses, *_ in new
+    ]
+    if rows and connection.dialect.name == "sqlite":
+        connection.execute(tasks.insert(), rows)
+    elif rows:
+        # One parameter for all the rows, which costs both sides a fraction of a statement for each.
+        connection.exec_driver_sql(
+            "INSERT INTO tasks SELECT * FROM json_populate_recordset(NULL::tasks, %s::json)",
+            (json.dumps(rows),),
+        )
+
+
+def drop_tasks(connection: Connection, ids: Collection[int]) -> None:
+    if ids:
+        connection.execute(tasks.delete().where(tasks.c.id.in_(ids)))
+
+
+def load_tasks(engine: Engine, sweep_id: int) -> list[Task]:
+    with engine.connect() as connection:
+        return _select(connection, tasks.c.sweep_id == sweep_id)
+
+
+def survey_tasks(engine: Engine, sweep_id: int) -> Survey:
+    """A task that is in neither part is finished."""
+    of_sweep = tasks.c.sweep_id == sweep_id
+    with engine.connect() as connection:
+        # In this order, a task that is claimed between the two queries is not missed.
+        query = sa.select(tasks.c.id).where(of_sweep, tasks.c.worker.is_(None))
+        waiting = set(connection.scalars(query).all())
+        claimed = {
+            task.id: task for task in _select(connection, of_sweep, tasks.c.worker.is_not(None))
+        }
+    return Survey(waiting - claimed.keys(), claimed)
+
+
+def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Task]:
+    query = tasks.select().where(*conditions).order_by(tasks.c.omega, tasks.c.delta)
+    return [
+        Task(
+            row.id,
+            Batch(Point(row.omega, row.delta), tuple(Cell(*cell) for cell in row.cells)),
+            row.attempts,
+            row.losses,
+            row.worker,
+            row.cause,
+        )
+        for row in connection.execute(query)
+    ]

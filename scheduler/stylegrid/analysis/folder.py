@@ -1,0 +1,49 @@
+"""All that a sweep leaves for its user, in one folder."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from stylegrid.errors import InputError
+from stylegrid.store.portable import check_nothing_is_lost, export_sweep
+from stylegrid.store.sweeps import Sweep
+
+
+def check_folder(folder: Path) -> None:
+    """Make the folder, and raise InputError now if it could not be written after the sweep."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+
+
+def write_folder(engine: Engine, sweep: Sweep, folder: Path) -> Iterator[Path]:
+    """Write NAME.db, NAME.csv and NAME.html, and yield each path.
+
+    They replace the same sweep's files. Beside any others of that name, they are numbered.
+    """
+    from stylegrid.analysis.exports import export
+    from stylegrid.analysis.report import write_report
+
+    stem = re.sub(r"[^\w-]+", "-", sweep.name)[:50].strip("-") or "sweep"
+    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    choices = ([folder / f"{one}{end}" for end in (".db", ".csv", ".html")] for one in stems)
+    paths = next(paths for paths in choices if _are_free(engine, sweep, paths))
+    for write, path in zip((export_sweep, export, write_report), paths, strict=True):
+        write(engine, sweep, path)
+        yield path
+
+
+def _are_free(engine: Engine, sweep: Sweep, paths: list[Path]) -> bool:
+    if not paths[0].is_file():
+        return not any(path.exists() for path in paths)
+    try:
+        check_nothing_is_lost(engine, sweep, paths[0])
+    except InputError:
+        return False
+    return True

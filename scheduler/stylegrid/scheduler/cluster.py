@@ -1,0 +1,177 @@
+"""Running a sweep on the queue, as its leading scheduler or standing by for another."""
+
+import logging
+import time
+import uuid
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+
+from redis import RedisError
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from stylegrid.scheduler.dispatch import Dispatcher
+from stylegrid.scheduler.messages import Queue, announce
+from stylegrid.scheduler.packing import Packer
+from stylegrid.scheduler.plan import Plan
+from stylegrid.scheduler.progress import Bar, Meter
+from stylegrid.scheduler.roster import Roster
+from stylegrid.scheduler.status import describe_pace
+from stylegrid.store.results import count_progress, forget_failures, missing
+from stylegrid.store.runs import (
+    Deposed,
+    Pace,
+    Run,
+    finish_run,
+    latest_pace,
+    step_down,
+    take_lead,
+)
+from stylegrid.store.sweeps import CANCELLED, DONE, RUNNING, Sweep, reload_sweep, set_state
+from stylegrid.store.tasks import load_tasks
+from stylegrid.worker.broker import Broker
+from stylegrid.worker.outage import Link
+
+_TICK = 0.2
+_ROUND = 1.0
+"""Seconds between two looks at the workers, and between two reports to Flower."""
+
+_log = logging.getLogger(__name__)
+
+
+def run_on_queue(
+    engine: Engine,
+    sweep: Sweep,
+    plan: Plan,
+    broker: Broker,
+    lease: float,
+    whole_points: bool,
+    retry: bool,
+    progress: bool,
+) -> None:
+    """Have workers compute what the sweep lacks, and wait until it is done or cancelled.
+
+    Without `retry`, failed experiments stay failed and a cancelled sweep stays cancelled.
+    """
+    if retry:
+        forget_failures(engine, sweep)
+        if sweep.state == CANCELLED:
+            set_state(engine, sweep, RUNNING)
+    with closing(Bar(progress)) as bar, _logging_above(progress):
+        _Scheduler(engine, sweep, plan, broker, lease, whole_points, bar).see_through()
+
+
+class _Scheduler:
+    def __init__(
+        self,
+        engine: Engine,
+        sweep: Sweep,
+        plan: Plan,
+        broker: Broker,
+        lease: float,
+        whole_points: bool,
+        bar: Bar,
+    ) -> None:
+        self._engine, self._sweep, self._plan = engine, sweep, plan
+        self._broker, self._whole_points, self._bar = broker, whole_points, bar
+        self._id = str(uuid.uuid4())
+        self._database_link, self._broker_link = Link(engine), Link(broker)
+        self._roster = Roster(engine, broker, sweep.name, lease)
+        self._run: Run | None = None
+        self._is_standing_by = False
+
+    def see_through(self) -> None:
+        try:
+            while True:
+                run = None
+                with self._database_link.tolerated():
+                    self._sweep = reload_sweep(self._engine, self._sweep)
+                    if self._is_over():
+                        return
+                    run = take_lead(self._engine, self._sweep, self._id, self._roster.lease)
+                    if not run:
+                        self._stand_by()
+                if run:
+                    with self._database_link.tolerated(), suppress(Deposed):
+                        self._lead(run)
+                if not self._database_link.is_up:
+                    self._roster.interrupt()
+                    time.sleep(_ROUND)
+        finally:
+            self._leave()
+
+    def _is_over(self) -> bool:
+        # A sweep that was done has more to do once its grid has grown or its failures are retried.
+        if self._sweep.state == DONE and missing(self._engine, self._sweep, failed=False):
+            set_state(self._engine, self._sweep, RUNNING)
+            return False
+        return self._sweep.state != RUNNING
+
+    def _lead(self, run: Run) -> None:
+        engine, sweep, total = self._engine, self._sweep, len(self._sweep.grid)
+        self._drop_queue()
+        self._run, self._is_standing_by = run, False
+        # In this order, a task that ends between the two queries is not run again.
+        under_way, batches = load_tasks(engine, sweep.id), missing(engine, sweep, failed=False)
+        packer = Packer(sweep.grid, self._plan.melodies, batches, self._whole_points)
+        meter = Meter(packer.workload, total, count_progress(engine, sweep).failed, packer.toll)
+        study, queue = (sweep.study_id, self._plan.study.digest), Queue(self._broker, run.queue)
+        dispatcher = Dispatcher(
+            engine, run, study, queue, self._broker_link, packer, meter, self._roster, under_way
+        )
+        next_round = 0.0
+        while batches:
+            if time.monotonic() >= next_round:
+                self._roster.refresh(self._broker_link)
+                self._announce("running", dispatcher.pace)
+                next_round = time.monotonic() + _ROUND
+            added = dispatcher.step()
+            self._bar.show(dispatcher.pace, total)
+            if dispatcher.is_finished:
+                break
+            time.sleep(_TICK * max(0, 1 - added / 1000))
+        # If this is premature, because the grid has grown meanwhile, `_is_over` takes it back.
+        finish_run(engine, run)
+
+    def _stand_by(self) -> None:
+        if not self._is_standing_by:
+            _log.info(
+                "Another scheduler has sweep %s. This one takes over after %d s of silence.",
+                *(self._sweep.name, self._roster.lease),
+            )
+        self._is_standing_by = True
+        self._roster.refresh(self._broker_link)
+        if latest := latest_pace(self._engine, self._sweep):
+            self._bar.show(latest[0], len(self._sweep.grid))
+        time.sleep(_ROUND / 2)
+
+    def _announce(self, state: str, pace: Pace) -> None:
+        text = describe_pace(pace, len(self._sweep.grid))
+        with self._broker_link.tolerated():
+            announce(self._broker, self._id, self._sweep.name, state, text)
+
+    def _drop_queue(self) -> None:
+        if self._run:
+            with suppress(RedisError):
+                Queue(self._broker, self._run.queue).delete()
+
+    def _leave(self) -> None:
+        """Take back the tasks that have not started, so that Ctrl-C stops the work."""
+        with suppress(DBAPIError):
+            if self._run:
+                step_down(self._engine, self._run)
+            total, done, failed = count_progress(self._engine, self._sweep)
+            pace = Pace(done, failed, (done + failed) / total, 0, None)
+            if done + failed == total and (self._run or self._is_standing_by):
+                self._bar.show(pace, total)
+            if self._run:
+                ended = "failed" if failed else "done"
+                self._announce(ended if done + failed == total else "stopped", pace)
+        self._drop_queue()
+
+
+def _logging_above(progress: bool) -> AbstractContextManager[None]:
+    """Keep the command's messages from breaking into the bar."""
+    log = logging.getLogger("stylegrid")
+    is_ours = [type(handler) for handler in log.handlers] == [logging.StreamHandler]
+    return logging_redirect_tqdm([log]) if progress and is_ours else nullcontext()

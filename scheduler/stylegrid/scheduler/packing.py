@@ -1,0 +1,79 @@
+"""Turning what a sweep lacks into tasks, and deciding what follows a failed one."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+
+from stylegrid.experiment.grid import Batch, Cell, Grid
+from stylegrid.experiment.result import Result
+from stylegrid.music.melody import Melody
+from stylegrid.scheduler.workload import Workload
+from stylegrid.store.tasks import Task
+
+MOST_ATTEMPTS = 3
+MOST_LOSSES = 5
+"""A worker usually disappears through no fault of its task, so this is more lenient."""
+LOST = f"its worker disappeared {MOST_LOSSES} times while running it, perhaps for lack of memory"
+
+_COMPILED = ("bayes", "nn", "nn-raw")
+_QUICK = 150_000
+"""About 40 ms, in a workload's units."""
+_TOLL = 12_000
+"""What the queue costs for each task, about 3 ms."""
+
+
+class Packer:
+    """The tasks for a workload, in its order: by ω, so that the workers' descriptor caches hit."""
+
+    def __init__(
+        self, grid: Grid, melodies: Sequence[Melody], batches: list[Batch], whole_points: bool
+    ) -> None:
+        self.workload = Workload(melodies, batches)
+        self.toll = _TOLL / (len(grid.cells) if whole_points else 1)
+        self._whole_points = whole_points
+        # From a random start, so that no stray message can be taken for a later task.
+        self._ids = count(secrets.randbits(62))
+        plain = Grid(
+            grid.points,
+            tuple(key for key in grid.models if "@" not in key),
+            tuple(key for key in grid.classifiers if key in _COMPILED),
+        )
+        self._plain = [plain.models, plain.classifiers]
+        self._plain_cells = set(plain.cells)
+        self._plain_costs = Workload(melodies, [Batch(at, plain.cells) for at, _ in batches]).costs
+
+    def tasks(self, under_way: Sequence[Task], processes: Callable[[], int]) -> Iterator[Task]:
+        """A task for all that `under_way` lacks. A huge point is shared among `processes()`."""
+        taken = {(task.batch.point, cell) for task in under_way for cell in task.batch.cells}
+        for batch in self.workload.batches:
+            cells = tuple(cell for cell in batch.cells if (batch.point, cell) not in taken)
+            # Workers may join later, so there are taken to be several.
+            if self._whole_points and not self.workload.is_huge(batch, max(processes(), 8)):
+                yield from [Task(next(self._ids), Batch(batch.point, cells))] if cells else []
+            else:
+                yield from self._singly(batch, cells)
+
+    def quick(self, task: Task) -> list[tuple[str, ...]] | None:
+        """The models and classifiers to compute with a task, if it is too quick to need a lease."""
+        cheap = self._plain_costs.get(task.batch.point, _QUICK) < _QUICK
+        untried = not task.attempts + task.losses
+        return (
+            self._plain
+            if cheap and untried and self._plain_cells >= set(task.batch.cells)
+            else None
+        )
+
+    def after_failure(self, task: Task) -> tuple[list[Task], list[Result]]:
+        """The tasks that replace one that failed or lost its worker, or else its result."""
+        point, cells = task.batch
+        if len(cells) > 1:
+            # Apart, the healthy experiments finish, and only the faulty one is blamed.
+            return list(self._singly(task.batch, cells)), []
+        attempts, losses = task.attempts + bool(task.cause), task.losses + (not task.cause)
+        if attempts < MOST_ATTEMPTS and losses < MOST_LOSSES:
+            # Under the same id, the result of a worker that was only cut off still counts.
+            return [Task(task.id, task.batch, attempts, losses)], []
+        return [], [Result(*point, *cells[0], reason=task.cause or LOST, failed=True)]
+
+    def _singly(self, batch: Batch, cells: Sequence[Cell]) -> Iterator[Task]:
+        return (Task(next(self._ids), Batch(batch.point, (cell,))) for cell in cells)

@@ -1,0 +1,77 @@
+"""A sweep's state at this moment."""
+
+import os
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Engine
+
+from stylegrid.errors import InputError
+from stylegrid.store.results import count_failures, count_progress
+from stylegrid.store.runs import Pace, latest_pace
+from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep
+from stylegrid.store.tasks import survey_tasks
+from stylegrid.store.workers import live_workers
+
+
+def lease_seconds() -> float:
+    """How long a worker or scheduler may be silent before others take over its work."""
+    text = os.environ.get("STYLEGRID_LEASE") or "12"
+    if not (text.isdecimal() and 3 <= int(text) <= 3000):
+        raise InputError(f"STYLEGRID_LEASE must be from 3 to 3000 seconds, not {text!r}")
+    return int(text)
+
+
+def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
+    """What `status --json` prints. `rate` is experiments a second, and None unless it is known."""
+    progress, lease = count_progress(engine, sweep), lease_seconds()
+    pace, notices = None, []
+    if sweep.state == RUNNING:
+        pace, age = latest_pace(engine, sweep) or (None, None)
+        if age is None or age > lease:
+            silence = "has been reported" if age is None else f"for {_duration(age)}"
+            pace = None
+            notices = [f"No progress {silence}. If the sweep's command has ended, run it again."]
+    elif sweep.state == CANCELLED:
+        notices = ["Run the sweep's command again to resume it."]
+    claimed = survey_tasks(engine, sweep.id).claimed.values()
+    leases = Counter(task.worker for task in claimed if not task.cause)
+    failures = count_failures(engine, sweep) if progress.failed else []
+    return {
+        "name": sweep.name,
+        "state": sweep.state,
+        **progress._asdict(),
+        "rate": pace and pace.rate,
+        "seconds_left": pace and pace.seconds_left,
+        "failures": [{"cause": cause, "experiments": count} for cause, count in failures],
+        "workers": [
+            {
+                "name": worker.name,
+                "jobs": worker.jobs,
+                "leases": leases[worker.id],
+                "refusal": worker.refusals.get(sweep.name),
+            }
+            for worker in live_workers(engine, lease)
+        ],
+        "notices": list(pace.notices) if pace else notices,
+    }
+
+
+def describe_pace(pace: Pace, total: int) -> str:
+    parts = [f"{pace.done:,} / {total:,} experiments"]
+    if pace.failed:
+        parts.append(f"{pace.failed:,} failed")
+    if pace.seconds_left:
+        parts += [_speed(pace.rate), f"{_duration(pace.seconds_left)} left"]
+    return ", ".join(parts)
+
+
+def _speed(rate: float) -> str:
+    if rate >= 1:
+        return f"{rate:,.{int(rate < 10)}f} a second"
+    return f"{rate * 60:.2g} a minute"
+
+
+def _duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:")

@@ -1,0 +1,98 @@
+"""The Redis server that carries tasks, and on which workers answer a roll call."""
+
+import json
+import os
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from stylegrid.errors import InputError
+
+TASK_NAME = "experiment"
+PATIENCE = 4
+"""Seconds to wait for Redis to answer."""
+
+_TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_ROLL = "stylegrid.workers"
+_NOTICE = "stylegrid.notice."
+_FORGOTTEN_AFTER = 3600
+
+
+class Broker:
+    """A broker's URL, checked, and a client for it. `name` is for messages: it has no password."""
+
+    def __init__(self, url: str | None = None) -> None:
+        url = url or os.environ.get("STYLEGRID_BROKER")
+        if not url:
+            raise InputError("no broker: give --broker or STYLEGRID_BROKER, as redis://host:6379")
+        # The text is not repeated in an error, because it may hold a password.
+        advice = "the broker URL is not like redis://:password@host:6379/0"
+        try:
+            parts = urlsplit(url)
+            port, self.number = parts.port or 6379, int(parts.path.strip("/") or 0)
+        except ValueError:
+            raise InputError(f"{advice}; in a password, write / as %2F and # as %23") from None
+        if parts.scheme not in ("redis", "rediss") or not parts.hostname or parts.fragment:
+            raise InputError(advice)
+        options = dict(parse_qsl(parts.query, keep_blank_values=True))
+        if options.keys() - set(_TLS_OPTIONS if parts.scheme == "rediss" else ()):
+            raise InputError(f"{advice}; only rediss:// takes options: {', '.join(_TLS_OPTIONS)}")
+
+        host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+        place = f"{host}:{port}/{self.number}"
+        user, self._password = unquote(parts.username or ""), unquote(parts.password or "")
+        login = (
+            f"{quote(user, safe='')}:{quote(self._password, safe='')}@" if self._password else ""
+        )
+        self.name = f"{parts.scheme}://{place}"
+        self.url = f"{parts.scheme}://{login}{place}"
+        self.tls: dict[str, Any] = {}
+        if parts.scheme == "rediss":
+            self.tls = {"ssl_cert_reqs": "required", "ssl_check_hostname": True, **options}
+        self.client: Any = redis.Redis.from_url(
+            self.url,
+            decode_responses=True,
+            socket_timeout=PATIENCE,
+            socket_connect_timeout=PATIENCE,
+            retry=Retry(NoBackoff(), 0),
+            **self.tls,
+        )
+
+    def check(self) -> None:
+        """Raise InputError unless Redis answers."""
+        try:
+            self.client.ping()
+        except (redis.RedisError, OSError) as error:
+            raise InputError(self.explain(error)) from None
+
+    def explain(self, error: BaseException) -> str:
+        text = " ".join(str(error).split())
+        if isinstance(error, redis.AuthenticationError):
+            text = "the password is wrong or missing"
+        elif isinstance(error, redis.ResponseError) and self._password:
+            # A server that does not know a command quotes its arguments.
+            text = text.replace(self._password, "***")
+        return f"{self.name}: {text}"
+
+    def answer_roll(self, worker_id: str, name: str, database: str) -> str | None:
+        """Say that a worker is here, and return what a scheduler has to tell it."""
+        now = self.client.time()[0]
+        with self.client.pipeline(transaction=False) as commands:
+            commands.zadd(_ROLL, {json.dumps([worker_id, name, database]): now})
+            commands.zremrangebyscore(_ROLL, 0, now - _FORGOTTEN_AFTER)
+            notice: str | None = commands.get(_NOTICE + worker_id).execute()[-1]
+        return notice
+
+    def leave_roll(self, worker_id: str, name: str, database: str) -> None:
+        self.client.zrem(_ROLL, json.dumps([worker_id, name, database]))
+
+    def call_roll(self, lease: float) -> dict[str, tuple[str, str]]:
+        """The name and database of each worker that answered in the last `lease` seconds, by id."""
+        answers = self.client.zrangebyscore(_ROLL, self.client.time()[0] - lease, "+inf")
+        return {id_: (name, database) for id_, name, database in map(json.loads, answers)}
+
+    def tell(self, worker_id: str, notice: str) -> None:
+        self.client.set(_NOTICE + worker_id, notice, ex=10)
