@@ -22,7 +22,7 @@ from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.classifiers.trial import Trial
 from stylegrid.corpus.corpus import Corpus, Piece
 from stylegrid.corpus.reading import READER_VERSION, read_corpus
-from stylegrid.descriptors.models import describe_segments
+from stylegrid.descriptors.models import describe_segments, resolve_model
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.point import Point
 from stylegrid.descriptors.rich import HISTOGRAMS, MODELS
@@ -174,7 +174,8 @@ def cross_validate(pieces: Sequence[Piece], recipes: list[Recipe], seed: int = 0
     runner = Runner(study, [piece.melody for piece in pieces])
     figures = []
     for recipe in recipes:
-        (result,) = runner.run(Batch(recipe.point, (Cell(recipe.model, recipe.classifier),)))
+        cell = Cell(resolve_model(recipe.model).key, resolve_classifier(recipe.classifier).key)
+        (result,) = runner.run(Batch(recipe.point, (cell,)))
         if result.melody_accuracy is None:
             raise RuntimeError(f"{name(recipe)}: {result.reason}")
         figures.append(result.melody_accuracy)

@@ -1,15 +1,18 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
-from stylegrid.recogniser.labelling import classify
+from stylegrid.analysis.labels import files_table
+from stylegrid.corpus.reading import read_files
+from stylegrid.recogniser.labelling import Labelling, classify
 from stylegrid.recogniser.model_file import load_model
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import Settings
 from stylegrid.scheduler.training import train_best
 from tests.plugin_packages import write_plugin
-from tests.tunes import write_corpus
+from tests.tunes import write_corpus, write_midi
 
 PLUGIN = """
     from sklearn.naive_bayes import GaussianNB as naive
@@ -45,11 +48,21 @@ def test_training_files_and_other_labels_stay_out_of_the_scores(
     default_model, training_folder, tmp_path
 ):
     write_corpus(tmp_path, styles=("calm", "wild", "other"), files=2, bars=40, seed=2)
-    shutil.copy(training_folder / "calm/03.mid", tmp_path / "calm/renamed.mid")
+    known = read_files([training_folder / "calm/03.mid"]).pieces[0].melody
+    transposed = np.column_stack([known.onset, known.duration, known.pitch + 2])
+    write_midi(tmp_path / "calm/renamed.mid", transposed.tolist())
     found = classify(default_model, tmp_path, jobs=1)
     assert (len(found.files), found.scores.files, found.training_scores.files) == (7, 4, 1)
     (seen,) = [row["file"] for row in found.files if row["in_training"]]
     assert seen.endswith("calm/renamed.mid")
+
+
+def test_the_table_joins_runs_of_bars_and_marks_an_outvoted_style():
+    row = {"file": "x\n.mid", "style": "a", "votes": {"a": 0.25, "b": 0.75}, "in_training": False}
+    row["bars"] = ["a", "b", "b", None, "b"]
+    _, line, note = files_table(Labelling(None, [row], None, None)).splitlines()
+    assert " ".join(line.split()) == r"x\n.mid a * 25% 1 a, 2-3 b, 5 b"
+    assert note.startswith("* ")
 
 
 def test_files_of_one_name_are_told_apart(default_model, training_folder):

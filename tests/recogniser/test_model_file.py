@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from stylegrid.corpus.copies import shape_of
 from stylegrid.descriptors.models import describe_segments
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
@@ -51,10 +52,11 @@ def test_the_first_format_opens(form):
     assert [verdict.style for verdict in found] == [tune["style"] for tune in TUNES]
 
 
-def test_descriptors_mean_what_they_did_in_the_first_format():
+def test_descriptors_and_shapes_mean_what_they_did_in_the_first_format():
     saved = load_model(FORMAT_1 / "examples.model")
     now = describe_segments(cut(Notes(MELODIES), saved.point), saved.descriptors)
     np.testing.assert_allclose(now, saved.learned.values, atol=1e-12)
+    assert saved.melodies == tuple(shape_of(melody).hex() for melody in MELODIES)
 
 
 def test_saving_what_was_loaded_gives_the_same_bytes(default_model, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 
 from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.classifiers.kernel_ridge import KernelRidge
+from stylegrid.corpus.copies import shape_of
 from stylegrid.descriptors.models import describe_segments, resolve_model
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
@@ -67,7 +68,7 @@ def fit(
         seed=recipe.seed,
         keys=keys,
         styles=styles,
-        melodies=tuple(melodies[file].digest for file in files),
+        melodies=tuple(shape_of(melodies[file]).hex() for file in files),
         plugins=plugin_digests(descriptors, label),
         learned=learned,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stylegrid.corpus.copies import shape_of
 from stylegrid.corpus.reading import read_files
 from stylegrid.errors import InputError
 from stylegrid.recogniser.marking import Marks, mark
@@ -47,7 +48,7 @@ def classify(
     verdicts = recognise(recogniser, [piece.melody for piece in corpus.pieces])
 
     known = set(recogniser.melodies)
-    seen_cards = {piece.card for piece in corpus.pieces if piece.melody.digest in known}
+    seen_cards = {piece.card for piece in corpus.pieces if shape_of(piece.melody).hex() in known}
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Verdict]]] = {False: [], True: []}
     for piece, verdict in zip(corpus.pieces, verdicts, strict=True):

@@ -54,8 +54,8 @@ class Examples:
 class Recogniser:
     """`descriptors` names the columns that `learned` takes, and `styles` its answers.
 
-    `keys` is how the training files' keys were read, and `melodies` holds their digests. `plugins`
-    has a digest for each plug-in that is needed, by `descriptor NAME` or `classifier NAME`.
+    `keys` is how the training files' keys were read, and `melodies` holds their `shape_of` in hex.
+    `plugins` has a digest for each one that is needed, by `descriptor NAME` or `classifier NAME`.
     """
 
     point: Point

@@ -9,12 +9,15 @@ from stylegrid.analysis.layout import columns
 from stylegrid.recogniser.labelling import Labelling
 from stylegrid.recogniser.marking import Marks
 
+_OUTVOTED = "* The style is that of the melody as a whole; more of its passages got another."
+
 
 def files_table(labelling: Labelling) -> str:
     """A line for each file that got a style."""
-    rows = [["file", "style", "votes", "bars"]]
-    rows += [_line(file) for file in labelling.files if file["style"]]
-    return columns([[_printable(cell) for cell in row] for row in rows])
+    files = [file for file in labelling.files if file["style"]]
+    rows = [["file", "style", "votes", "bars"], *map(_line, files)]
+    table = columns([[_printable(cell) for cell in row] for row in rows])
+    return f"{table}\n{_OUTVOTED}" if any(map(_is_outvoted, files)) else table
 
 
 def scores_text(labelling: Labelling) -> str:
@@ -35,8 +38,12 @@ def scores_text(labelling: Labelling) -> str:
 
 def _line(file: dict[str, Any]) -> list[str]:
     name = file["file"] + (" (trained on)" if file["in_training"] else "")
-    share = file["votes"][file["style"]]
-    return [name, file["style"], f"{share:.0%}", ", ".join(_runs(file["bars"]))]
+    style = file["style"] + (" *" if _is_outvoted(file) else "")
+    return [name, style, f"{file['votes'][file['style']]:.0%}", ", ".join(_runs(file["bars"]))]
+
+
+def _is_outvoted(file: dict[str, Any]) -> bool:
+    return bool(file["votes"][file["style"]] < max(file["votes"].values()))
 
 
 def _runs(bars: Sequence[str | None]) -> Iterator[str]:
