@@ -30,7 +30,7 @@ def find_copies(melodies: Sequence[Melody]) -> list[tuple[int, int]]:
     pairs, distinct = [], []
     firsts: dict[bytes, int] = {}
     for index, melody in enumerate(melodies):
-        first = firsts.setdefault(_shape(melody), index)
+        first = firsts.setdefault(shape_of(melody), index)
         if first == index:
             distinct.append(index)
         else:
@@ -59,8 +59,11 @@ def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
     return [find(item) for item in range(count)]
 
 
-def _shape(melody: Melody) -> bytes:
-    """The same for melodies with the same intervals and the same rhythm, at any speed."""
+def shape_of(melody: Melody) -> bytes:
+    """The same for melodies with the same intervals and the same rhythm, at any speed.
+
+    Saved models hold it, so it must not change.
+    """
     waits = np.diff(melody.onset)
     waits //= max(np.gcd.reduce(waits), 1)
     return blake2b(np.diff(melody.pitch).tobytes() + waits.tobytes(), digest_size=16).digest()

@@ -14,7 +14,7 @@ import numpy as np
 from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
 from stylegrid.music.line import Line, top_line
-from stylegrid.music.sheet import Part
+from stylegrid.music.sheet import Part, rounded
 
 _MOST_CANDIDATES = 128
 _TWO_BARS = 96
@@ -123,12 +123,14 @@ def _evidence(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
     for index, (part, line) in enumerate(zip(parts, lines, strict=True)):
         leaps, waits = np.abs(np.diff(line.pitch)), np.diff(line.onset)
         low, centre, high = np.sort(line.pitch)[len(line.pitch) * np.array([1, 10, 19]) // 20]
+        # A tune in octaves is still one line.
+        sounds = len(np.unique(rounded(part.start) * 12 + part.pitch % 12))
         steps, repeats = _share((leaps > 0) & (leaps <= 2)), min(_share(leaps == 0), 0.3)
         evidence.append(
             {
                 "name": _name_score(part.name),
                 "words": 16 * max(0, _sung_share(part.syllables, line.onset) - 0.5),
-                "single": 5 * (len(line.onset) / len(part)) ** 2,
+                "single": 5 * (len(line.onset) / sounds) ** 2,
                 "register": -min(max(0, 58 - centre) / 3 + max(0, centre - 81) / 4, 6),
                 "top": 1.5 * on_top[index],
                 "presence": 2.5 * np.log(presence[index]),

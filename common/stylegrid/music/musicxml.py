@@ -148,6 +148,8 @@ def _read_jumps(direction: Element, signs: Signs) -> None:
 def keep_only_notes(root: Element) -> None:
     """Drop layout, chord symbols and markings: music21 spends most of its time on them."""
     root[:] = [child for child in root if child.tag in ("part-list", "part")]
+    for part_list in root.iterfind("part-list"):
+        part_list[:] = part_list.findall("score-part")
     for measure in root.iterfind("part/measure"):
         measure[:] = [child for child in measure if child.tag in _MEASURE_CONTENT]
         for note in measure.findall("note"):

@@ -18,7 +18,7 @@ _C_MAJOR = Key(0, False)
 # The log-odds by which the notes must favour another key. A sequencer writes C major when nobody
 # chose a key and major when nobody chose a mode, so those are doubted sooner.
 _ODDS_AGAINST_DEFAULT = 2.0
-_ODDS_AGAINST_MODE = 1.5
+_ODDS_AGAINST_MODE = 2.0
 _ODDS_AGAINST_CHOSEN = 6.0
 # Fewer notes than this are weaker evidence, in proportion.
 _FULL_EVIDENCE = 48
@@ -86,12 +86,14 @@ def _better_key(written: Key, scores: dict[Key, float], notes: int) -> Key | Non
         return (scores[key] - scores[written]) * min(1, notes / _FULL_EVIDENCE)
 
     best = max(scores, key=scores.__getitem__)
-    if lead(best) > (_ODDS_AGAINST_DEFAULT if written == _C_MAJOR else _ODDS_AGAINST_CHOSEN):
-        return best
+    if written == _C_MAJOR:
+        return best if lead(best) > _ODDS_AGAINST_DEFAULT else None
     minor = max(written.relative, Key(written.tonic, True), key=lead)
-    if not written.minor and lead(minor) > _ODDS_AGAINST_MODE:
-        return minor
-    return None
+    is_minor = not written.minor and lead(minor) > _ODDS_AGAINST_MODE
+    # A minor piece may well end in the major, and then its signature is the better witness.
+    if lead(best) > _ODDS_AGAINST_CHOSEN and not (is_minor and minor.tonic == best.tonic):
+        return best
+    return minor if is_minor else None
 
 
 class _Passages:
