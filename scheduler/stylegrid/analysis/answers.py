@@ -1,0 +1,234 @@
+"""The findings in plain sentences. None claims more than its interval allows."""
+
+from typing import Any, TypedDict
+
+from stylegrid.analysis.wording import (
+    WAYS,
+    counted,
+    experiment,
+    gap_span,
+    listed,
+    percent,
+    place,
+    points,
+    span,
+)
+
+Facts = dict[str, Any]
+
+_TOO_FEW = "Too few experiments have been scored to say."
+
+
+class Answer(TypedDict):
+    topic: str
+    question: str
+    answer: str
+    detail: str
+
+
+def answers(found: Facts) -> list[Answer]:
+    """From the rest of `findings.summary`."""
+    questions = [
+        ("best", "How well can the style be recognised?", _recognition),
+        ("classifiers", "Which classifier works better?", _classifiers),
+        ("window", "Is there a best window width ω and shift δ?", _window),
+        ("models", "Which set of descriptors works best?", _models),
+        ("voting", "Do whole melodies, or a vote of their segments, do better?", _voting),
+        ("length", "Could length alone explain the scores?", _length),
+    ]
+    return [
+        Answer(topic=topic, question=question, answer=answer, detail=detail)
+        for topic, question, ask in (questions if found["best"] else questions[:1])
+        for answer, detail in [ask(found)]
+    ]
+
+
+def cautions(found: Facts) -> list[str]:
+    """What a reader must know before the answers."""
+    sweep, notes = found["sweep"], []
+    if sweep["done"] + sweep["failed"] < sweep["total"]:
+        stopped = "was cancelled" if sweep["state"] == "cancelled" else "has not finished"
+        notes.append(
+            f"This sweep {stopped}: {sweep['done']:,} of {sweep['total']:,} experiments are done, "
+            "and the findings rest on those alone."
+        )
+    for row in sweep["left_out"][:5]:
+        fate = "failed" if row["failed"] else "left out"
+        notes.append(f"{counted(row['experiments'], 'experiment')} {fate}: {row['reason']}")
+    if others := sum(row["experiments"] for row in sweep["left_out"][5:]):
+        notes.append(f"{counted(others, 'other experiment')} failed or left out: see the export.")
+    if skipped := found["corpus"]["skipped"]:
+        notes.append(f"{counted(len(skipped), 'file')} could not be used.")
+    return notes
+
+
+def _recognition(found: Facts) -> tuple[str, str]:
+    best, compared, chance = found["best"], found["sweep"]["compared"], found["chance"]
+    if not best:
+        return "No answer yet.", "No experiment has a score for every style."
+    estimate = (
+        f"{percent(best['corrected'], 0)} balanced accuracy (95% interval {span(best['interval'])})"
+    )
+    if best["interval"][0] > chance:
+        answer = f"About {estimate}, where chance is {percent(chance, 0)}."
+    else:
+        answer = f"Not measurably better than chance, which is {percent(chance, 0)}: {estimate}."
+    if compared == 1:
+        detail = f"That is the one experiment: {experiment(best)}."
+    else:
+        rivals = best["tied"] - 1
+        standing = f"It cannot be told from {counted(rivals, 'other experiment')}."
+        detail = (
+            f"The best of {compared:,} experiments is {experiment(best)}. It scored "
+            f"{percent(best['balanced_accuracy'])}, but the best of many is partly luck, and "
+            f"{percent(best['corrected'])} is corrected for that. "
+        ) + (standing if rivals else "It is measurably ahead of every other.")
+    return answer, (
+        f"{detail} Its success rate, the paper's score, is {percent(best['accuracy'])}, where "
+        f"always answering the commonest style gets {percent(best['baseline'])}."
+    )
+
+
+def _classifiers(found: Facts) -> tuple[str, str]:
+    answer, detail = _ranking(found["classifiers"], "classifier", "")
+    options = found["classifiers"]["options"]
+    if len(options) > 1:
+        rates = listed([f"{percent(one['accuracy'])} for {one['name']}" for one in options[:2]])
+        floor = percent(options[0]["baseline"])
+        detail += f" The mean success rate is {rates}, over a baseline of {floor}."
+    return answer, detail
+
+
+def _models(found: Facts) -> tuple[str, str]:
+    return _ranking(found["models"], "model", "model ")
+
+
+def _ranking(comparison: Facts, kind: str, prefix: str) -> tuple[str, str]:
+    options = comparison["options"]
+    if not options:
+        return _TOO_FEW, f"The {kind}s have no scored experiment in common."
+    leader, score = prefix + options[0]["name"], percent(options[0]["balanced_accuracy"])
+    if len(options) == 1:
+        return f"Only {leader} has scores.", f"Its mean balanced accuracy is {score}."
+    pairs = comparison["pairs"][: len(options) - 1]
+    beaten = [pair["behind"] for pair in pairs if pair["significant"]]
+    close = [pair["behind"] for pair in pairs if not pair["significant"]]
+    subject = prefix.capitalize() + options[0]["name"]
+
+    def named(names: list[str]) -> str:
+        return (f"{kind}s " if prefix and len(names) > 1 else prefix) + listed(names)
+
+    if not close:
+        answer = f"{subject} does, by a measurable margin."
+    elif beaten:
+        answer = f"{subject} beats {named(beaten)}, but cannot be told from {named(close)}."
+    else:
+        answer = f"This corpus cannot tell {leader} from {named(close)}."
+    runner_up = options[1]
+    return answer, (
+        f"Over the same {counted(runner_up['experiments'], 'experiment')} each, {leader} averages "
+        f"{score} balanced accuracy and {prefix}{runner_up['name']} "
+        f"{percent(runner_up['balanced_accuracy'])}: {_lead(pairs[0])}."
+    )
+
+
+def _window(found: Facts) -> tuple[str, str]:
+    window = found["window"]
+    if not window:
+        return _TOO_FEW, "No point has a score for every model and classifier."
+    best, total, tied = window["best"], window["points"], window["tied"]
+    if total == 1:
+        return f"Only {place(best)} has scores.", "Sweep several values of --omega to compare them."
+    detail = (
+        f"Averaged over models and classifiers, {place(best)} scores highest, with "
+        f"{percent(best['balanced_accuracy'])} balanced accuracy"
+    )
+    if tied == 1:
+        return f"Yes: {place(best)}.", f"{detail}, and every other point is measurably worse."
+    if tied == total:
+        answer = "No: none is measurably better than another."
+        return answer, f"{detail}, but none of the other points can be told from it."
+    detail += f", but {tied - 1:,} of the other {total - 1:,} points cannot be told from it."
+    if tied <= total / 2:
+        region = _widths([row["omega"] for row in window["region"]])
+        return f"No single best, but a best region, within {region}.", detail
+    worse = window["worse_omegas"]
+    if not worse:
+        return "No single best, but whole melodies do worse.", detail
+    peak = window["best_window"]["omega"]
+    which = "narrow" if worse[-1] < peak else "wide" if worse[0] > peak else "some"
+    return f"No single best, but {which} windows do worse.", (
+        f"{detail} The windows that are measurably worse lie within {_widths(worse)}."
+    )
+
+
+def _widths(omegas: list[Any]) -> str:
+    bars = [omega for omega in omegas if omega != "whole"]
+    ends = " to ".join(map(str, dict.fromkeys(bars[:1] + bars[-1:])))
+    return f"ω = {ends}" + (" and whole melodies" if "whole" in omegas else "")
+
+
+def _voting(found: Facts) -> tuple[str, str]:
+    score = {one["name"]: percent(one["balanced_accuracy"]) for one in found["voting"]["options"]}
+    if not score:
+        return "Only whole melodies have scores.", "Sweep some windows too, as in --omega 16,whole."
+    pairs = {frozenset([one["ahead"], one["behind"]]): one for one in found["voting"]["pairs"]}
+    vote = pairs[frozenset(["vote", "segments"])]
+    if not vote["significant"]:
+        answer = "Voting makes no measurable difference."
+    else:
+        answer = "Voting helps." if vote["ahead"] == "vote" else "Voting does harm."
+    detail = (
+        f"Averaged over the windows, single segments get {score['segments']} balanced accuracy "
+        f"and their vote {score['vote']}: {_lead(vote)}."
+    )
+    window = found["window"] or {}
+    if "whole" not in score or not (window.get("whole") and window["best_window"]):
+        return f"{answer} Whole melodies have not been tried.", (
+            f"{detail} To try them, sweep with whole among the widths, as in --omega 1-100,whole."
+        )
+    whole, rival = window["whole"], window["best_window"]
+    if whole["worse"]:
+        verdict = "do worse than"
+    else:
+        verdict = "beat" if rival["worse"] else "cannot be told from"
+    against = pairs[frozenset(["whole", "vote"])]
+    return f"Whole melodies {verdict} the best window. {answer}", (
+        f"With one segment for each melody, balanced accuracy averages "
+        f"{percent(whole['balanced_accuracy'])}, against {percent(rival['balanced_accuracy'])} at "
+        f"{place(rival)}. {detail} Between whole melodies and the vote there is {_lead(against)}, "
+        f"in favour of {'the ' * (against['ahead'] == 'vote')}{WAYS[against['ahead']]}."
+    )
+
+
+def _length(found: Facts) -> tuple[str, str]:
+    best, length = found["best"], found["length"]
+    score, over = percent(length["balanced_accuracy"], 0), best["over_length"]
+    if length["interval"][0] <= found["chance"]:
+        answer = f"No sign of it: length alone gets {score}, not measurably above chance."
+    elif over["interval"][0] > 0:
+        answer = f"Only in part: length alone gets {score}, and the best experiment beats that."
+    else:
+        answer = f"It could: length alone gets {score}, and the best is not measurably above that."
+    detail = (
+        f"Knowing only a melody's number of {length['unit']} gives "
+        f"{percent(length['balanced_accuracy'])} balanced accuracy (95% interval "
+        f"{span(length['interval'])}). The best experiment's corrected lead over that is "
+        f"{points(over['difference'])} points ({gap_span(over['interval'])})."
+    )
+    if best["omega"] == "whole":
+        detail += " It describes whole melodies, so counts of notes measure their length."
+    elif best["shorter_than_omega"]:
+        detail += (
+            f" {percent(best['shorter_than_omega'], 0)} of the melodies are shorter than its window "
+            f"of {best['omega']} bars, and for them a count of notes measures their length."
+        )
+    else:
+        detail += f" No melody is shorter than its window of {counted(best['omega'], 'bar')}."
+    return answer, detail
+
+
+def _lead(pair: Facts) -> str:
+    return (
+        f"a gap of {points(pair['difference'])} points (95% interval {gap_span(pair['interval'])})"
+    )

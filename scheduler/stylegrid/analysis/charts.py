@@ -1,0 +1,178 @@
+"""What the figures show, for the page and for the files that are saved. Scores are fractions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stylegrid.analysis import comparisons, features
+from stylegrid.analysis.findings import Findings
+from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors import paper
+from stylegrid.descriptors.point import WHOLE, Point
+from stylegrid.experiment.grid import Grid, classifier_label
+
+Facts = dict[str, Any]
+
+# Okabe and Ito's colours for styles and Paul Tol's for classifiers: both are colour-blind-safe.
+STYLE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
+CLASSIFIER_COLOURS = ("#aa3377", "#004488", "#999933", "#44aa99", "#ee7733", "#555555")
+DESCRIPTOR_POINT = Point(features.DEFAULT_OMEGA, float(features.DEFAULT_OMEGA))
+
+_TICKS = 11
+
+
+class Axis(NamedTuple):
+    """Values stand evenly spaced, whatever the gaps between them. `ticks` are places in `labels`."""
+
+    labels: list[str]
+    ticks: list[int]
+
+
+class Layout(NamedTuple):
+    """`cells` is δ by ω: the number of the grid's point there, or -1.
+
+    Whole melodies have no δ, and fill the last column.
+    """
+
+    omega: Axis
+    delta: Axis
+    cells: Ints
+
+
+def plane_layout(grid: Grid) -> Layout:
+    windows = [point for point in grid.points if point.omega != WHOLE]
+    omegas, deltas = (sorted({point[side] for point in windows}) for side in (0, 1))
+    columns, rows = ({value: at for at, value in enumerate(side)} for side in (omegas, deltas))
+    whole = len(windows) < len(grid.points)
+    cells = np.full((max(len(deltas), 1), len(omegas) + whole), -1)
+    for at, point in enumerate(grid.points):
+        if point.omega == WHOLE:
+            cells[:, -1] = at
+        else:
+            cells[rows[point.delta], columns[point.omega]] = at
+    return Layout(_axis(omegas, whole), _axis(deltas) if deltas else Axis(["–"], [0]), cells)
+
+
+def colour_range(values: Floats) -> tuple[float, float]:
+    """Without the lowest 2% of a large plane, which would leave one colour for all the rest."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return 0.0, 1.0
+    low, high = float(np.quantile(known, 0.02, method="lower")), float(known.max())
+    low = min(low, max(high - 0.02, 0))
+    return low, max(high, low + 0.02)
+
+
+def by_width(findings: Findings) -> Facts:
+    """Scores and segments against ω, at δ = 1 or else at the δ that has the most widths.
+
+    `points` ends with whole melodies where `whole` is set. Deviations are over the models.
+    """
+    evidence, grid = findings.evidence, findings.sweep.grid
+    widths = Counter(point.delta for point in grid.points if point.omega != WHOLE)
+    delta = 1.0 if 1 in widths else max(sorted(widths), key=widths.__getitem__, default=None)
+    points = [at for at, point in enumerate(grid.points) if point.delta == delta]
+    omegas = [grid.points[at].omega for at in points]
+    shorter = [findings.shorter_than(omega) for omega in omegas]
+    segments = evidence.segments[points]
+    whole = not evidence.windowed[0]
+    points += [0] * whole
+    curves = []
+    for number, key in enumerate(grid.classifiers):
+        if (live := evidence.compared[:, :, number].any(axis=0)).any():
+            values = {name: cube[points][:, live, number] for name, cube in evidence.scores.items()}
+            curves.append(
+                {
+                    "name": classifier_label(key),
+                    "colour": _colour(CLASSIFIER_COLOURS, number),
+                    "mean": {name: one.mean(axis=1) for name, one in values.items()},
+                    "sd": {name: one.std(axis=1) for name, one in values.items()},
+                }
+            )
+    return {
+        "delta": delta,
+        "omegas": omegas,
+        "whole": whole,
+        "curves": curves,
+        "baseline": np.fmax.reduce(evidence.scores["baseline"][points], axis=(1, 2)),
+        "styles": [
+            {
+                "name": style,
+                "colour": _colour(STYLE_COLOURS, number),
+                "segments": segments[:, number],
+                "shorter": np.array([shares[style] for shares in shorter]),
+            }
+            for number, style in enumerate(findings.study.styles)
+        ],
+    }
+
+
+def planes(findings: Findings) -> dict[tuple[int | None, int | None], comparisons.Plane]:
+    """By the place of the model and of the classifier in the grid, or None for the mean of all."""
+    grid = findings.sweep.grid
+    models, classifiers = (
+        [None, *range(len(keys))] if len(keys) > 1 else [0]
+        for keys in (grid.models, grid.classifiers)
+    )
+    return {
+        (model, classifier): comparisons.plane(findings.evidence, model, classifier)
+        for model in models
+        for classifier in classifiers
+    }
+
+
+def descriptors(findings: Findings) -> list[Facts]:
+    """The paper's descriptors, the most separable first, with five percentiles for each style.
+
+    There are none unless two styles have segments.
+    """
+    names, study = paper.MODELS["22"], findings.study
+    values, files, _ = features.describe(findings.melodies, DESCRIPTOR_POINT, names)
+    styles = study.file_styles[files]
+    percentiles = {
+        number: np.percentile(values[styles == number], [5, 25, 50, 75, 95], axis=0)
+        for number in np.unique(styles).tolist()
+    }
+    if len(percentiles) < 2:
+        return []
+    return [
+        {
+            "name": names[column],
+            "separability": score,
+            "paper_model": features.paper_model(names[column]),
+            "unit": _unit(names[column]),
+            "styles": [
+                {
+                    "name": study.styles[number],
+                    "colour": _colour(STYLE_COLOURS, number),
+                    "percentiles": five[:, column],
+                }
+                for number, five in percentiles.items()
+            ],
+        }
+        for column, score in features.ranking(values, styles)
+    ]
+
+
+def _unit(descriptor: str) -> str:
+    if descriptor in ("pitch_mean", "pitch_min"):
+        return "MIDI pitch"
+    units = {"pitch": "semitones", "interval": "semitones", "degree": "degree, 0 to 4"}
+    units |= dict.fromkeys(("duration", "silence"), "pulses, 12 to a quarter note")
+    return units.get(descriptor.partition("_")[0], "count")
+
+
+def _colour(colours: Sequence[str], number: int) -> str:
+    return colours[number % len(colours)]
+
+
+def _axis(values: Sequence[float], whole: bool = False) -> Axis:
+    labels = [f"{round(value, 3):g}" for value in values] + ["whole"] * whole
+    steps = (factor * 10**power for power in range(6) for factor in (1, 2, 5))
+    step = next(step for step in steps if len(values) <= _TICKS * step)
+    ticks = sorted({0, *range(step - 1, len(values), step)} - ({1} if step == 2 else set()))
+    if whole:
+        ticks = [tick for tick in ticks if len(values) - tick >= step] + [len(values)]
+    return Axis(labels, ticks)
