@@ -3,7 +3,6 @@
 from typing import Any, TypedDict
 
 from stylegrid.analysis.wording import (
-    WAYS,
     counted,
     experiment,
     gap_span,
@@ -33,7 +32,7 @@ def answers(found: Facts) -> list[Answer]:
         ("classifiers", "Which classifier works better?", _classifiers),
         ("window", "Is there a best window width ω and shift δ?", _window),
         ("models", "Which set of descriptors works best?", _models),
-        ("voting", "Do whole melodies, or a vote of their segments, do better?", _voting),
+        ("voting", "Do whole melodies or voting do better?", _voting),
         ("length", "Could length alone explain the scores?", _length),
     ]
     return [
@@ -128,7 +127,7 @@ def _ranking(comparison: Facts, kind: str, prefix: str) -> tuple[str, str]:
     return answer, (
         f"Over the same {counted(runner_up['experiments'], 'experiment')} each, {leader} averages "
         f"{score} balanced accuracy and {prefix}{runner_up['name']} "
-        f"{percent(runner_up['balanced_accuracy'])}: {_lead(pairs[0])}."
+        f"averages {percent(runner_up['balanced_accuracy'])}: {_lead(pairs[0])}."
     )
 
 
@@ -179,11 +178,13 @@ def _voting(found: Facts) -> tuple[str, str]:
     else:
         answer = "Voting helps." if vote["ahead"] == "vote" else "Voting does harm."
     detail = (
-        f"Averaged over the windows, single segments get {score['segments']} balanced accuracy "
-        f"and their vote {score['vote']}: {_lead(vote)}."
+        f"Over all windows, single segments average {score['segments']} and their vote "
+        f"{score['vote']}: {_lead(vote)}."
     )
     window = found["window"] or {}
     if "whole" not in score or not (window.get("whole") and window["best_window"]):
+        if "whole" in found["sweep"]["omegas"]:
+            return f"{answer} Whole melodies have no score to compare.", detail
         return f"{answer} Whole melodies have not been tried.", (
             f"{detail} To try them, sweep with whole among the widths, as in --omega 1-100,whole."
         )
@@ -192,12 +193,11 @@ def _voting(found: Facts) -> tuple[str, str]:
         verdict = "do worse than"
     else:
         verdict = "beat" if rival["worse"] else "cannot be told from"
-    against = pairs[frozenset(["whole", "vote"])]
     return f"Whole melodies {verdict} the best window. {answer}", (
         f"With one segment for each melody, balanced accuracy averages "
-        f"{percent(whole['balanced_accuracy'])}, against {percent(rival['balanced_accuracy'])} at "
-        f"{place(rival)}. {detail} Between whole melodies and the vote there is {_lead(against)}, "
-        f"in favour of {'the ' * (against['ahead'] == 'vote')}{WAYS[against['ahead']]}."
+        f"{percent(whole['balanced_accuracy'])}. At the best window, {place(rival)}, single "
+        f"segments get {percent(rival['balanced_accuracy'])} and their vote "
+        f"{percent(rival['melody_accuracy'])}. {detail}"
     )
 
 
@@ -220,8 +220,9 @@ def _length(found: Facts) -> tuple[str, str]:
         detail += " It describes whole melodies, so counts of notes measure their length."
     elif best["shorter_than_omega"]:
         detail += (
-            f" {percent(best['shorter_than_omega'], 0)} of the melodies are shorter than its window "
-            f"of {best['omega']} bars, and for them a count of notes measures their length."
+            f" {percent(best['shorter_than_omega'], 0)} of the melodies are shorter than its "
+            f"window of {counted(best['omega'], 'bar')}, and for them a count of notes measures "
+            "their length."
         )
     else:
         detail += f" No melody is shorter than its window of {counted(best['omega'], 'bar')}."

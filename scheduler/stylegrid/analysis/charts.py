@@ -24,7 +24,7 @@ _TICKS = 11
 
 
 class Axis(NamedTuple):
-    """Values stand evenly spaced, whatever the gaps between them. `ticks` are places in `labels`."""
+    """Values stand evenly spaced, whatever their gaps. `ticks` are places in `labels`."""
 
     labels: list[str]
     ticks: list[int]

@@ -77,7 +77,7 @@ def plane(evidence: Evidence, model: int | None = None, classifier: int | None =
         for name, cube in evidence.scores.items()
     }
     if not complete.any():
-        return Plane(means, None, complete)
+        return Plane(means, None, np.zeros(len(compared), np.bool_))
     deviations = evidence.deviations[part]
     moves = deviations[:, 0, 0] if live.size == 1 else deviations.sum(axis=(1, 2)) / cells
     balanced = means["balanced_accuracy"]

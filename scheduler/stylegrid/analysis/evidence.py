@@ -60,7 +60,7 @@ class Evidence:
 
     @property
     def compared(self) -> Bools:
-        return ~np.isnan(self.scores["balanced_accuracy"])
+        return np.isfinite(self.scores["balanced_accuracy"])
 
     @property
     def ranked(self) -> Ints:
@@ -74,7 +74,7 @@ class Evidence:
 
     @property
     def window_votes(self) -> Floats:
-        """By cell and file: how often the segments' vote was right, over the points with windows."""
+        """By cell and file: how often the segments' vote was right, over all windows."""
         right, tried = self._votes
         votes: Floats = right / np.where(tried > 0, tried, np.nan)
         return votes

@@ -1,5 +1,6 @@
 """Figures for a paper, drawn with Matplotlib: 7 inches wide, with text that stays text."""
 
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from sqlalchemy import Engine
 
 from stylegrid.analysis import charts, comparisons, wording
@@ -115,7 +116,9 @@ def plane(
         )
         worse = np.argwhere(np.append(view.worse, False)[layout.cells])[:, ::-1]
         strokes = list(np.stack([worse - 0.5, worse + 0.5], axis=1))
-        axes.add_collection(LineCollection(strokes, colors="white", linewidths=0.5), autolim=False)
+        inks = np.where(values[layout.cells[worse[:, 1], worse[:, 0]]] > (low + high) / 2, "k", "w")
+        hatch = LineCollection(strokes, colors=inks.tolist(), linewidths=0.5, alpha=0.7)
+        axes.add_collection(hatch, autolim=False)
         row, column = np.argwhere(layout.cells == view.best)[0]
         axes.plot(column, row, "*", color="white", mec="black", mew=0.7, ms=11, clip_on=False)
         for axis, (labels, ticks) in ((axes.xaxis, layout.omega), (axes.yaxis, layout.delta)):
@@ -127,7 +130,7 @@ def plane(
         figure.colorbar(
             image,
             label=f"{wording.SCORE_NAMES[score]} ({floor})",
-            format=PercentFormatter(1),
+            format=FuncFormatter(_percent),
             ticks=MaxNLocator(6, steps=[1, 2, 5, 10]),
             extend="min" if np.nanmin(values) < low else "neither",
             aspect=30,
@@ -179,7 +182,7 @@ def _width(findings: Findings, widths: charts.Facts, score: str) -> Figure:
             xlim=(-1, len(curves)), xticks=[(len(curves) - 1) / 2], xticklabels=["whole"]
         )
     panels[0].set(xlabel=_WIDTH, ylabel=wording.SCORE_NAMES[score])
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    panels[0].yaxis.set_major_formatter(_percent)
     shift = f", at δ = {widths['delta']:g}" if count else ""
     panels[0].set_title(f"Mean and standard deviation over the models{shift}")
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
@@ -195,7 +198,7 @@ def _segments(widths: charts.Facts) -> Figure:
             axes.plot(widths["omegas"], style[key], dash, color=style["colour"], ms=3)
     counts.set(xlabel=_WIDTH, ylabel=f"Segments at δ = {widths['delta']:g}", ylim=(0, None))
     shorter.set(xlabel=_WIDTH, ylabel="Melodies shorter than ω", ylim=(-0.02, 1.02))
-    shorter.yaxis.set_major_formatter(PercentFormatter(1))
+    shorter.yaxis.set_major_formatter(_percent)
     names = [style["name"] for style in widths["styles"]]
     figure.legend(counts.lines, names, loc="outside lower center", ncols=5)
     return figure
@@ -211,11 +214,13 @@ def _confusion(findings: Findings) -> Figure:
     for (row, column), share in np.ndenumerate(matrix):
         colour = "white" if share > 0.6 else "black"
         axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(styles)), styles, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(styles)), styles)
+    if len(styles) * max(map(len, styles)) > 8 * side:
+        axes.set_xticklabels(styles, rotation=30, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(styles)), styles)
     axes.set(xlabel="Predicted style", ylabel="True style")
     axes.spines[:].set_visible(False)
-    figure.suptitle(wording.experiment(findings.summary["best"]), fontsize=9, wrap=True)
+    figure.suptitle(textwrap.fill(wording.experiment(findings.summary["best"]), 50), fontsize=9)
     return figure
 
 
@@ -224,8 +229,8 @@ def _separability(descriptors: list[charts.Facts]) -> Figure:
     axes = figure.subplots()
     values = np.array([one["separability"] for one in descriptors])
     longest = 1.1 * values[np.isfinite(values)].max(initial=1)
-    bars = axes.barh([one["name"] for one in descriptors], np.minimum(values, longest))
-    mpl.artist.setp(bars, color="#4d7f9e")
+    names = [one["name"] for one in descriptors]
+    bars = axes.barh(names, np.minimum(values, longest), color="#4d7f9e")
     axes.bar_label(bars, [f"{value:.1f}" for value in values], padding=3, color=_GREY)
     width = charts.DESCRIPTOR_POINT.omega
     axes.set(xlabel=f"Separability at ω = δ = {width} (standard errors)")
@@ -235,7 +240,7 @@ def _separability(descriptors: list[charts.Facts]) -> Figure:
 
 def _distributions(descriptors: list[charts.Facts]) -> Figure:
     styles = descriptors[0]["styles"]
-    figure = _figure(6 * (0.75 + 0.13 * len(styles)))
+    figure = _figure(6 * (0.75 + 0.13 * min(len(styles), 12)))
     panels = figure.subplots(6, 4).ravel()
     for axes, descriptor in zip(panels, descriptors, strict=False):
         handles = []
@@ -265,6 +270,10 @@ def _choose(kind: str, name: str | int | None, labels: Sequence[str]) -> tuple[i
     if label not in labels:
         raise InputError(f"the sweep has no {kind} {label!r}: it has {', '.join(labels)}")
     return labels.index(label), f"{kind} {label}"
+
+
+def _percent(share: float, _: object) -> str:
+    return f"{round(share * 100, 2):g}%"
 
 
 def _figure(height: float, width: float = 7) -> Figure:

@@ -88,6 +88,7 @@ class Findings:
         return {
             "name": self.sweep.name,
             "state": self.sweep.state,
+            "omegas": [*dict.fromkeys(place_of(at)["omega"] for at in self.sweep.grid.points)],
             "total": len(self.sweep.grid),
             "done": evidence.done,
             "failed": evidence.failed,
@@ -198,7 +199,7 @@ class Findings:
     def _corpus(self) -> Facts:
         study = self.study
         notes = np.array([len(melody) for melody in self.melodies])
-        tested, cards = study.held_out.any(axis=0), np.array(study.cards)
+        tested, cards = study.held_out.sum(axis=0) > 0, np.array(study.cards)
         styles = []
         for number, style in enumerate(study.styles):
             own = study.file_styles == number

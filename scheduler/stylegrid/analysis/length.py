@@ -18,10 +18,10 @@ def length_outcomes(study: Study, melodies: Sequence[Melody]) -> dict[str, Float
 
     Each style's log length is taken as normal, and the styles as equally likely.
     """
-    lengths = {"bars": [one.bars for one in melodies], "notes": [len(one) for one in melodies]}
+    bars, notes = np.log([(melody.bars, len(melody)) for melody in melodies]).T
     return {
-        unit: scores.file_shares(study, _counts(study, np.log(values)))[0]
-        for unit, values in lengths.items()
+        unit: scores.file_shares(study, _counts(study, values))[0]
+        for unit, values in [("bars", bars), ("notes", notes)]
     }
 
 

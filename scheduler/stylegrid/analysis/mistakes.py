@@ -9,7 +9,7 @@ import numpy as np
 
 from stylegrid.analysis.features import describe
 from stylegrid.analysis.findings import Findings, place_of
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.descriptors.point import WHOLE
@@ -59,7 +59,11 @@ def _of_experiment(findings: Findings, result: Result) -> Facts:
     study, counts = findings.study, findings.evidence.counts(result)
     shares = scores.file_shares(study, counts)[0]
     wrong = np.flatnonzero(shares < 1)
-    worst = wrong[np.argsort(shares[wrong], kind="stable")][:_FILES].tolist()
+    # Many files may be wholly wrong: those that the other experiments miss too come first.
+    votes = findings.evidence.window_votes[:, wrong]
+    tried = (~np.isnan(votes)).sum(axis=0)
+    elsewhere = np.nansum(votes, axis=0) / np.maximum(tried, 1)
+    worst = wrong[np.lexsort([elsewhere, shares[wrong]])][:_FILES].tolist()
     files = []
     for file in worst:
         given = counts[0][:, study.test_files == file].sum(axis=1)
@@ -76,7 +80,7 @@ def _of_experiment(findings: Findings, result: Result) -> Facts:
     no_bars = None
     try:
         for row, runs in zip(files, _bar_by_bar(findings, result, worst), strict=True):
-            row |= {"runs": runs, "mostly_wrong": _mostly_wrong(runs)}
+            row |= {"runs": runs, "stretches": _stretches(runs)}
     except Exception as error:
         # Such as a plug-in that is not installed here. The stored counts still stand.
         no_bars = describe_error(error)
@@ -139,7 +143,7 @@ def _classify_again(
     return [answers[test] for test in tests]
 
 
-def _runs(starts: Floats, wrong: Any, width: int, length: int) -> list[Facts]:
+def _runs(starts: Floats, wrong: Bools, width: int, length: int) -> list[Facts]:
     bars = np.arange(length)
     first, stop = (starts + width).searchsorted(bars, "right"), starts.searchsorted(bars + 1)
     running = np.concatenate([[0], np.cumsum(wrong)])
@@ -153,7 +157,7 @@ def _runs(starts: Floats, wrong: Any, width: int, length: int) -> list[Facts]:
     return runs
 
 
-def _mostly_wrong(runs: list[Facts]) -> list[tuple[int, int]]:
-    stretches = groupby(runs, lambda run: (run["wrong"] or 0) >= 0.5)
-    wrong = [list(group) for mostly, group in stretches if mostly]
+def _stretches(runs: list[Facts]) -> list[tuple[int, int]]:
+    """The first and last bar of each stretch that wrong segments cover."""
+    wrong = [list(group) for some, group in groupby(runs, lambda run: bool(run["wrong"])) if some]
     return [(group[0]["first"], group[-1]["last"]) for group in wrong]

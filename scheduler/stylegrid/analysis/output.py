@@ -87,6 +87,8 @@ def _write_csv(table: Table, stream: TextIO) -> None:
 
 def _as_text(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
+    # The writer would leave a carriage return unquoted, and what follows it would start a row.
+    text = text.replace("\r", "\n")
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 

@@ -39,7 +39,7 @@ class Resamples:
         self.study = study
         place = {name: index for index, name in enumerate(study.names)}
         self._cards = np.array([place[card] for card in study.cards])
-        self._tested = study.held_out.any(axis=0)
+        self._tested = study.held_out.sum(axis=0) > 0
         self._members = [
             np.flatnonzero(self._tested & (study.file_styles == style))
             for style in range(len(study.styles))
@@ -66,7 +66,7 @@ class Resamples:
         return len(self._members) ** 2 / float(squares)
 
     def balanced(self, by_file: Floats) -> Singles:
-        """`scores.balanced` of each row in each resample. A style left with no outcome is chance."""
+        """`scores.balanced` of each row in each resample. A style with no outcome is at chance."""
         known = ~np.isnan(by_file)
         values = np.where(known, by_file, 0).astype(np.float32)
         resampled: Singles = values @ self._shares.T

@@ -17,15 +17,21 @@ const axis = (title, more) => ({
   automargin: true,
   gridcolor: "#eceff2",
   zeroline: false,
+  ticklabelstandoff: 4,
   fixedrange: narrow.matches,
   ...more,
 });
 
+const widthAxis = (more) => {
+  const { omegas } = data.widths;
+  return axis(WIDTH_TITLE, { tickvals: omegas.length < 5 ? omegas : undefined, ...more });
+};
+
 function draw(id, traces, layout) {
   if (!byId(id)) return;
   const common = {
-    font: { family: getComputedStyle(document.body).fontFamily, color: INK, size: 13 },
-    margin: { l: 10, r: 10, t: 12, b: 10 },
+    font: { family: getComputedStyle(document.body).fontFamily, color: INK, size: narrow.matches ? 11 : 13 },
+    margin: { l: 64, r: 12, t: layout.showlegend === false ? 12 : 32, b: 52 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: "#fff", bordercolor: SOFT, font: { color: INK }, align: "left" },
     dragmode: narrow.matches ? false : "zoom",
@@ -47,12 +53,19 @@ function drawPlane() {
     return omega === "whole" ? "whole melodies" : `ω = ${omega}, δ = ${data.delta.labels[y]}`;
   };
   const worse = new Set(plane.worse);
-  const strokes = { x: [], y: [] };
+  const [low, high] = plane.ranges[score];
+  const hatches = ["#ffffffb0", "#00000090"].map((color) => ({
+    x: [],
+    y: [],
+    mode: "lines",
+    line: { color, width: 1 },
+  }));
   let best = null;
   const hover = data.cells.map((row, y) =>
     row.map((point, x) => {
       if (share(score, point) === null) return "";
       if (worse.has(point)) {
+        const strokes = hatches[Number(share(score, point) > (low + high) / 2)];
         strokes.x.push(x - 0.5, x + 0.5, null);
         strokes.y.push(y - 0.5, y + 0.5, null);
       }
@@ -64,7 +77,6 @@ function drawPlane() {
       return [`<b>${place(x, y)}</b>`, ...scores, segments].join("<br>");
     }),
   );
-  const [low, high] = plane.ranges[score];
   const colourBar = narrow.matches
     ? { orientation: "h", y: 1, yanchor: "bottom", len: 1, xpad: 0, nticks: 5 }
     : { ypad: 0 };
@@ -94,7 +106,6 @@ function drawPlane() {
       ...colourBar,
     },
   };
-  const hatch = { ...strokes, mode: "lines", line: { color: "#ffffffb0", width: 1 } };
   const star = {
     x: best ? [best.x] : [],
     y: best ? [best.y] : [],
@@ -102,7 +113,7 @@ function drawPlane() {
     cliponaxis: false,
     marker: { symbol: "star", size: 15, color: "#fff", line: { color: INK, width: 1.2 } },
   };
-  draw("plane", [heat, ...[hatch, star].map((trace) => ({ ...trace, hoverinfo: "skip" }))], {
+  draw("plane", [heat, ...[...hatches, star].map((trace) => ({ ...trace, hoverinfo: "skip" }))], {
     xaxis: axis(WIDTH_TITLE, ticks(data.omega)),
     yaxis: axis("Shift δ (bars)", ticks(data.delta)),
     showlegend: false,
@@ -174,7 +185,7 @@ function drawWidth() {
     }
   }
   draw("width", traces, {
-    xaxis: axis(WIDTH_TITLE, { domain: [0, whole ? 0.85 : 1], visible: count > 0 }),
+    xaxis: widthAxis({ domain: [0, whole ? 0.85 : 1], visible: count > 0 }),
     xaxis2: axis(count ? "" : WIDTH_TITLE, {
       domain: [count ? 0.88 : 0, 1],
       anchor: "y",
@@ -201,12 +212,12 @@ function drawSegments() {
       hovertemplate,
     }));
   draw("counts", lines("segments", "%{y:,}"), {
-    xaxis: axis(WIDTH_TITLE),
+    xaxis: widthAxis(),
     yaxis: axis(`Segments at δ = ${Number(delta?.toFixed(3))}`, { rangemode: "tozero", tickformat: "," }),
     hovermode: "x",
   });
   draw("shorter", lines("shorter", "%{y:.0%}"), {
-    xaxis: axis(WIDTH_TITLE),
+    xaxis: widthAxis(),
     yaxis: axis("Melodies shorter than ω", { range: [-0.02, 1.02], tickformat: ".0%" }),
     hovermode: "x",
   });
@@ -233,7 +244,8 @@ function drawDescriptors() {
   };
   draw("separability", [bars], {
     xaxis: axis("Separability (standard errors)", { fixedrange: true, range: [0, longest * 1.25] }),
-    yaxis: axis("", { autorange: "reversed", dtick: 1, fixedrange: true, ticklabelstandoff: 6 }),
+    yaxis: axis("", { autorange: "reversed", dtick: 1, fixedrange: true }),
+    showlegend: false,
     height: 520,
   });
   const boxes = chosen.styles.map(({ name, colour, percentiles }, at) => ({

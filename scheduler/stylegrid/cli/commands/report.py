@@ -50,12 +50,14 @@ def command(
     with open_store(db) as engine:
         check_output(output, engine, SUFFIXES)
         findings = Findings(engine, find_sweep(engine, sweep))
-    if folder is not None:
+    write_page(findings, output)
+    click.echo(f"Report: {output}", err=True)
+    if folder is not None and not findings.summary["best"]:
+        click.echo("No figures: no experiment has a score yet.", err=True)
+    elif folder is not None:
         from stylegrid.analysis import figures
 
         for name, figure in figures.draw(findings, **view).items():
             for suffix in figures.FORMATS:
                 figures.save(figure, folder / f"{name}.{suffix}")
         click.echo(f"Figures: {folder}", err=True)
-    write_page(findings, output)
-    click.echo(f"Report: {output}", err=True)

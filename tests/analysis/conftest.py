@@ -1,0 +1,70 @@
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from sqlalchemy import Engine
+
+from stylegrid.corpus.reading import read_corpus
+from stylegrid.scheduler.plan import make_plan, register
+from stylegrid.scheduler.settings import make_settings
+from stylegrid.store.database import open_store
+from stylegrid.store.results import save_results
+from stylegrid.store.sweeps import Sweep
+from tests.analysis.simulation import results_of
+from tests.tunes import write_corpus
+
+ODD_STYLES = ("<script>alert(1)<", "=1+1", "_$\\x$ <b>&amp;%{x}", "ジャズ")
+ODD_FILE = "<img src=x onerror=alert(1)>.mid"
+
+
+class Swept(NamedTuple):
+    engine: Engine
+    sweep: Sweep
+
+    @property
+    def db(self):
+        return Path(self.engine.url.database)
+
+
+@pytest.fixture(scope="session")
+def swept(tmp_path_factory):
+    """Sweep in this process. `keep` may drop or change the results before they are stored."""
+    with ExitStack() as stack:
+
+        def run(corpus, keep=list, db=None, **options):
+            plan = make_plan(make_settings(corpus, **options), jobs=1)
+            db = db or tmp_path_factory.mktemp("swept") / "results.db"
+            engine = stack.enter_context(open_store(db, create=True))
+            sweep = register(engine, plan)
+            if results := keep(results_of(plan.study, plan.corpus.pieces, plan.grid)):
+                save_results(engine, sweep.study_id, results)
+            return Swept(engine, sweep)
+
+        yield run
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    return write_corpus(tmp_path_factory.mktemp("tunes"), files=13)
+
+
+@pytest.fixture(scope="session")
+def small(swept, corpus):
+    return swept(corpus, omega="1,2,4,8,whole", delta="0.5,1,4", models="6,10,top-3", repeats=2)
+
+
+@pytest.fixture(scope="session")
+def odd(swept, tmp_path_factory):
+    """Four styles, and names that a browser, a spreadsheet or Matplotlib might run."""
+    folder = write_corpus(tmp_path_factory.mktemp("odd"), ODD_STYLES, files=5)
+    for style in ODD_STYLES:
+        for number, file in enumerate(sorted((folder / style).iterdir())):
+            file.rename(file.with_name(f"{number}\r{ODD_FILE}"))
+    (folder / "=1+1" / "<i>broken.mid").write_bytes(b"not music")
+    return swept(folder, omega="1,2", models="6,22", name="</title><script>x()")
+
+
+@pytest.fixture(scope="session")
+def paper_corpus(shared):
+    return read_corpus(shared / "corpora" / "paper-shaped", keys="file", jobs=1)
