@@ -19,7 +19,7 @@ from stylegrid.processes import process_pool, usable_cores
 CREDIT = """\
 The melodies come from the corpus of music21 (Michael Scott Asato Cuthbert and contributors), which
 distributes them with their encoders' permission.
-Classical: the leading part of works by J. S. and C. P. E. Bach, Beethoven, Corelli (encoding CC BY),
+Classical: the top part of works by J. S. and C. P. E. Bach, Beethoven, Corelli (encoding CC BY),
 Handel, Haydn, Mozart, Clara and Robert Schumann, Verdi and Weber.
 Folk: Aird's Airs, Northumbrian Minstrelsy and American fife tunes (ABC by Jack Campin and others),
 O'Neill's Music of Ireland and Ryan's Mammoth Collection (ABC by many transcribers).
@@ -41,7 +41,8 @@ _CLASSICAL = [
     "beethoven/opus59no2/movement3.mxl",
     "mozart/*/*.mxl",
     "schumann_clara/polonaise*.mxl",
-    "schumann_robert/opus41no1/*.mxl",
+    "schumann_robert/opus41no1/movement[1245].mxl",
+    "schumann_robert/dichterliebe_no2.xml",
     "schumann_robert/opus48no2.mxl",
     "verdi/*.mxl",
     "weber/*.mxl",

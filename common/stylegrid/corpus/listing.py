@@ -54,6 +54,8 @@ def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
             raise InputError(f"{path}: no such file or folder")
         if table := label_table(path):
             folder, entries = table.parent, table_entries(table, options)
+            if path.is_dir():
+                entries += _unlisted(table, entries, options)
         elif path.is_dir():
             folder, entries = path, list(_folder_entries(path, "", options, set()))
         else:
@@ -65,6 +67,16 @@ def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
     if not several:
         return entries
     return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
+
+
+def _unlisted(table: Path, listed: list[Entry], options: Options) -> list[Entry]:
+    """The files of a folder that its table leaves out, so that none goes missing unsaid."""
+    names = {entry.name.casefold() for entry in listed}
+    return [
+        replace(entry, style="", problem=f"is not in {table.name}")
+        for entry in _folder_entries(table.parent, "", options, set())
+        if entry.name.casefold() not in names
+    ]
 
 
 def _folder_entries(

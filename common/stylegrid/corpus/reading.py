@@ -39,7 +39,9 @@ def read_corpus(path: Path, *, keys: str = "auto", jobs: int | None = None) -> C
     else:
         raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
     _check_styles(path, [entry.style for entry in entries], advice)
-    entries = [entry if entry.style else replace(entry, problem=unlabelled) for entry in entries]
+    entries = [
+        one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
+    ]
     corpus = assemble(entries, load(entries, jobs))
     _check_readable(path, corpus)
     _log_skipped(corpus)

@@ -30,8 +30,9 @@ _NAMES = [
     (6.0, r"\bm.{1,2}lod(?!ica)|\bmel\b|\b(tune|theme|head|cantus)\b"),
     (-3.0, r"\bbass(o|e|es|i)?\b|\bbajo\b|chord|\b(pads?|comp|comping|left|lh|perc)\b|arpeg|drum"),
     (4.0, r"vocal|voice|\b(vox|vo[cz]e?|voix|canto|chant|singer|gesang|singstimme)\b"),
-    (2.5, r"\b(lead|solo|sopran[oi]?|s)\b"),
+    (2.5, r"\b(lead|solo|sopran[oi]?)\b|^s$"),
     (1.5, r"\b(right|rh|treble)\b|\bviol[io]n[oe]? ?(i|1)\b|\b(1st|first) viol"),
+    (1.0, r"\bsax|trumpet|cornet|flugel"),
 ]
 # General MIDI basses, timpani, pads and effects, and percussion and noises.
 _BACKING_PROGRAMS = {*range(32, 40), 47, *range(88, 104), *range(115, 128)}
@@ -130,7 +131,7 @@ def _evidence(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
             {
                 "name": _name_score(part.name),
                 "words": 16 * max(0, _sung_share(part.syllables, line.onset) - 0.5),
-                "single": 5 * (len(line.onset) / sounds) ** 2,
+                "single": 5 * len(line.onset) / sounds,
                 "register": -min(max(0, 58 - centre) / 3 + max(0, centre - 81) / 4, 6),
                 "top": 1.5 * on_top[index],
                 "presence": 2.5 * np.log(presence[index]),

@@ -45,7 +45,7 @@ def key_features(onset: Ints, duration: NDArray[Any], pitch: Ints, finals: Ints)
     shares = np.array(
         [np.bincount(classes[notes], time[notes], 12) for notes in (slice(None), opening, close)]
     )
-    shares /= shares.sum(axis=1, keepdims=True)
+    shares = shares / shares.sum(axis=1, keepdims=True)
     last = np.bincount(finals % 12, minlength=12) / len(finals) if len(finals) else shares[-1]
     return np.hstack([row[_FROM_TONIC] for row in (*np.sqrt(shares), last)])
 

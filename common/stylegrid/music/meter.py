@@ -40,7 +40,9 @@ class Bars:
 def lay_bars(events: list[MeterEvent], end: float, repairs: list[str]) -> Bars:
     """Bars from the start of the file until `end`. What had to be settled is added to `repairs`."""
     changes = _changes([event for event in events if event.time < end], repairs)
-    lines, beats, signatures = [], [], []
+    lines: list[float] = []
+    beats: list[float] = []
+    signatures: list[str] = []
     start = 0.0
     for (numerator, denominator), stop in zip(
         changes.values(), [*list(changes)[1:], None], strict=True

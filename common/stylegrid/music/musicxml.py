@@ -152,6 +152,13 @@ def keep_only_notes(root: Element) -> None:
         part_list[:] = part_list.findall("score-part")
     for measure in root.iterfind("part/measure"):
         measure[:] = [child for child in measure if child.tag in _MEASURE_CONTENT]
+        for gap in measure.iterfind("forward"):
+            # music21 does not count a gap at the end of a measure.
+            gap.tag = "note"
+            gap.insert(0, Element("rest"))
+        for rest in measure.iterfind("note/rest"):
+            # Nor must it stretch a whole-measure rest in a pickup to a whole bar.
+            rest.clear()
         for note in measure.findall("note"):
             # A cue note is printed but not played.
             if note.find("cue") is not None:

@@ -7,33 +7,18 @@ import contextlib
 import io
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from stylegrid.errors import InputError, describe
-from stylegrid.music import limits, musicxml, text_scores
+from stylegrid.music import abc_notation, kern, musicxml
 from stylegrid.music.key import Key
-from stylegrid.music.melody import PULSES_PER_QUARTER
-from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
+from stylegrid.music.sheet import Sheet
+from stylegrid.music.staves import Measure, Staff, staves_sheet
 from stylegrid.music.unfolding import Signs, playing_order
 
 _MINOR_MODES = {"minor", "aeolian", "dorian", "phrygian", "locrian"}
-
-
-@dataclass
-class _Measure:
-    """One staff's share of a measure. Times are quarter notes from its start."""
-
-    length: Fraction
-    notes: list[tuple[Fraction, Fraction, int, bool]] = field(default_factory=list)
-    """(start, end, pitch, whether it is tied to the next)."""
-    syllables: list[Fraction] = field(default_factory=list)
-    signature: tuple[int, int] | None = None
-    key: tuple[Key, bool] | None = None
 
 
 def musicxml_sheet(data: bytes) -> Sheet:
@@ -52,29 +37,31 @@ def tree_sheet(root: Element) -> Sheet:
         importer.xmlRootToScore(root, score)
         if root.find("part/measure/attributes/transpose") is not None:
             score.toSoundingPitch(inPlace=True)
-        return _sheet(score, order)
+        return staves_sheet([_read_staff(part) for part in score.parts], order)
 
 
 def abc_sheet(data: bytes) -> Sheet:
-    text, tunes = text_scores.abc_text(data)
+    """music21's tokens are read, not its score, which loses meter changes and chord ties."""
+    voices, tunes = abc_notation.first_tune(data)
     with _music21() as music21:
-        # Before version 2, music21 does not carry an accidental through its bar.
-        handler = music21.abcFormat.ABCFile(abcVersion=(2, 1, 0)).readstr(text)
-        score = music21.abcFormat.translate.abcToStreamScore(handler)
-        sheet = _sheet(score, playing_order(_signs(score)))
+        read = [_read_voice(music21, voice) for voice in voices]
+    sheet = staves_sheet([staff for staff, _ in read], playing_order(read[0][1]))
     if tunes > 1:
         sheet.remarks.append(f"holds {tunes} tunes, and only the first was read")
     return sheet
 
 
 def kern_sheet(data: bytes) -> Sheet:
-    text, in_order = text_scores.kern_text(data)
+    text, in_order = kern.kern_text(data)
     with _music21() as music21:
         collection = music21.humdrum.spineParser.HumdrumDataCollection(text)
         collection.parse()
         score = collection.stream
         signs = _signs(score)
-        return _sheet(score, list(range(len(signs))) if in_order else playing_order(signs))
+        return staves_sheet(
+            [_read_staff(part) for part in score.parts],
+            list(range(len(signs))) if in_order else playing_order(signs),
+        )
 
 
 @contextlib.contextmanager
@@ -99,7 +86,6 @@ def _measures_of(staff: Any) -> list[Any]:
 def _signs(score: Any) -> list[Signs]:
     staves = [_measures_of(staff) for staff in score.parts]
     signs = [Signs() for _ in range(max(map(len, staves), default=0) + 1)]
-    numbers = {id(measure): index for staff in staves for index, measure in enumerate(staff)}
     for staff in staves:
         for index, measure in enumerate(staff):
             for side, after in (("leftBarline", index), ("rightBarline", index + 1)):
@@ -108,50 +94,16 @@ def _signs(score: Any) -> list[Signs]:
                 signs[after].starts_repeat |= direction == "start"
                 if direction == "end":
                     signs[after - 1].plays = 2
-                signs[after - 1].double_bar |= barline is not None and barline.type != "regular"
-    for bracket in score.recurse().getElementsByClass("RepeatBracket"):
-        signs[numbers.get(id(bracket.getFirst()), -1)].ending = set(bracket.numberRange) or {1}
     return signs[:-1]
 
 
-def _sheet(score: Any, order: list[int]) -> Sheet:
-    staves = [_read_staff(staff) for staff in score.parts]
-    if not staves:
-        raise InputError("has no notes")
-    count = max(map(len, staves))
-    for staff in staves:
-        staff += [_Measure(Fraction(0))] * (count - len(staff))
-    order = [index for index in order if index < count]
-    if sum(len(staff[index].notes) for staff in staves for index in order) > limits.NOTES:
-        raise limits.past(limits.NOTES, "notes")
-    starts, meters = _lay_out([[staff[index] for staff in staves] for index in order])
-    parts, keys = [], []
-    for track, (staff, source) in enumerate(zip(staves, score.parts, strict=True)):
-        played = [(start, staff[index]) for start, index in zip(starts, order, strict=True)]
-        if any(measure.notes for _, measure in played):
-            parts.append(_part(track, source, played))
-        stated = None
-        for start, measure in played:
-            if measure.key and measure.key != stated:
-                stated = measure.key
-                keys.append(KeyEvent(_pulses(start), track, *stated))
-    sheet = Sheet(parts, meters, keys)
-    if len(order) > count:
-        sheet.repairs.append(f"unfolded the repeats, from {count} measures to {len(order)}")
-    return sheet
-
-
-def _pulses(quarters: Fraction) -> float:
-    return float(quarters * PULSES_PER_QUARTER)
-
-
-def _read_staff(staff: Any) -> list[_Measure]:
-    """Every measure has the signature and key in force, so that a jump takes them along."""
-    measures, signature, key = [], None, None
-    # In kern and ABC, the first signatures and a pickup may stand before the first measure.
+def _read_staff(staff: Any) -> Staff:
+    measures: list[Measure] = []
+    signature = key = None
+    # In kern, the first signatures may stand before the first measure.
     opening = staff.getElementsByClass(["TimeSignature", "KeySignature"])
     for source in _measures_of(staff):
-        measure = _Measure(Fraction(source.highestTime))
+        measure = Measure(Fraction(source.highestTime))
         elements = source.flatten()
         for element in [*(() if measures else opening), *elements]:
             kinds = element.classSet
@@ -163,7 +115,9 @@ def _read_staff(staff: Any) -> list[_Measure]:
                 _add_notes(measure, element, Fraction(elements.elementOffset(element)))
         measure.signature, measure.key = signature, key
         measures.append(measure)
-    return measures
+    name = " ".join((staff.partName or "").split())[:80]
+    drums = staff.recurse().getElementsByClass("PercussionClef").first() is not None
+    return Staff(measures, name, staff.getInstrument().midiProgram, drums)
 
 
 def _key(signature: Any) -> tuple[Key, bool] | None:
@@ -174,7 +128,7 @@ def _key(signature: Any) -> tuple[Key, bool] | None:
     return Key(7 * signature.sharps % 12, False), False
 
 
-def _add_notes(measure: _Measure, sound: Any, start: Fraction) -> None:
+def _add_notes(measure: Measure, sound: Any, start: Fraction) -> None:
     end = start + Fraction(sound.quarterLength)
     for note in getattr(sound, "notes", [sound]):
         if "Note" in note.classSet:
@@ -184,54 +138,45 @@ def _add_notes(measure: _Measure, sound: Any, start: Fraction) -> None:
         measure.syllables.append(start)
 
 
-def _lay_out(columns: list[list[_Measure]]) -> tuple[list[Fraction], list[MeterEvent]]:
-    """When each measure starts, and meter events that put bar lines where the score has them.
+def _read_voice(music21: Any, voice: abc_notation.Voice) -> tuple[Staff, list[Signs]]:
+    abc = music21.abcFormat
+    # Before version 2, music21 does not carry an accidental through its bar.
+    tokens = abc.ABCFile(abcVersion=(2, 1, 0)).readstr(voice.text).tokens
+    measures, signs = [Measure()], [Signs()]
+    bar_lines = iter(voice.bar_lines)
+    held: dict[int, int] = {}
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        measure = measures[-1]
+        if isinstance(token, abc.ABCNote):
+            tuplet = token.activeTuplet.tupletMultiplier() if token.activeTuplet else 1
+            length = Fraction(token.quarterLength).limit_denominator(2**16) * Fraction(tuplet)
+            start, measure.length = measure.length, measure.length + length
+            pitches = _abc_pitches(music21, token, held) if length else {}
+            held = pitches if isinstance(following, abc.ABCTie) else {}
+            measure.notes += [(start, start + length, one, bool(held)) for one in pitches.values()]
+        elif isinstance(token, abc.ABCBar):
+            bar_line = next(bar_lines)
+            if bar_line == abc_notation.RESTING_BAR and measure.signature:
+                measure.length = Fraction(4 * measure.signature[0], measure.signature[1])
+            if measure.length:
+                measures.append(Measure(signature=measure.signature, key=measure.key))
+                signs.append(Signs())
+            abc_notation.mark(bar_line, signs)
+        elif isinstance(token, abc.ABCMetadata) and token.isMeter():
+            if found := token.getTimeSignatureObject():
+                measure.signature = found.numerator, found.denominator
+        elif isinstance(token, abc.ABCMetadata) and token.isKey():
+            measure.key = _key(token.getKeySignatureObject())
+    kept = len(measures) - (not measures[-1].length)
+    return Staff(measures[:kept]), signs[:kept]
 
-    A pickup is padded to a whole bar. Short measures that together fit a bar, as on both sides of
-    a repeat sign, are one bar.
-    """
-    starts, meters = [], []
-    now = filled = Fraction(0)
-    current = None
-    for column in columns:
-        length = max(measure.length for measure in column)
-        signature = next((measure.signature for measure in column if measure.signature), (4, 4))
-        bar = Fraction(4 * signature[0], signature[1])
-        if not 0 < bar <= 4 * limits.BARS:
-            raise InputError("has an impossible time signature: {}/{}".format(*signature))
-        if not now and length:
-            now = filled = max(bar - length, Fraction(0))
-        if signature != current or (filled and filled + length > bar):
-            meters.append(MeterEvent(_pulses(now) if current else 0, 0, *signature, bar_line=True))
-            filled = filled if current is None else Fraction(0)
-            current = signature
-        starts.append(now)
-        now, filled = now + length, (filled + length) % bar
-    return starts, meters
 
-
-def _part(track: int, source: Any, played: list[tuple[Fraction, _Measure]]) -> Part:
-    notes: list[list[float]] = []
-    tied: dict[tuple[float, int], list[float]] = {}
-    for line, measure in played:
-        for start, end, pitch, goes_on in measure.notes:
-            note = tied.pop((_pulses(line + start), pitch), None)
-            if note is None:
-                notes.append(note := [_pulses(line + start), 0, pitch])
-            note[1] = _pulses(line + end)
-            if goes_on:
-                tied[note[1], pitch] = note
-    starts, ends, pitches = np.array(sorted(notes)).T
-    syllables = [_pulses(line + at) for line, measure in played for at in measure.syllables]
-    instrument = source.getInstrument()
-    return Part(
-        track,
-        None,
-        " ".join((source.partName or "").split())[:80],
-        starts,
-        ends,
-        pitches.astype(np.int64),
-        np.unique(np.array(syllables, np.float64)),
-        instrument.midiProgram,
-        drums=source.recurse().getElementsByClass("PercussionClef").first() is not None,
-    )
+def _abc_pitches(music21: Any, token: Any, held: dict[int, int]) -> dict[int, int]:
+    """MIDI pitches by their place on the staff. A tie carries an accidental over a bar line."""
+    pitches = {}
+    for note in getattr(token, "subTokens", [token]):
+        if note.pitchName:
+            pitch = music21.pitch.Pitch(note.pitchName)
+            carried = None if note.accidentalDisplayStatus else held.get(pitch.diatonicNoteNum)
+            pitches[pitch.diatonicNoteNum] = carried or pitch.midi
+    return pitches

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Ints
+from stylegrid.arrays import Bools, Ints
 from stylegrid.music.estimation import key_scores
 from stylegrid.music.key import Key
 from stylegrid.music.line import Line
@@ -37,26 +37,28 @@ def key_spans(
     line: Line, track: int, parts: list[Part], events: list[KeyEvent], mode: str
 ) -> list[Span]:
     """The keys of the melody `line`, from `track`. All the pitched `parts` are evidence."""
-    passages = _Passages(line, parts)
     written = {} if mode == "estimate" else _written(events, track, line.onset)
+    options = [_options(rivals if mode == "auto" else rivals[:1]) for rivals in written.values()]
+    firsts = list(written) or [0]
+    if mode == "file" and all(len(keys) == 1 for keys in options) and written:
+        return [Span(first, keys[0], "file") for first, keys in zip(firsts, options, strict=True)]
+    passages = _Passages(line, parts, firsts)
     if not written:
-        scores = passages.scores(0, len(line.onset))
+        scores, _ = passages.weigh(np.array([True]))
         return [Span(0, max(scores, key=scores.__getitem__), "estimate")]
-    spans = []
-    for (first, rivals), stop in zip(
-        written.items(), [*list(written)[1:], len(line.onset)], strict=True
-    ):
-        rivals = rivals if mode == "auto" else rivals[:1]
-        options = [event.key for event in rivals]
-        options += [event.key.relative for event in rivals if not event.has_mode]
-        if mode == "file" and len(options) == 1:
-            spans.append(Span(first, options[0], "file"))
-            continue
-        scores = passages.scores(first, stop)
-        key = max(options, key=scores.__getitem__)
-        better = _better_key(key, scores, stop - first) if mode == "auto" else None
-        spans.append(Span(first, better, "estimate", key) if better else Span(first, key, "file"))
-    return spans
+    # Passages that are written in one key are weighed together: a return settles an opening.
+    settled = {}
+    for keys in set(options):
+        scores, notes = passages.weigh(np.array([other == keys for other in options]))
+        key = max(keys, key=scores.__getitem__)
+        better = _better_key(key, scores, notes) if mode == "auto" else None
+        settled[keys] = (better, "estimate", key) if better else (key, "file", None)
+    return [Span(first, *settled[keys]) for first, keys in zip(firsts, options, strict=True)]
+
+
+def _options(events: list[KeyEvent]) -> tuple[Key, ...]:
+    keys = {event.key for event in events}
+    return tuple(sorted(keys | {event.key.relative for event in events if not event.has_mode}))
 
 
 def _written(events: list[KeyEvent], track: int, onsets: Ints) -> dict[int, list[KeyEvent]]:
@@ -72,8 +74,8 @@ def _written(events: list[KeyEvent], track: int, onsets: Ints) -> dict[int, list
     for time in sorted(stated):
         first = int(onsets.searchsorted(time)) if written else 0
         if first < len(onsets):
-            rivals = reversed(stated[time].values())
-            written[first] = sorted(rivals, key=lambda event: event.track != track)
+            last_first = reversed(stated[time].values())
+            written[first] = sorted(last_first, key=lambda event: event.track != track)
     changes, current = {}, None
     for first, rivals in written.items():
         if (rivals[0].key, rivals[0].has_mode) != current:
@@ -97,30 +99,24 @@ def _better_key(written: Key, scores: dict[Key, float], notes: int) -> Key | Non
 
 
 class _Passages:
-    """The notes of all parts, to be weighed between two notes of the melody."""
+    """The notes of all parts, cut where the melody reaches each of its notes `firsts`."""
 
-    def __init__(self, line: Line, parts: list[Part]) -> None:
-        self.line = line
+    def __init__(self, line: Line, parts: list[Part], firsts: list[int]) -> None:
         start = np.concatenate([part.start for part in parts])
         order = start.argsort(kind="stable")
         self.onset = rounded(start[order])
         self.duration = (np.concatenate([part.end for part in parts]) - start)[order]
         self.pitch = np.concatenate([part.pitch for part in parts])[order]
-
-    def scores(self, first: int, stop: int) -> dict[Key, float]:
-        onsets = self.line.onset
-        to_the_end = stop == len(onsets)
-        heard = slice(
-            self.onset.searchsorted(onsets[first]) if first else 0,
-            None if to_the_end else self.onset.searchsorted(onsets[stop]),
-        )
+        self.passage = line.onset[firsts[1:]].searchsorted(self.onset, "right")
+        self.melody_notes = np.diff([*firsts, len(line.onset)])
+        in_last_sound = self.onset + self.duration > self.onset[-1] + 1
+        in_last_sound[-1] = True
         # A tune may end on the third or the fifth, but its bass seldom does.
-        finals = [self.line.pitch[-1], *[self._last_bass()] * 2] if to_the_end else []
-        notes = self.onset[heard], self.duration[heard], self.pitch[heard]
-        return key_scores(*notes, np.array(finals, np.int64))
+        self.finals = np.array([line.pitch[-1], *[self.pitch[in_last_sound].min()] * 2])
 
-    def _last_bass(self) -> int:
-        """The lowest note of the last sound."""
-        sounding = self.onset + self.duration > self.onset[-1] + 1
-        sounding[-1] = True
-        return int(self.pitch[sounding].min())
+    def weigh(self, chosen: Bools) -> tuple[dict[Key, float], int]:
+        """Each key's log-odds in the chosen passages, and how many notes the melody has there."""
+        heard = chosen[self.passage]
+        notes = self.onset[heard], self.duration[heard], self.pitch[heard]
+        finals = self.finals if chosen[-1] else self.finals[:0]
+        return key_scores(*notes, finals), int(self.melody_notes[chosen].sum())

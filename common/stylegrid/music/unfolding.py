@@ -71,7 +71,7 @@ def playing_order(measures: list[Signs]) -> list[int]:
             at += 1
             # Past the jump that was taken, the music is new and its repeats count again.
             jumped = jumped and not signs.jumps
-            if signs.plays:
+            if signs.plays or signs.jumps:
                 section, turn = at, 1
     raise limits.past(limits.BARS, "bars")
 

@@ -1,0 +1,43 @@
+"""Kern text, checked against the limits, with its sections in playing order."""
+
+import re
+
+from stylegrid.errors import InputError
+from stylegrid.music import limits
+
+_SECTION = re.compile(r"\*>([^\[\t]+)(?:\t|$)")
+_ORDER = re.compile(r"^\*>\[([^\]]+)\]", re.MULTILINE)
+
+
+def kern_text(data: bytes) -> tuple[str, bool]:
+    """The text, and whether its sections have been put in playing order by an expansion list."""
+    # Only comments and words go beyond ASCII.
+    lines = [line.rstrip() for line in data.decode("utf-8-sig", "replace").splitlines()]
+    lines = [line for line in lines if line and not line.startswith("!")]
+    if not any("**kern" in line for line in lines):
+        raise InputError("is not kern: it has no **kern spine")
+    order = _ORDER.search("\n".join(lines))
+    if order:
+        lines = _expanded(lines, order[1].split(","))
+    text = "\n".join(lines) + "\n"
+    if text.count("\n=") > limits.BARS:
+        raise limits.past(limits.BARS, "bars")
+    if len(re.findall(r"[0-9.][A-Ga-g]", text)) > limits.NOTES:
+        raise limits.past(limits.NOTES, "notes")
+    return text, bool(order)
+
+
+def _expanded(lines: list[str], order: list[str]) -> list[str]:
+    sections: dict[str, list[str]] = {"": []}
+    section = sections[""]
+    for line in lines[:-1]:
+        if label := _SECTION.match(line):
+            section = sections.setdefault(label[1], [])
+        elif not line.startswith("*>"):
+            section.append(line)
+    played = [sections[""], *(sections.get(name.strip(), []) for name in order), lines[-1:]]
+    size = {id(section): sum(map(len, section)) for section in sections.values()}
+    limits.check_size(
+        sum(size.get(id(one), 0) for one in played), limits.TEXT_SCORE_BYTES, " unfolded"
+    )
+    return [line for section in played for line in section]

@@ -1,0 +1,272 @@
+import contextlib
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+from stylegrid.errors import InputError
+from stylegrid.music.musicxml import musicxml_tree
+from stylegrid.music.unfolding import Signs, playing_order
+from tests.music.files import key, meter, midi, notes_of, played, read
+
+pytest.importorskip("music21")
+
+
+def note(pitch, duration, extra=""):
+    sound = (
+        f"<pitch><step>{pitch[0]}</step><alter>{pitch.count('#')}</alter><octave>{pitch[-1]}</octave></pitch>"
+        if pitch
+        else "<rest/>"
+    )
+    return f"<note>{sound}<duration>{duration}</duration>{extra}</note>"
+
+
+def score(*parts, attributes=""):
+    """MusicXML in 3/4 with one sharp, at 6 divisions to the quarter."""
+    opening = (
+        "<attributes><divisions>6</divisions><key><fifths>1</fifths><mode>major</mode></key>"
+        f"<time><beats>3</beats><beat-type>4</beat-type></time>{attributes}</attributes>"
+    )
+    listed = written = ""
+    for index, (first, *rest) in enumerate(parts):
+        listed += f'<score-part id="P{index}"><part-name>Part</part-name></score-part>'
+        measures = [
+            f'<measure number="{n}">{m}</measure>' for n, m in enumerate([opening + first, *rest])
+        ]
+        written += f'<part id="P{index}">{"".join(measures)}</part>'
+    return f"<score-partwise><part-list>{listed}</part-list>{written}</score-partwise>".encode()
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+# One tune in every format: a pickup, a triplet, a tie, a grace note, a chord and two endings.
+FIRST_PASS = [(36, 4, 67), (40, 4, 69), (44, 4, 71), (48, 36, 74), (84, 12, 73), (96, 12, 73)]
+EXPECTED = [(24, 12, 62), *FIRST_PASS, (108, 36, 69)]
+EXPECTED += [(on + 108, length, pitch) for on, length, pitch in FIRST_PASS] + [(216, 36, 67)]
+TRIPLET = "<time-modification><actual-notes>3</actual-notes>"
+TRIPLET += "<normal-notes>2</normal-notes></time-modification>"
+XML = score(
+    [
+        "<harmony><root><root-step>B</root-step></root><kind>major</kind></harmony>"
+        + note("D4", 6),
+        '<barline location="left"><repeat direction="forward"/></barline>'
+        + "".join(note(pitch, 2, TRIPLET) for pitch in ("G4", "A4", "B4"))
+        + note("D5", 12, '<tie type="start"/>'),
+        note("D5", 6, '<tie type="stop"/>')
+        + "<note><grace/><pitch><step>E</step><octave>5</octave></pitch></note>"
+        + note("C#5", 6) * 2,
+        '<barline location="left"><ending number="1" type="start"/></barline>'
+        + note("F#4", 18)
+        + note("A4", 18).replace("<note>", "<note><chord/>")
+        + '<barline><repeat direction="backward"/></barline>',
+        '<barline location="left"><ending number="2" type="start"/></barline>' + note("G4", 18),
+    ]
+)
+ABC = 'X:1\nT:Tüne\nM:3/4\nL:1/4\nK:G\n"B"D|:(3G/A/B/ d2-|d {e}^c c|1 [FA]3:|2 G3|]\n'
+KERN = (
+    "!!!OTL: Tune\n**kern\n*>[I,A,A1,A,A2]\n*k[f#]\n*G:\n*M3/4\n*>I\n4d\n=1!|:\n*>A\n12g\n12a\n12b\n"
+    "[2dd\n=2\n4dd]\n8eeq\n4cc#\n4cc#\n=3\n*>A1\n2.f# 2.a\n=4:|!\n*>A2\n2.g\n==\n*-\n"
+)
+CONTAINER = '<container><rootfiles><rootfile full-path="b.xml"/></rootfiles></container>'
+FORMS = {
+    "MusicXML": (XML, "musicxml"),
+    "UTF-16": (XML.decode().encode("utf-16"), "musicxml"),
+    "mxl": (
+        zipped({"META-INF/container.xml": CONTAINER, "a.xml": "<a/>", "b.xml": XML}),
+        "musicxml",
+    ),
+    "ABC": (ABC.encode(), "abc"),
+    "ABC from Windows": (ABC.replace("\n", "\r\n").encode("cp1252"), "abc"),
+    "ABC with brackets": (ABC.replace("|1", "|[1").replace("|2", "|\n[2").encode(), "abc"),
+    "kern": (KERN.encode(), "kern"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_a_score_gives_the_melody_of_its_midi_file(form):
+    melody, facts = read(*form)
+    assert notes_of(melody) == EXPECTED
+    assert melody.digest == read(midi([meter(0, 3, 4), key(0, 1)], played(EXPECTED)))[0].digest
+    assert (facts["track"], facts["channel"], facts["key_source"]) == (0, None, "file")
+
+
+def order(text):
+    """The playing order of measures such as "|: . 1 :| 2", as a string of their indices."""
+    measures = []
+    for word in text.split():
+        marks = word.split("+")
+        signs = Signs("|:" in marks, 2 * (":|" in marks) + 3 * ("x3" in marks))
+        signs.ending = {int(mark) for mark in marks if mark.isdigit()}
+        for mark in filter(lambda mark: hasattr(signs, mark), marks):
+            setattr(signs, mark, True)
+        measures.append(signs)
+    return "".join(map(str, playing_order(measures)))
+
+
+@pytest.mark.parametrize(
+    ("measures", "expected"),
+    [
+        (". :| . :|", "01012323"),
+        (". |: x3 .", "01212123"),
+        ("|: 1 :| 2 .", "012034"),
+        ("|: 2+:| 2", "0102"),
+        ("|: 1+2+:| 3", "010102"),
+        ("|: 1+:| 2+:| 3", "010203"),
+        ("|: 1+:| .", "0102"),
+        ("|: 1+:| 2 double_bar . :|", "010234545"),
+        ("|: 1+:| 2 |: 1+:| 2", "01023435"),
+        (":| fine . da_capo", "0012301"),
+        ("|: 1+:| 2+fine da_capo", "0102302"),
+        (". segno to_coda dal_segno coda :|", "0123124545"),
+        (". coda da_capo coda", "012013"),
+        (". da_capo . :|", "01012323"),
+        ("coda fine segno", "012"),
+    ],
+)
+def test_playing_order(measures, expected):
+    assert order(measures) == expected
+
+
+def test_any_signs_give_an_order_that_ends():
+    rng = np.random.default_rng(0)
+    marks = ["|:", ":|", "1", "2", "3", "segno", "coda", "to_coda", "fine", "da_capo", "dal_segno"]
+    for _ in range(3000):
+        text = " ".join("+".join([".", *rng.choice(marks, rng.integers(3))]) for _ in range(7))
+        assert 0 < len(order(text)) < 200, text
+
+
+def test_da_capo_in_words():
+    words = "<direction><direction-type><words>{}</words></direction-type></direction>".format
+    measures = [note("G4", 18) + words("Fine"), note("A4", 18) + words("D.C. al Fine")]
+    assert read(score(measures), "musicxml").melody.pitch.tolist() == [67, 69, 67]
+
+
+def test_a_transposing_instrument_is_read_as_it_sounds():
+    clarinet = "<transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose>"
+    melody, facts = read(score([note("G4", 18)], attributes=clarinet), "musicxml", keys="file")
+    assert (melody.pitch.tolist(), facts["key"]) == ([65], "F major")
+
+
+def test_a_piano_has_two_staves():
+    hands = note("G4", 18, "<staff>1</staff>") + "<backup><duration>18</duration></backup>"
+    hands += note("G2", 18, "<staff>2</staff>")
+    data = score([hands] * 2, attributes="<staves>2</staves>")
+    assert read(data, "musicxml").melody.pitch.tolist() == [67, 67]
+    assert read(data, "musicxml", track=1).melody.pitch.tolist() == [43, 43]
+
+
+def test_gaps_cue_notes_and_a_rest_in_a_pickup_keep_their_time():
+    cue = note("C6", 6).replace("<note>", "<note><cue/>")
+    tune = [
+        note("D4", 6),
+        note("G4", 6) + cue + "<forward><duration>6</duration></forward>",
+        note("A4", 18),
+    ]
+    resting = ['<note><rest measure="yes"/><duration>6</duration></note>']
+    assert notes_of(read(score(tune, resting), "musicxml").melody) == [
+        (24, 12, 62),
+        (36, 12, 67),
+        (72, 36, 69),
+    ]
+
+
+def abc(music, fields="M:3/4\nL:1/4\nK:C", **options):
+    return read(f"X:1\n{fields}\n{music}\n".encode(), "abc", **options)
+
+
+def test_bar_lines_stay_where_the_score_has_them():
+    assert abc("C|:DEF|G2:|G|ABc|").melody.bar_lines.tolist() == [0, 36, 72, 96, 132, 168, 204]
+    assert abc("CDE|F|GAB|cde|").melody.bar_lines.tolist() == [0, 36, 48, 84, 120]
+
+
+def test_abc_fields_voices_and_tune_books():
+    melody, facts = abc("CDF|[K:G]FGA|[M:2/4]FG|AB|", keys="file")
+    assert (melody.pitch[[2, 3, 6]].tolist(), facts["meter"]) == ([65, 66, 66], "3/4, 2/4")
+    voices = "V:1\ncde|fga|\nV:2\nC,3|F,3|\n[V:1]gfe|dcB|\n[V:2]G,3|C,3|"
+    assert abc(voices).facts["notes"] == 12
+    assert abc("CDE|Z2|FGA|").melody.onset[3] == 108
+    assert abc("CDEFG").facts["notes"] == 5
+    assert abc("DEF|GAB|", "M:3/4\nK:Ddor", keys="file").facts["key"] == "D minor"
+    facts = abc("CDE|FGA|\n\nSome prose.\n\nX:2\nK:D\nD8|").facts
+    assert (facts["notes"], facts["remarks"]) == (6, ["holds 2 tunes, and only the first was read"])
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("HC ~D .E|(F>)G !trill!A|", "CDE|F3/2G/A|"),
+        ("C>{ag}D x|[CE]-[CE]F|[C-E-][CE]G|", "C3/2D/z|E2F|E2G|"),
+        ("CDE||:FGA:|:Bcd:||efg|]", "CDE|FGA|FGA|Bcd|Bcd|efg|"),
+        ("|:CDE|1,2 FGA:|3 Bcd|", "CDE|FGA|CDE|FGA|CDE|Bcd|"),
+        ("(3:2:2C2DE|^F3-|F2F|", "C4/3D2/3E|^F3-|^F2=F|"),
+    ],
+)
+def test_abc_as_people_write_it(written, plain):
+    assert notes_of(abc(written).melody) == notes_of(abc(plain).melody)
+
+
+def test_kern_with_two_spines_and_repeat_signs():
+    rows = ["**kern\t**kern", "*M2/4\t*M2/4", "=1\t=1", "2C\t4e", ".\t4f", "=2:|!\t=2:|!", "2G\t2g"]
+    data = "\n".join([*rows, "==\t==", "*-\t*-"]).encode()
+    assert read(data, "kern").melody.pitch.tolist() == [64, 65, 64, 65, 67]
+
+
+ENDLESS = '<barline><repeat direction="backward" times="999999999"/></barline>'
+
+
+@pytest.mark.parametrize(
+    ("make", "file_format", "cause"),
+    [
+        (lambda: b"<notes>buy milk</notes>", "musicxml", "not MusicXML"),
+        (lambda: XML[:-40], "musicxml", "not MusicXML"),
+        (lambda: b'<!DOCTYPE a [<!ENTITY b "c">]>' + XML, "musicxml", "entities"),
+        (lambda: zipped({"a.xml": XML})[:-30], "musicxml", "damaged archive"),
+        (lambda: zipped({"a.txt": ""}), "musicxml", "no MusicXML"),
+        (lambda: zipped({"a.xml": bytes(33_000_000)}), "musicxml", "32 MB unpacked"),
+        (lambda: score([note("C4", 1) * 200_001]), "musicxml", "200,000 notes"),
+        (lambda: score([note("", 10**9), note("C4", 6)]), "musicxml", "20,000 bars"),
+        (lambda: score([note("C4", 18) + ENDLESS]), "musicxml", "20,000 bars"),
+        (lambda: score([note("", 18)]), "musicxml", "no notes"),
+        (lambda: score([note("H4", 18)]), "musicxml", "music21 cannot read it"),
+        (lambda: b"Dear diary", "abc", "not ABC"),
+        (lambda: b"K:C\nC999999999|D|", "abc", "20,000 bars"),
+        (lambda: b"K:C\nZ9999|Z9999|Z9999|D|", "abc", "20,000 bars"),
+        (lambda: b"https://127.0.0.1/tune.krn", "kern", "not kern"),
+    ],
+)
+def test_a_bad_score_says_why(make, file_format, cause):
+    with pytest.raises(InputError, match=cause):
+        read(make(), file_format)
+
+
+def test_a_damaged_archive_gives_only_clean_errors():
+    rng, whole, trees = np.random.default_rng(0), FORMS["mxl"][0], 0
+    for _ in range(1500):
+        data = bytearray(whole)
+        data[rng.integers(len(data))] = rng.integers(256)
+        with contextlib.suppress(InputError):
+            trees += musicxml_tree(bytes(data)).tag == "score-partwise"
+    assert 0 < trees < 1500
+
+
+@pytest.mark.parametrize(
+    ("file", "bars"),
+    [("mean-to-me", 65), ("swingin-down-the-lane", 66), ("the-man-with-the-horn", 34)],
+)
+def test_lead_sheets_that_music21_cannot_unfold(shared, file, bars):
+    melody = read((shared / f"corpora/scores/jazz/{file}.mxl").read_bytes(), "musicxml").melody
+    assert bars - 1 <= len(melody.beats) <= bars
+
+
+def test_a_song_with_piano_gives_its_voice(shared):
+    file = shared / "corpora/scores/classical/mayer-der-erlkonig.mxl"
+    facts = read(file.read_bytes(), "musicxml").facts
+    assert facts["track"] == 0
+    assert "next best" in facts["choice"]
