@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stylegrid.analysis import comparisons
+from stylegrid.analysis import comparisons, resampling
 from stylegrid.analysis.evidence import Evidence
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import read_corpus
@@ -93,7 +93,9 @@ def main():
     parser.add_argument("trials", type=int)
     parser.add_argument("--folds", default="paper")
     parser.add_argument("--files", type=int, default=25, help="of each style, when sampled")
+    parser.add_argument("--dependence", type=float, default=resampling.DEPENDENCE)
     options = parser.parse_args()
+    resampling.DEPENDENCE = options.dependence
     corpus = read_corpus(options.corpus, jobs=1)
     trials = [
         shuffled_trial(corpus, seed, options.folds)

@@ -138,7 +138,7 @@ def test_the_whole_grid_is_small_and_stands_beside_the_paper(shared, swept, open
         for row in ["nn 83.3% 92.7% 77.5%", "94.0% 96.5%", "91.5% 91.3%", "8,985 9,445", "775 949"]:
             assert row in beside
         assert "another corpus" in beside
-        assert "narrow windows do worse" in page.inner_text("#answers")
+        assert "narrowest windows do worse" in page.inner_text("#answers")
 
 
 def test_figures_are_saved_in_three_formats(odd, stylegrid, tmp_path):

@@ -161,6 +161,17 @@ def test_groups_are_drawn_whole_and_within_styles():
     assert grouped > 1.5 * loose
 
 
+def test_a_group_that_spans_styles_is_drawn_as_one():
+    names = [f"{style}/{number}" for style in "ab" for number in range(6)]
+    cards = [*names[:6], *names[:3], *names[9:]]
+    pieces = [Piece(name, name[0], card, MELODY) for name, card in zip(names, cards, strict=True)]
+    study = make_study(Corpus(tuple(pieces), ()), 0, "stratified")
+    weights = Resamples(study).weights
+    assert (weights[:, :3] == weights[:, 6:9]).all()
+    estimate, (low, high) = planted(study, np.full((5, 2, 2), 0.8)).corrected()
+    assert 0 < low < estimate < high <= 1
+
+
 def test_files_that_are_never_tested_are_never_drawn():
     study = study_of((45, 65), folds="paper")
     assert (Resamples(study).weights.any(axis=0) == study.held_out.any(axis=0)).all()

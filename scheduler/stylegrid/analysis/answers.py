@@ -155,7 +155,8 @@ def _window(found: Facts) -> tuple[str, str]:
     if not worse:
         return "No single best, but whole melodies do worse.", detail
     peak = window["best_window"]["omega"]
-    which = "narrow" if worse[-1] < peak else "wide" if worse[0] > peak else "some"
+    narrowest = min(omega for omega in found["sweep"]["omegas"] if omega != "whole")
+    which = "the narrowest" if narrowest == worse[0] and worse[-1] < peak else "some"
     return f"No single best, but {which} windows do worse.", (
         f"{detail} The windows that are measurably worse lie within {_widths(worse)}."
     )
@@ -176,7 +177,7 @@ def _voting(found: Facts) -> tuple[str, str]:
     if not vote["significant"]:
         answer = "Voting makes no measurable difference."
     else:
-        answer = "Voting helps." if vote["ahead"] == "vote" else "Voting does harm."
+        answer = f"On average, voting {'helps' if vote['ahead'] == 'vote' else 'does harm'}."
     detail = (
         f"Over all windows, single segments average {score['segments']} and their vote "
         f"{score['vote']}: {_lead(vote)}."

@@ -60,7 +60,7 @@ class Evidence:
 
     @property
     def compared(self) -> Bools:
-        return np.isfinite(self.scores["balanced_accuracy"])
+        return np.asarray(np.isfinite(self.scores["balanced_accuracy"]))
 
     @property
     def ranked(self) -> Ints:

@@ -44,6 +44,7 @@ def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experime
 
     Without a path, CSV goes to standard output.
     """
+    path = None if path is None else Path(path).expanduser()
     output.check_output(path, engine, (*output.FORMATS, ".db"))
     total, done, failed = count_progress(engine, sweep)
     if path is not None and path.suffix.lower() == ".db":

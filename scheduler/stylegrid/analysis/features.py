@@ -100,7 +100,7 @@ def rank_table(
 
 def one_point(omega: Bars, delta: Bars | None = None) -> Point:
     whole = str(omega).strip().lower() == "whole"
-    shift = delta if delta is not None else 1 if whole else omega
+    shift = 1 if whole else omega if delta is None else delta
     points = make_points(omega, shift)
     if len(points) > 1 or len(items([omega, shift])) > 2:
         raise InputError("give one omega and one delta, as in --omega 16 --delta 8")

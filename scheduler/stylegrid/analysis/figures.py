@@ -25,6 +25,7 @@ from stylegrid.store.sweeps import Sweep
 FORMATS = ("png", "svg", "pdf")
 
 _WIDTH = "Window width ω (bars)"
+_LETTERS_ACROSS = 100
 _GREY = "#566273"
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osD^P"
@@ -185,7 +186,7 @@ def _width(findings: Findings, widths: charts.Facts, score: str) -> Figure:
     panels[0].yaxis.set_major_formatter(_percent)
     shift = f", at δ = {widths['delta']:g}" if count else ""
     panels[0].set_title(f"Mean and standard deviation over the models{shift}")
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
+    _legend_below(figure, [*handles.values()], [*handles])
     return figure
 
 
@@ -200,7 +201,7 @@ def _segments(widths: charts.Facts) -> Figure:
     shorter.set(xlabel=_WIDTH, ylabel="Melodies shorter than ω", ylim=(-0.02, 1.02))
     shorter.yaxis.set_major_formatter(_percent)
     names = [style["name"] for style in widths["styles"]]
-    figure.legend(counts.lines, names, loc="outside lower center", ncols=5)
+    _legend_below(figure, [*counts.lines], names)
     return figure
 
 
@@ -231,7 +232,9 @@ def _separability(descriptors: list[charts.Facts]) -> Figure:
     longest = 1.1 * values[np.isfinite(values)].max(initial=1)
     names = [one["name"] for one in descriptors]
     bars = axes.barh(names, np.minimum(values, longest), color="#4d7f9e")
-    axes.bar_label(bars, [f"{value:.1f}" for value in values], padding=3, color=_GREY)
+    axes.bar_label(
+        bars, [f"{value:.1f}".replace("inf", "∞") for value in values], padding=3, color=_GREY
+    )
     width = charts.DESCRIPTOR_POINT.omega
     axes.set(xlabel=f"Separability at ω = δ = {width} (standard errors)")
     axes.set_ylim(len(values) - 0.4, -0.6)
@@ -270,6 +273,12 @@ def _choose(kind: str, name: str | int | None, labels: Sequence[str]) -> tuple[i
     if label not in labels:
         raise InputError(f"the sweep has no {kind} {label!r}: it has {', '.join(labels)}")
     return labels.index(label), f"{kind} {label}"
+
+
+def _legend_below(figure: Figure, handles: list[Any], names: list[str]) -> None:
+    columns = max(1, _LETTERS_ACROSS // (max(map(len, names)) + 8))
+    figure.set_figheight(figure.get_figheight() + 0.2 * ((len(names) - 1) // columns))
+    figure.legend(handles, names, loc="outside lower center", ncols=columns)
 
 
 def _percent(share: float, _: object) -> str:

@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
@@ -41,8 +42,9 @@ def check_output(
         return
     if not isinstance(source, Path | None):
         source = Path(str(source.url.database)) if source.name == "sqlite" else None
-    if source and source.exists() and path.exists() and path.samefile(source):
-        raise InputError(f"{path}: this is what is being read; choose another file")
+    with suppress(OSError):
+        if source and path.samefile(source):
+            raise InputError(f"{path}: this is what is being read; choose another file")
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
 

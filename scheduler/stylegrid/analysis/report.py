@@ -30,8 +30,10 @@ def write_report(engine: Engine, sweep: Sweep, path: Path) -> None:
     write_page(Findings(engine, sweep), path)
 
 
-def write_page(findings: Findings, path: Path, credit: str | None = None) -> None:
-    """`credit` names the makers of the corpus."""
+def write_page(
+    findings: Findings, path: Path, title: str | None = None, credit: str | None = None
+) -> None:
+    """`title` stands in for the sweep's name, and `credit` names the makers of the corpus."""
     found, grid = findings.summary, findings.sweep.grid
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
@@ -56,6 +58,7 @@ def write_page(findings: Findings, path: Path, credit: str | None = None) -> Non
     page = environment.get_template("report.html").render(
         found,
         cautions=cautions(found),
+        title=title or findings.sweep.name,
         credit=credit,
         styles=findings.study.styles,
         model_names=[model_label(key) for key in grid.models],

@@ -9,11 +9,11 @@ const DASHES = ["solid", "dash", "dot", "dashdot"];
 const WIDTH_TITLE = "Window width ω (bars)";
 const narrow = matchMedia("(max-width: 44rem)");
 
-// Plotly reads tags in its labels, and names are the user's.
-const text = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// Plotly reads tags and TeX in its labels, and names are the user's.
+const text = (name) => name.replace(/[&<>$]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
 const axis = (title, more) => ({
-  title: { text: title, standoff: 8 },
+  title: { text: title, standoff: 14 },
   automargin: true,
   gridcolor: "#eceff2",
   zeroline: false,
@@ -87,6 +87,7 @@ function drawPlane() {
     range: [-0.5, labels.length - 0.5],
     showgrid: false,
     ticks: "outside",
+    ticklabelstandoff: 0,
     tickcolor: "#b9c1cb",
   });
   const heat = {
@@ -117,6 +118,7 @@ function drawPlane() {
     xaxis: axis(WIDTH_TITLE, ticks(data.omega)),
     yaxis: axis("Shift δ (bars)", ticks(data.delta)),
     showlegend: false,
+    ...(narrow.matches && { margin: { l: 52, r: 12, t: 84, b: 56 } }),
     height: narrow.matches ? 360 : Math.min(460, 220 + 30 * data.cells.length),
   });
   byId("plane-caption").textContent = best

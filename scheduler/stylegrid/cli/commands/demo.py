@@ -37,14 +37,14 @@ def command(output: Path, jobs: int | None, db: str | None) -> int:
     from stylegrid.corpus.demo import CREDIT, demo_corpus
     from stylegrid.scheduler.launch import run_sweep
     from stylegrid.scheduler.settings import make_settings
-    from stylegrid.store.database import connect, open_store, shown
+    from stylegrid.store.database import open_store, shown
 
     db = db or os.environ.get("STYLEGRID_DB") or _DATABASE
-    image, unopened = output.parent / f"{output.stem}.png", connect(db)
-    check_output(output, unopened, SUFFIXES)
+    check_output(output, suffixes=SUFFIXES)
+    image = output.with_suffix(".png")
     corpus = demo_corpus(jobs)
     click.echo(CREDIT, err=True)
-    sweep = run_sweep(make_settings(corpus), db, jobs)
+    sweep = run_sweep(make_settings(corpus), db, jobs, broker="")
     with open_store(db) as engine:
         check_output(output, engine, SUFFIXES)
         check_output(image, engine, (".png",))
@@ -53,10 +53,10 @@ def command(output: Path, jobs: int | None, db: str | None) -> int:
 
     from stylegrid.analysis import figures
 
-    write_page(findings, output, CREDIT)
+    write_page(findings, output, "Classical against folk", CREDIT)
     figures.save(figures.plane(findings), image)
     click.echo(
         f"\nHeat map: {image.absolute()}\nReport:   {output.absolute()}\n"
-        f"For every score: stylegrid export --db {shlex.quote(shown(unopened.url))}"
+        f"For every score: stylegrid export --db {shlex.quote(shown(engine.url))}"
     )
     return 0 if findings.evidence.done == len(sweep.grid) else 1

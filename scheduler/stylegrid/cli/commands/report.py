@@ -59,5 +59,7 @@ def command(
 
         for name, figure in figures.draw(findings, **view).items():
             for suffix in figures.FORMATS:
-                figures.save(figure, folder / f"{name}.{suffix}")
+                path = folder / f"{name}.{suffix}"
+                check_output(path, engine, (path.suffix,))
+                figures.save(figure, path)
         click.echo(f"Figures: {folder}", err=True)
