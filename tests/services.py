@@ -51,6 +51,10 @@ class Postgres:
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
         self.run("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
 
+    @property
+    def pid(self):
+        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def stop(self):
         self.run("pg_ctl", "-w", "-m", "immediate", "stop")
 
@@ -93,7 +97,7 @@ def is_listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=60):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -9,5 +9,5 @@ The contract:
   repeated, late or by several processes at once. A failed one is replaced by the next try.
 - A *run* says who is running a sweep, and a *task* is work that it has put on the queue. Both are
   scaffolding: without them, the results still say what is left to do.
-- Each function is one transaction, which is on disk when it returns unless it says otherwise.
+- Each function is one transaction, which is on disk when it returns.
 """

@@ -7,17 +7,18 @@ import json
 from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
 from stylegrid.experiment.result import Result
 from stylegrid.store.results import DONE, as_rows, storable, write_results
 from stylegrid.store.schema import experiments, tasks
 
 _KEY = experiments.primary_key.columns.keys()
-# All of `finish` in one round trip to PostgreSQL.
+# All of `finish` as one PostgreSQL statement.
 _FINISH = f"""
     WITH wanted AS (
-        DELETE FROM tasks WHERE id = %s RETURNING set_config('synchronous_commit', %s, true)
+        DELETE FROM tasks
+        WHERE id IN (SELECT id FROM tasks WHERE id = ANY(%s) FOR UPDATE {{}}) RETURNING id
     )
     INSERT INTO experiments
     SELECT * FROM json_populate_recordset(NULL::experiments, %s::json)
@@ -40,7 +41,6 @@ class Leases:
         self._changes = engine
         if engine.name != "sqlite":
             self._changes = engine.execution_options(isolation_level="AUTOCOMMIT")
-        self._connection: Connection | None = None
 
     def claim(self, task_id: int) -> bool:
         """Take the lease, unless the task is finished, withdrawn or held by another process."""
@@ -49,26 +49,18 @@ class Leases:
         with self._changes.begin() as connection:
             return bool(connection.execute(claim).rowcount)
 
-    def finish(self, task_id: int, study_id: int, results: Sequence[Result], claimed: bool) -> None:
-        """Store a task's results and remove it, if it is still wanted.
-
-        If it was not `claimed`, this does not wait for the disk. A crash of the database may then
-        undo both changes together, and the scheduler sends the task again.
-        """
-        if self._engine.name == "sqlite":
-            with self._changes.begin() as connection:
-                if connection.execute(tasks.delete().where(tasks.c.id == task_id)).rowcount:
+    def finish(self, task_ids: list[int], study_id: int, results: Sequence[Result]) -> None:
+        """Store the results of tasks and remove them, unless none is wanted any more."""
+        with self._changes.begin() as connection:
+            if self._engine.name == "sqlite":
+                if connection.execute(tasks.delete().where(tasks.c.id.in_(task_ids))).rowcount:
                     write_results(connection, study_id, results)
-            return
-        rows = json.dumps(as_rows(study_id, results), default=lambda counts: "\\x" + counts.hex())
-        # Taking a connection from the pool for each task would cost as much as the statement.
-        self._connection = self._connection or self._changes.connect()
-        try:
-            self._connection.exec_driver_sql(_FINISH, (task_id, "on" if claimed else "off", rows))
-        except sa.exc.DBAPIError:
-            self._connection.close()
-            self._connection = None
-            raise
+                return
+            rows = json.dumps(as_rows(study_id, results), default=lambda data: "\\x" + data.hex())
+            # Waiting for one row while holding others could deadlock with `cancel`. Only unclaimed
+            # tasks come several at a time, and one that is skipped is sent again.
+            statement = _FINISH.format("SKIP LOCKED" if len(task_ids) > 1 else "")
+            connection.exec_driver_sql(statement, (task_ids, rows))
 
     def fail(self, task_id: int, study_id: int, results: Sequence[Result]) -> None:
         """Store the results that did not fail, and leave the rest of the task to the scheduler."""

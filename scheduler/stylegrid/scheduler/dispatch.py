@@ -26,7 +26,7 @@ from stylegrid.worker.outage import Link
 
 WINDOW = 2000
 """Tasks that are open at once, however large the grid, plus `_PER_PROCESS` for each process."""
-_PER_PROCESS = 20
+_PER_PROCESS = 100
 _AT_ONCE = 1000
 _RENEWAL = 1.0
 

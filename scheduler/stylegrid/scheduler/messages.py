@@ -40,7 +40,8 @@ class Queue:
             return int(commands.llen(self._name).expire(self._name, _ABANDONED_AFTER).execute()[0])
 
     def delete(self) -> None:
-        self._client.delete(self._name, f"_kombu.binding.{self._name}")
+        prefixes = ("", "_kombu.binding.", "_kombu.binding_permanent.")
+        self._client.delete(*(prefix + self._name for prefix in prefixes))
 
     def _message(self, task: str, arguments: list[Any], shown: str) -> str:
         id_ = str(uuid.uuid4())

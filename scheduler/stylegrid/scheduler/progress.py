@@ -62,6 +62,7 @@ class Bar:
     def __init__(self, shown: bool = True) -> None:
         self._shown = shown
         self._bar: Any = None
+        self._counts: tuple[int, int] | None = None
 
     def show(self, pace: Pace, total: int) -> None:
         if self._bar is None:
@@ -79,6 +80,9 @@ class Bar:
                 miniters=0,
                 disable=not self._shown,
             )
+        if not sys.stderr.isatty() and pace[:2] == self._counts:
+            return
+        self._counts = pace[:2]
         self._bar.set_description_str(describe_pace(pace, total), refresh=False)
         self._bar.n = min(max(pace.share, 0), 1)
         self._bar.update(0)

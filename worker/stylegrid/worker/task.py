@@ -17,6 +17,7 @@ from stylegrid.experiment.result import Result
 from stylegrid.store.leases import Leases
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.worker.outage import persist
+from stylegrid.worker.outbox import Outbox
 from stylegrid.worker.runner import Runner, use_one_thread
 
 
@@ -30,6 +31,7 @@ class Performer:
     def __init__(self, engine: Engine, worker_id: str) -> None:
         self._engine = engine
         self._leases = Leases(engine, worker_id, os.getpid())
+        self._outbox = Outbox(self._leases)
         self._runners: LRUCache[str, Runner] = LRUCache(2)
         self._spare_for: tuple[str, Point] | None = None
         self._spare: dict[Cell, Result] = {}
@@ -54,7 +56,10 @@ class Performer:
         try:
             results = self._compute(study[0], study[1], batch, quick)
             if not any(result.failed for result in results):
-                persist(self._leases.finish, task_id, study[0], results, not quick)
+                if quick:
+                    self._outbox.add(task_id, (study[0], study[1]), results)
+                else:
+                    persist(self._leases.finish, [task_id], study[0], results)
                 return _headline(results)
         except Exception as error:
             cause = describe(error)

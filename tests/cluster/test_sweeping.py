@@ -1,0 +1,150 @@
+import base64
+import json
+import signal
+import subprocess
+
+import pytest
+
+from stylegrid.errors import InputError
+from stylegrid.scheduler.dispatch import WINDOW
+from stylegrid.scheduler.launch import run_sweep
+from stylegrid.scheduler.settings import Settings
+from stylegrid.worker.broker import Broker
+from tests.cluster.rig import DESCRIPTORS, PLUGIN, results_in
+from tests.plugin_packages import write_plugin
+from tests.services import Redis, free_port, program, wait_until
+
+GRID = ("--omega", "whole,1-5,40", "--delta", "1/2,1-3", "--models", "6,7,10,13,22,top-3")
+OTHER_METHOD = (
+    "import stylegrid.experiment as e; e.METHOD_VERSION += 1; "
+    "from stylegrid.cli.main import main; main()"
+)
+
+
+def queued(redis):
+    """The messages in all the queues, the oldest first."""
+    names = redis.client.scan_iter("stylegrid.*", _type="list")
+    return [message for name in names for message in redis.client.lrange(name, 0, -1)[::-1]]
+
+
+def test_the_queue_gives_the_local_pools_results(rig, tunes, local_results):
+    rig.start("worker", "--jobs", 2)
+    for task_size in ("experiment", "point"):
+        rig.run("sweep", tunes, *GRID, "--task-size", task_size, "--name", task_size)
+        assert results_in(rig.db) == local_results(*GRID)
+        assert not queued(rig.redis)
+        if task_size == "experiment":
+            rig.run("export", "-o", "portable.db")
+            assert results_in(rig.folder / "portable.db") == local_results(*GRID)
+            rig.run("delete", task_size)
+
+
+def test_sqlite_and_scikit_learn_from_python(rig, tunes, local_results):
+    rig.db = rig.env["STYLEGRID_DB"] = rig.folder / "results.db"
+    rig.start("worker", "--jobs", 2)
+    settings = Settings(tunes, omega="3-4", delta="2", models="6,22", classifiers="nn,logistic")
+    sweep = run_sweep(settings, rig.db, jobs=1, progress=False, broker=rig.redis.url)
+    assert sweep.state == "done"
+    assert results_in(rig.db) == local_results(*settings.command().split()[3:])
+
+
+def test_waiting_cancelling_and_restarting_with_no_worker(rig, tunes):
+    scheduler = rig.start("sweep", tunes)
+    scheduler.says("Waiting for a worker")
+    messages = queued(rig.redis)
+    assert len(messages) == WINDOW and max(map(len, messages)) < 800
+    arguments = [json.loads(base64.b64decode(json.loads(one)["body"]))[0] for one in messages]
+    points = [point for _, _, point, _, _ in arguments]
+    assert points == sorted(points) and {len(one[3]) for one in arguments} == {1}
+    wait_until(lambda: rig.status()["notices"])
+    assert "Waiting for a worker" in rig.run("status")
+
+    rig.run("cancel")
+    scheduler.ends(1)
+    assert not queued(rig.redis)
+    assert "(cancelled)" in rig.run("sweep", tunes, "--no-retry", status=1)
+    status = json.loads(rig.run("status", "--json"))
+    assert [status[key] for key in ("state", "total", "done", "failed")] == [
+        "cancelled",
+        22750,
+        0,
+        0,
+    ]
+
+    resumed = rig.start("sweep", tunes)
+    wait_until(lambda: queued(rig.redis))
+    resumed.send_signal(signal.SIGINT)
+    resumed.ends(130)
+    assert not queued(rig.redis)
+    assert "run it again" in rig.status()["notices"][0]
+
+
+def test_mismatched_workers_take_nothing_and_say_why(rig, tunes, tmp_path):
+    changed = write_plugin(tmp_path / "changed", PLUGIN + "    EDITION = 2", DESCRIPTORS)
+    worker = ("worker", "--jobs", 1)
+    workers = {
+        "it uses another database, other.db": rig.start(*worker, "--db", "other.db"),
+        "version 1 of the method": rig.start(*worker, python=("-c", OTHER_METHOD)),
+        "unknown model or descriptor 'first'": rig.start(*worker, PYTHONPATH=""),
+        "another version of its descriptors": rig.start(*worker, **changed),
+    }
+    scheduler = rig.start("sweep", tunes, "--omega", "2", "--models", "6,a=first")
+    for reason, process in workers.items():
+        process.says(reason)
+        scheduler.says(reason)
+    scheduler.says("Waiting for a worker")
+    assert len(queued(rig.redis)) == 8
+    wait_until(lambda: len(rig.status()["notices"]) == 5)
+    rig.start(*worker)
+    scheduler.ends()
+
+
+def test_an_encrypted_broker(rig, tunes, tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    request = [
+        program("openssl"),
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=a",
+    ]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(request, check=True, capture_output=True)
+    files = ["--tls-key-file", key, "--tls-cert-file", certificate]
+    server = Redis("", "--tls-port", port, "--tls-auth-clients", "no", *files)
+    try:
+        url = f"rediss://127.0.0.1:{port}"
+        with pytest.raises(InputError, match="certificate verify failed"):
+            Broker(url).check()
+        rig.env["STYLEGRID_BROKER"] = f"{url}?ssl_ca_certs={certificate}"
+        rig.start("worker", "--jobs", 1)
+        assert "10 of 10" in rig.run("sweep", tunes, "--omega", "1")
+    finally:
+        server.close()
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis://:w0rd@127.0.0.1:{port}", "the password is wrong or missing"),
+        ("redis://:w0rd@127.0.0.1:{closed}", "Connection refused"),
+        ("redis://:w0rd/x@127.0.0.1:{port}", "write / as %2F"),
+        ("redis://127.0.0.1:{port}?password=w0rd", "only rediss:// takes options"),
+        ("amqp://me:w0rd@127.0.0.1:{closed}", "is not like redis://"),
+        ("w0rd@127.0.0.1:{closed}", "is not like redis://"),
+    ],
+)
+def test_a_bad_broker_is_refused_without_its_password(redis, tunes, tmp_path, url, cause):
+    url = url.format(port=redis.port, closed=free_port())
+    with pytest.raises(InputError, match=cause) as error:
+        run_sweep(Settings(tunes), tmp_path / "new.db", broker=url)
+    assert "w0rd" not in str(error.value)
+    assert not (tmp_path / "new.db").exists()
+
+
+def test_options_that_need_a_broker(stylegrid, tunes):
+    assert "give --broker" in stylegrid("sweep", tunes, "--task-size", "point", status=2).stderr
+    assert "no broker" in stylegrid("worker", status=2).stderr
