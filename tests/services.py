@@ -30,10 +30,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def postgres_programs():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    return Path(program("initdb", *debian)).resolve().parent
+
+
 class Postgres:
     def __init__(self):
-        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-        self.programs = Path(program("initdb", *debian)).resolve().parent
+        self.programs = postgres_programs()
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="stylegrid-postgres-"))

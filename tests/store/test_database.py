@@ -1,0 +1,74 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from stylegrid.errors import InputError
+from stylegrid.store.database import VERSION_TABLE, open_store
+from stylegrid.store.schema import metadata
+from stylegrid.store.sweeps import list_sweeps
+from tests.services import free_port
+
+
+def refusal(db, create=True):
+    with pytest.raises(InputError) as error, open_store(db, create) as engine:
+        list_sweeps(engine)
+    assert "\n" not in str(error.value)
+    return str(error.value)
+
+
+def test_the_migrations_make_the_schema(engine):
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_reading_makes_no_database(db):
+    assert "`stylegrid sweep`" in refusal(db, create=False)
+    assert "`stylegrid sweep`" in refusal(db, create=False)
+
+
+def test_a_newer_database(db, engine):
+    with engine.begin() as connection:
+        connection.execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    assert "newer stylegrid" in refusal(db)
+
+
+def test_foreign_and_corrupt_files_are_left_as_they_are(tmp_path):
+    foreign, text, cut = (tmp_path / name for name in ("foreign.db", "text.db", "cut.db"))
+    with closing(sqlite3.connect(foreign)) as connection:
+        connection.execute("CREATE TABLE recipes (name)")
+    text.write_text("omega,delta\n" * 100)
+    with open_store(cut, create=True):
+        pass
+    cut.write_bytes(cut.read_bytes()[:5000])
+    for path, cause in {
+        foreign: "not a stylegrid",
+        text: "not a database",
+        cut: "malformed",
+    }.items():
+        before, message = path.read_bytes(), refusal(path)
+        assert str(path) in message and cause in message
+        assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "postgresql://nobody:w0rd@127.0.0.1:{port}/postgres",
+        "postgresql://stylegrid@127.0.0.1:{port}/absent?password=w0rd",
+        "postgresql://stylegrid:p@w0rd@127.0.0.1:{closed}/db",
+        "postgresql://stylegrid:w0rd",
+        "postgresql:/stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "mysql://stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "host=127.0.0.1 port={closed} password=w0rd",
+    ],
+)
+def test_no_password_in_errors(postgres, url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "w0rd" not in refusal(url.format(port=postgres.port, closed=free_port()))
+    assert not any(tmp_path.iterdir())
