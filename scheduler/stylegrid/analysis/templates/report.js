@@ -77,10 +77,6 @@ function drawPlane() {
       return [`<b>${place(x, y)}</b>`, ...scores, segments].join("<br>");
     }),
   );
-  const colourBar = narrow.matches
-    ? { orientation: "h", y: 1, yanchor: "bottom", len: 1, xpad: 0, nticks: 5 }
-    : { ypad: 0 };
-  const side = narrow.matches ? "top" : "right";
   const ticks = ({ labels, ticks }) => ({
     tickvals: ticks,
     ticktext: ticks.map((at) => labels[at]),
@@ -100,11 +96,12 @@ function drawPlane() {
     zmin: low,
     zmax: high,
     colorbar: {
-      title: { text: data.scoreNames[score], side },
+      title: { text: narrow.matches ? "" : data.scoreNames[score], side: "right" },
       tickformat: ".1~%",
-      thickness: 12,
+      thickness: narrow.matches ? 8 : 12,
       outlinewidth: 0,
-      ...colourBar,
+      xpad: narrow.matches ? 0 : 10,
+      ypad: 0,
     },
   };
   const star = {
@@ -118,8 +115,8 @@ function drawPlane() {
     xaxis: axis(WIDTH_TITLE, ticks(data.omega)),
     yaxis: axis("Shift δ (bars)", ticks(data.delta)),
     showlegend: false,
-    ...(narrow.matches && { margin: { l: 52, r: 12, t: 84, b: 56 } }),
-    height: narrow.matches ? 360 : Math.min(460, 220 + 30 * data.cells.length),
+    ...(narrow.matches && { margin: { l: 48, r: 48, t: 12, b: 52 } }),
+    height: narrow.matches ? 300 : Math.min(460, 220 + 30 * data.cells.length),
   });
   byId("plane-caption").textContent = best
     ? `The star is this plane’s best balanced accuracy: ${percent(share("balanced_accuracy", plane.best))} ` +
