@@ -19,11 +19,11 @@ def cache_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path with `path`'s suffix, which becomes `path` if the block succeeds."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: cannot be written: it is not an ordinary file")
-    target = path.resolve()
-    scratch = target.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: cannot be written: it is not an ordinary file")
+        target = path.resolve()
+        scratch = target.with_name(f".{uuid.uuid4().hex}{path.suffix}")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch

@@ -6,6 +6,8 @@ from stylegrid.descriptors.point import Point
 
 SCORES = ("accuracy", "baseline", "balanced_accuracy", "melody_accuracy")
 
+KILLED = "its process died: it crashed, or the system ended it for lack of memory"
+
 
 class Result(NamedTuple):
     """An experiment is scored, or has no score and a `reason`.

@@ -1,6 +1,7 @@
 """Running a sweep on this machine, with no service."""
 
 from contextlib import closing
+from functools import partial
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import IntegrityError
@@ -12,6 +13,7 @@ from stylegrid.scheduler.pool import compute
 from stylegrid.scheduler.progress import ProgressBar
 from stylegrid.scheduler.workload import Workload
 from stylegrid.store.results import missing, save_results
+from stylegrid.store.runs import record_pace
 from stylegrid.store.sweeps import DONE, RUNNING, Sweep, set_state, state_of
 
 
@@ -21,9 +23,9 @@ def run_locally(
     """Compute what the sweep lacks, failed experiments included, unless it is cancelled first."""
     if batches := missing(engine, sweep):
         set_state(engine, sweep, RUNNING)
-        workload = Workload(plan.melodies, batches)
+        workload, report = Workload(plan.melodies, batches), partial(record_pace, engine, sweep)
         with (
-            closing(ProgressBar(workload, len(sweep.grid), progress)) as bar,
+            closing(ProgressBar(workload, len(sweep.grid), progress, report)) as bar,
             closing(compute(plan.study, plan.melodies, workload, usable_cores(jobs))) as work,
         ):
             for results in work:

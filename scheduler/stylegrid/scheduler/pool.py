@@ -7,15 +7,13 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from stylegrid.classifiers.catalogue import rehearse, resolve_classifier
 from stylegrid.descriptors.point import Point
 from stylegrid.experiment.grid import Batch
-from stylegrid.experiment.result import Result
+from stylegrid.experiment.result import KILLED, Result
 from stylegrid.experiment.run import Tally, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
 from stylegrid.processes import process_pool
 from stylegrid.scheduler.workload import Share, Workload
 from stylegrid.worker.runner import Runner, use_one_thread
-
-KILLED = "its process died: it crashed, or the system ended it for lack of memory"
 
 _runner: Runner
 
