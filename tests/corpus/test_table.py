@@ -78,7 +78,8 @@ def test_a_table_as_spreadsheets_save_it(read, text):
         (TABLE + "calm/00.mid,jazz\n", "lines 2 and 6 disagree on calm/00.mid"),
         (TABLE + ",jazz\n", "line 6: the row names no file"),
         ("file,style\nFauré, G.mid,folk\n", "line 2: has more cells"),
-        (TABLE.replace("calm/01", '"calm/01'), "quote"),
+        (TABLE.replace("calm/01", '"calm/01'), "line 3: a quote"),
+        ('file,style,title\na.mid,jazz,"Open\nb.mid,jazz,Lost\n', "line 2: a quote"),
     ],
 )
 def test_a_bad_table_names_the_line_and_the_cause(read, text, message):

@@ -71,7 +71,8 @@ XML = score(
 )
 ABC = 'X:1\nT:Tüne\nM:3/4\nL:1/4\nK:G\n"B"D|:(3G/A/B/ d2-|d {e}^c c|1 [FA]3:|2 G3|]\n'
 KERN = (
-    "!!!OTL: Tune\n**kern\n*>[I,A,A1,A,A2]\n*k[f#]\n*G:\n*M3/4\n*>I\n4d\n=1!|:\n*>A\n12g\n12a\n12b\n"
+    "!!!OTL: Tune\n**kern\n*>[I,A,A1,A,A2]\n*k[f#]\n*G:\n*M3/4\n"
+    "*>I\n4d\n=1!|:\n*>A\n12g\n12a\n12b\n"
     "[2dd\n=2\n4dd]\n8eeq\n4cc#\n4cc#\n=3\n*>A1\n2.f# 2.a\n=4:|!\n*>A2\n2.g\n==\n*-\n"
 )
 CONTAINER = '<container><rootfiles><rootfile full-path="b.xml"/></rootfiles></container>'
@@ -235,6 +236,10 @@ ENDLESS = '<barline><repeat direction="backward" times="999999999"/></barline>'
         (lambda: score([note("C4", 18) + ENDLESS]), "musicxml", "20,000 bars"),
         (lambda: score([note("", 18)]), "musicxml", "no notes"),
         (lambda: score([note("H4", 18)]), "musicxml", "music21 cannot read it"),
+        (lambda: XML.replace(b"<beats>3", b"<beats>3000000"), "musicxml", "255 beats"),
+        (lambda: b"M:3000000/4\nK:C\nC|", "abc", "255 beats"),
+        (lambda: b"**kern\n*M3000000/4\n4c\n*-", "kern", "255 beats"),
+        (lambda: score([note("C4", -6)]), "musicxml", "negative"),
         (lambda: b"Dear diary", "abc", "not ABC"),
         (lambda: b"K:C\nC999999999|D|", "abc", "20,000 bars"),
         (lambda: b"K:C\nZ9999|Z9999|Z9999|D|", "abc", "20,000 bars"),

@@ -1,8 +1,8 @@
 """Finding copies of a tune: the same notes, transposed or encoded anew.
 
 A melody is the set of its runs of eight intervals, which no transposition, tempo, articulation or
-repeat changes. Two melodies are copies if most runs of the smaller set are in the other. Only those
-that share runs in a small sample of each are compared, so the time grows about linearly.
+repeat changes. Two melodies are copies if half the runs of the smaller set are in the other. Only
+those that share runs in a small sample are compared, so the time grows about linearly.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ _RUN = 8
 _SAMPLE = 64
 _NEIGHBOURS = 3
 _SHARED_IN_SAMPLE = 3
-_SHARED = 0.6
+_SHARED = 0.5
 # A scale or an ostinato has so few different runs that sharing them proves nothing.
 _FEWEST_RUNS = 16
 _MIX = np.uint64(0x9E3779B97F4A7C15)

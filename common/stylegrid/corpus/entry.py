@@ -1,6 +1,5 @@
 """A file that is to be read, and what the user said about it."""
 
-import os
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,4 +21,5 @@ class Entry:
 
 def clean_name(name: str) -> str:
     """NFC, since macOS stores accents apart. Bytes that are no UTF-8 are spelled out."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
+    raw = name.encode("utf-8", "surrogateescape")
+    return unicodedata.normalize("NFC", raw.decode("utf-8", "backslashreplace"))

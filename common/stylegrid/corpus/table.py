@@ -1,5 +1,6 @@
 """A label table: a CSV file with a row per music file, as a spreadsheet saves it."""
 
+import contextlib
 import csv
 import io
 import os
@@ -50,9 +51,12 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     except UnicodeDecodeError as error:
         raise InputError(f"{table}: is not UTF-8 text; save it as CSV UTF-8") from error
     lines = io.StringIO(text).readlines()
+    line = 0
     try:
         above, delimiter, header = _header(table, lines)
-        reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
+        line = above
+        # Without `strict`, a quote that is left open swallows the rows below it.
+        reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
         for cells in reader:
             line = above + reader.line_num
             if any(cell.strip() for cell in cells[len(header) :]):
@@ -62,12 +66,10 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 )
             row = dict.fromkeys(_COLUMNS, "")
             row |= {name: cell.strip() for name, cell in zip(header, cells, strict=False) if name}
-            if "\n" in row["file"] + row["style"] + row["group"]:
-                raise InputError(f"{table}, line {line}: a quote above this line is not closed")
             if any(row.values()) and _column_names(cells) != header:
                 yield line, row
     except csv.Error as error:
-        raise InputError(f"{table}: is not a CSV table: {error}") from error
+        raise InputError(f"{table}, line {line + 1}: a quote is out of place: {error}") from error
 
 
 def _header(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
@@ -124,14 +126,16 @@ def _entry(
 
 def _existing(folder: Path, written: str) -> Path:
     """The same accents may be stored one way in the table and another on the disk."""
-    paths = [folder / written, *(folder / normalize(form, written) for form in ("NFC", "NFD"))]
+    spellings = [written, normalize("NFC", written), normalize("NFD", written)]
+    paths = [folder / os.fsdecode(spelling.encode()) for spelling in spellings]
     return next(filter(os.path.exists, paths), paths[0])
 
 
 def _whole(column: str, cell: str, highest: int) -> int | None:
     if not cell:
         return None
-    found = re.fullmatch(r"\+?([0-9]{1,9})([.,]0{1,2})?", cell)
-    if not found or int(found[1]) > highest:
-        raise ValueError(f"the {column} {cell!r} is not a whole number from 0 to {highest}")
-    return int(found[1])
+    with contextlib.suppress(ValueError):
+        value = float(cell.replace(",", "."))
+        if value.is_integer() and 0 <= value <= highest:
+            return int(value)
+    raise ValueError(f"the {column} {cell!r} is not a whole number from 0 to {highest}")

@@ -16,10 +16,10 @@ from stylegrid.music.unfolding import Signs
 RESTING_BAR = "Z"
 
 _FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
-_WORDS = re.compile(r'%.*|"[^"]*"|![^!\s|]*!|\+[a-z.]{2,}\+|\[(?![KLMV])[A-Za-z]:[^\]]*\]')
-_INLINE_FIELD = re.compile(r"\[([KLMV]:[^\]]*)\]")
-_ORNAMENTS = re.compile(r"\{[^}]*\}|\((?![0-9])|[)~.`$!\\H-WYh-wy]|&[^|]*")
-_TIE_IN_CHORD = re.compile(r"(\[[^\]|\-]*)-([^\]|]*\][0-9/]*)")
+_WORDS = re.compile(r'%.*|"[^"]*"|![^!\s|]*!|\+[a-z.]{2,}\+|\[(?![KLMV])[A-Za-z]:[^\[\]]*\]')
+_INLINE_FIELD = re.compile(r"\[([KLMV]:[^\[\]]*)\]")
+_ORNAMENTS = re.compile(r"\{[^{}]*\}|\((?![0-9])|[)~.`$!\\H-WYh-wy]|&[^|]*")
+_TIE_IN_CHORD = re.compile(r"(\[[^\[\]|\-]*)-([^\[\]|]*\][0-9/]*)")
 _PASSES = r"[0-9]+(?:[,-][0-9]+)*"
 _BAR_LINE = re.compile(
     rf"(?P<tuplet>\([0-9][0-9:]*)|(?P<rest>[ZX])(?P<bars>[0-9]*)"
@@ -84,6 +84,9 @@ def _voices(lines: list[str]) -> list[list[str]]:
 
 def _plain(lines: list[str]) -> Voice:
     bar_lines: list[str] = []
+    for line in lines:
+        if line.startswith("M:"):
+            limits.check_signature(line)
 
     def noted(found: re.Match[str]) -> str:
         if found["tuplet"]:

@@ -16,6 +16,9 @@ def kern_text(data: bytes) -> tuple[str, bool]:
     lines = [line for line in lines if line and not line.startswith("!")]
     if not any("**kern" in line for line in lines):
         raise InputError("is not kern: it has no **kern spine")
+    for line in lines:
+        for signature in re.findall(r"\*M([0-9]+/)", line):
+            limits.check_signature(signature)
     order = _ORDER.search("\n".join(lines))
     if order:
         lines = _expanded(lines, order[1].split(","))

@@ -2,7 +2,7 @@
 
 This stands in front of mido, which refuses many ordinary files and loses the time of unknown meta
 events. Meta events come out whole, for mido to decode. Notes come out as numbers: they are nearly
-all of a file, and a mido message costs ten times as much as this whole walk.
+all of a file, and making a mido message of each would take most of the time.
 """
 
 import re

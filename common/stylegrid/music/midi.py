@@ -71,6 +71,13 @@ def _events(file: MendedFile, kind: int) -> list[tuple[int, int, bytes]]:
     ]
 
 
+def _timed(file: MendedFile, kind: int, clock: Clock) -> list[tuple[float, int, bytes]]:
+    """`_events`, in pulses."""
+    events = _events(file, kind)
+    times = clock([tick for tick, _, _ in events]).tolist()
+    return [(time, track, data) for time, (_, track, data) in zip(times, events, strict=True)]
+
+
 def _clock(file: MendedFile) -> Clock:
     if file.division & 0x8000:
         return _smpte_clock(file)
@@ -165,11 +172,10 @@ def _drum_channels(file: MendedFile) -> set[int]:
 
 def _meters(file: MendedFile, clock: Clock) -> list[MeterEvent]:
     meters = []
-    for tick, track, data in _events(file, mending.TIME_SIGNATURE):
+    for time, track, data in _timed(file, mending.TIME_SIGNATURE, clock):
         # Early sequencers leave out the last two bytes, which are for the metronome.
         message = _decoded(mending.TIME_SIGNATURE, data[:2] + b"\x18\x08") if data[1:] else None
         if message and message.numerator and message.denominator <= _SHORTEST_BEAT:
-            time = float(clock(tick))
             meters.append(MeterEvent(time, track, message.numerator, message.denominator))
         else:
             file.repaired("ignored an impossible time signature")
@@ -178,9 +184,9 @@ def _meters(file: MendedFile, clock: Clock) -> list[MeterEvent]:
 
 def _keys(file: MendedFile, clock: Clock) -> list[KeyEvent]:
     keys = []
-    for tick, track, data in _events(file, mending.KEY_SIGNATURE):
+    for time, track, data in _timed(file, mending.KEY_SIGNATURE, clock):
         if message := _decoded(mending.KEY_SIGNATURE, data[:2]):
-            keys.append(KeyEvent(float(clock(tick)), track, Key.named(message.key)))
+            keys.append(KeyEvent(time, track, Key.named(message.key)))
         else:
             file.repaired("ignored an impossible key event")
     return keys

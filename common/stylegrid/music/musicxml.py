@@ -85,19 +85,21 @@ def _check_length(part: Element) -> None:
     """Refuse what music21 would take minutes to find too long."""
     if len(part) > limits.BARS:
         raise limits.past(limits.BARS, "bars")
-    divisions = 1.0
-    try:
-        for element in part.iter():
-            if element.tag == "divisions":
-                divisions = float(element.text or 1)
-            elif (
-                element.tag == "duration" and float(element.text or 0) > 4 * limits.BARS * divisions
-            ):
-                raise limits.past(limits.BARS, "bars")
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"is damaged: a duration is not a number: {error}") from error
+    for beats in part.iterfind("measure/attributes/time/beats"):
+        limits.check_signature(beats.text or "")
+    divisions, quarters = 1.0, 0.0
+    for element in part.iterfind("measure/*"):
+        try:
+            divisions = float(element.findtext("divisions") or divisions)
+            length = float(element.findtext("duration") or 0) / divisions
+        except (ValueError, ZeroDivisionError) as error:
+            raise InputError("is damaged: a duration or its divisions is no number") from error
+        if not length >= 0:
+            raise InputError("is damaged: a duration is negative")
+        if element.tag in ("note", "forward", "backup") and element.find("chord") is None:
+            quarters += -length if element.tag == "backup" else length
+        if max(quarters, length) > 4 * limits.BARS:
+            raise limits.past(limits.BARS, "bars")
 
 
 def signs_of(root: Element) -> list[Signs]:
