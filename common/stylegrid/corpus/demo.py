@@ -29,6 +29,7 @@ encodings may not be used commercially; see corpus/license.txt in the music21 pa
 # Left out for their terms: Palestrina and the kern chorales (rights to derived formats are
 # reserved), the Essen folk songs (status unclear), and scores with a bare copyright notice.
 _CLASSICAL = [
+    "bach/bwv190.7-inst.mxl",
     "bach/bwv248.42-4.mxl",
     "bach/bwv248.64-6.mxl",
     "beethoven/opus18no1/*.mxl",
@@ -43,7 +44,6 @@ _CLASSICAL = [
     "schumann_clara/polonaise*.mxl",
     "schumann_robert/opus41no1/movement[1245].mxl",
     "schumann_robert/dichterliebe_no2.xml",
-    "schumann_robert/opus48no2.mxl",
     "verdi/*.mxl",
     "weber/*.mxl",
 ]
@@ -55,7 +55,8 @@ _TUNE_BOOKS = {
     "oneill": ("oneills1850/*.abc", 16),
     "ryan": ("ryansMammoth/*.abc", 8),
 }
-_EDITION = 1
+# Raise it when the selection changes.
+_EDITION = 2
 
 _log = logging.getLogger(__name__)
 
