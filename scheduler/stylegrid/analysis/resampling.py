@@ -47,14 +47,16 @@ class Resamples:
         random = np.random.default_rng(study.seed)
         draws = np.zeros((count, len(place)), np.float32)
         for files in self._members:
-            deck = files[self._cards[files] == files]
-            chances = np.full(len(deck), 1 / len(deck))
-            draws[:, deck] = random.multinomial(max(len(deck) - 1, 1), chances, count)
+            # Groups that span styles can leave a style with no card of its own, or none drawn.
+            if len(deck := files[self._cards[files] == files]):
+                chances = np.full(len(deck), 1 / len(deck))
+                draws[:, deck] = random.multinomial(max(len(deck) - 1, 1), chances, count)
         self.weights: Singles = draws[:, self._cards]
         self._shares = self.weights.copy()
         for files in self._members:
-            total = self.weights[:, files].sum(axis=1, keepdims=True)
-            self._shares[:, files] /= total * len(self._members)
+            own = self.weights[:, files]
+            own[~own.any(axis=1)] = 1
+            self._shares[:, files] = own / (own.sum(axis=1, keepdims=True) * len(self._members))
         self.size = self.size_of(self._tested)
 
     def size_of(self, known: Bools) -> float:
