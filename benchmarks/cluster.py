@@ -141,7 +141,10 @@ def _cluster(
         flower = (*STYLEGRID, "flower", "--port", str(port))
         for part, command in {"worker": worker, "Flower": flower}.items():
             process = subprocess.Popen(
-                command, env=os.environ | environment, stderr=subprocess.DEVNULL
+                command,
+                env=os.environ | environment,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
             )
             stack.enter_context(process)
             stack.callback(process.terminate)

@@ -73,7 +73,7 @@ def test_a_redis_restart_that_loses_the_queue(stalled, rig):
     rig.redis.start()
     stalled.runs_all_but_the_slow_one()
     stalled.finishes(tries=1)
-    assert "Traceback" not in stalled.worker.output
+    assert "Traceback" not in stalled.worker.output and "DUMP" not in stalled.worker.output
 
 
 def test_a_postgresql_restart_longer_than_a_lease(stalled, rig, postgres):

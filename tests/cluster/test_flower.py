@@ -27,7 +27,7 @@ def test_flower_shows_experiments_and_progress_but_no_password(rig, tunes):
             page.goto("/tasks", wait_until="networkidle")
             return rows.first.inner_text()
 
-        wait_until(lambda: re.search(r"sweep\s+tunes\s+STARTED\s+3 / 4 experiments", top_row()))
+        wait_until(lambda: re.search(r"sweep\s+tunes\s+STARTED\s+3 / 4 done", top_row()))
         row = rows.filter(has_text="ω=3 δ=2 µ=10 γ=nn")
         expect(row).to_contain_text(f"success rate {result.accuracy:.1%}")
 
@@ -45,4 +45,4 @@ def test_flower_shows_experiments_and_progress_but_no_password(rig, tunes):
 
         rig.open("first")
         scheduler.ends()
-        wait_until(lambda: re.search(r"SUCCESS\s+4 / 4 experiments", top_row()))
+        wait_until(lambda: re.search(r"SUCCESS\s+4 / 4 done", top_row()))

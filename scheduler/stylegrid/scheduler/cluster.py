@@ -146,7 +146,8 @@ class _Scheduler:
         time.sleep(_ROUND / 2)
 
     def _announce(self, state: str, pace: Pace) -> None:
-        text = describe_pace(pace, len(self._sweep.grid))
+        # Flower cuts a longer text short.
+        text = describe_pace(pace._replace(rate=0), len(self._sweep.grid), unit=" done")
         with self._broker_link.tolerated():
             announce(self._broker, self._id, self._sweep.name, state, text)
 

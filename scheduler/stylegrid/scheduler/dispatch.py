@@ -70,7 +70,8 @@ class Dispatcher:
         with self._link.tolerated():
             taken = self._sent - self._queue.length()
         waiting, claimed = survey_tasks(self._engine, self._run.sweep_id)
-        for id_ in self._open.keys() - waiting - claimed.keys():
+        finished = self._open.keys() - waiting - claimed.keys()
+        for id_ in finished:
             point, cells = self._close(id_).batch
             self._meter.add(point, done=len(cells))
 
@@ -90,7 +91,8 @@ class Dispatcher:
         new += islice(self._upcoming, min(max(room, 0), _AT_ONCE))
 
         self.pace = self._meter.pace()._replace(notices=self._roster.notices)
-        if ended or new or time.monotonic() - self._renewed_at >= _RENEWAL:
+        # Tasks also vanish when the sweep is cancelled, which `leading` finds out.
+        if finished or ended or new or time.monotonic() - self._renewed_at >= _RENEWAL:
             with leading(self._engine, self._run, self.pace) as connection:
                 drop_tasks(connection, [task.id for task in ended])
                 add_tasks(connection, self._run.sweep_id, new)

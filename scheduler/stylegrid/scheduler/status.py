@@ -58,12 +58,13 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def describe_pace(pace: Pace, total: int) -> str:
-    parts = [f"{pace.done:,} / {total:,} experiments"]
+def describe_pace(pace: Pace, total: int, unit: str = " experiments") -> str:
+    parts = [f"{pace.done:,} / {total:,}{unit}"]
     if pace.failed:
         parts.append(f"{pace.failed:,} failed")
     if pace.seconds_left:
-        parts += [_speed(pace.rate), f"{_duration(pace.seconds_left)} left"]
+        parts += [_speed(pace.rate)] if pace.rate else []
+        parts.append(f"{_duration(pace.seconds_left)} left")
     return ", ".join(parts)
 
 

@@ -16,14 +16,13 @@ from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import METHOD_VERSION
+from stylegrid.experiment.result import KILLED
 from stylegrid.store.database import shown
 from stylegrid.store.leases import fail_orphans
 from stylegrid.store.runs import Run, open_runs
 from stylegrid.store.workers import Worker, record_heartbeat, sign_off
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
-
-KILLED = "its process died: it crashed, or the system ended it for lack of memory"
 
 _BEAT = 1.0
 _LOOK = 0.25

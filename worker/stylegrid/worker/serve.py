@@ -16,6 +16,7 @@ from typing import Any
 from celery import Celery, signals
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
+from kombu.transport.virtual import QoS
 
 from stylegrid import plugins
 from stylegrid.classifiers import catalogue
@@ -88,6 +89,8 @@ def run_celery(app: Celery, name: str, jobs: int, queues: Callable[[], set[str]]
             )
 
     _quieten_celery()
+    # The scheduler resends what a worker drops. kombu's own try dumps a file when Redis is down.
+    QoS.restore_at_shutdown = False
     # Or the collector's visits would copy the shared pages into every child.
     gc.freeze()
     worker = app.Worker(
