@@ -93,4 +93,4 @@ def command(
         if output and progress.done and sweep.state != CANCELLED:
             for path in write_folder(engine, sweep, output):
                 click.echo(f"Wrote {path}", err=True)
-    return 0 if progress.done == progress.total else 1
+    return 0 if progress.done == progress.total and sweep.state != CANCELLED else 1
