@@ -46,7 +46,7 @@ def planted(study, chances, seed=0, keep=list, sizes=None):
             counts[cell] = np.zeros((len(study.styles), len(tests)), np.int64)
             counts[cell][truth, tests] = right
             counts[cell][truth - 1, tests] = size[study.test_files] - right
-        results += results_of(study, Batch(point, grid.cells), [Tally(size, counts, {})])
+        results += results_of(study, [Batch(point, grid.cells)], [Tally(size, counts, {})])
     return Evidence(study, grid, keep(results))
 
 

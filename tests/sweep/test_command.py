@@ -61,7 +61,8 @@ def test_a_toml_file_and_the_stored_command_give_the_same_sweep(
 ):
     (tmp_path / "paper").mkdir()
     (tmp_path / "paper/sweep.toml").write_text(
-        '\ufeffcorpus = "../tunes"\nomega = [4, "whole"]\ndelta = 0.5\nseed = 3\nkeys = "estimate"\n'
+        '\ufeffcorpus = "../tunes"\nomega = [4, "whole"]\ndelta = 0.5\nseed = 3\n'
+        'keys = "estimate"\n'
         'models = [6, "mine=notes+silences"]\nclassifiers = "nn,knn:k=3/5"\nfolds = "stratified"\n',
         encoding="utf-8",
     )

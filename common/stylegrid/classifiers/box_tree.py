@@ -4,6 +4,8 @@ Standardising scales each axis and holding out removes rows, and neither changes
 near each other by much. So the tree's shape is built once, and each fold only refits the boxes.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, Singles
@@ -20,10 +22,10 @@ from stylegrid.classifiers.lanes import (
 )
 from stylegrid.classifiers.trial import Trial
 
-STYLE, PARENT, LANE, FIRST_CHILD = range(4)
+PARENT, LANE, FIRST_CHILD = range(3)
+DEEPEST = 8
+"""More levels than any table that fits in memory needs."""
 
-_MOST_TOPS = 3
-"""A box test costs as much as two leaves, so this few blocks are not worth a parent."""
 _SAMPLE = 24
 """How many rows choose the axis of a split."""
 
@@ -33,27 +35,27 @@ class BoxTree:
 
     Leaf `b` holds the segments `rows[b]` (-1 for none), and `low[b, column, lane]` is their values.
     For node `b`, `low[b]` and `high[b - leaves]` are the corners of its children's boxes. An empty
-    lane is infinitely far away. `links[b]` has a block's STYLE, its PARENT (-1 for none), its LANE
-    there and its FIRST_CHILD. A style's blocks without a parent are `range(*tops[style])`.
+    lane is infinitely far away. `links[b]` has a block's PARENT (-1 for none), its LANE there and
+    its FIRST_CHILD. Each style has a node in `roots`, even if it has no segment.
     """
 
     def __init__(self, trial: Trial, spread: Floats) -> None:
         """`spread` weighs each column's variance when a split is chosen."""
         self._trial = trial
         sizes = np.bincount(trial.row_styles, minlength=trial.style_count).tolist()
-        self.leaves = sum(-(-size // LANES) for size in sizes)
-        self.links, self.tops = _link_blocks(sizes, self.leaves)
+        leaves_by_style = tuple(max(1, -(-size // LANES)) for size in sizes)
+        self.leaves = sum(leaves_by_style)
+        self.links, self.roots = _link_blocks(leaves_by_style)
         columns = trial.values.shape[1]
         self.rows = np.full((self.leaves, LANES), -1)
         self._raw = np.zeros((self.leaves, columns, LANES))
         work = np.empty((64, 2), np.int64)
         keys, sums = np.empty(len(trial.values)), np.empty((2, columns))
-        first = 0
         for style, size in enumerate(sizes):
+            first = sum(leaves_by_style[:style])
             order = self.rows.reshape(-1)[first * LANES :][:size]
             order[:] = np.flatnonzero(trial.row_styles == style)
             _sort_into_boxes(trial.values, spread, order, keys, sums, work, self._raw[first:])
-            first += -(-size // LANES)
         self._files = np.append(trial.row_files, -1)[self.rows]
         self.low = _aligned((len(self.links), columns, LANES))
         self.high = _aligned((len(self.links) - self.leaves, columns, LANES))
@@ -83,24 +85,23 @@ def _aligned(shape: tuple[int, int, int]) -> Singles:
     return spare[skip : skip + size].reshape(shape)
 
 
-def _link_blocks(sizes: list[int], leaves: int) -> tuple[Ints, Ints]:
-    links = np.full((leaves + leaves // (LANES - 1) + 8 * len(sizes), 4), -1)
-    tops, next_leaf, next_node = [], 0, leaves
-    for style, size in enumerate(sizes):
-        first, count = next_leaf, -(-size // LANES)
-        next_leaf += count
-        links[first:next_leaf, STYLE] = style
-        while count > _MOST_TOPS:
+@lru_cache(256)
+def _link_blocks(leaves_by_style: tuple[int, ...]) -> tuple[Ints, Ints]:
+    leaves = sum(leaves_by_style)
+    links = np.full((leaves + leaves // (LANES - 1) + DEEPEST * len(leaves_by_style), 3), -1)
+    roots, next_leaf, next_node = [], 0, leaves
+    for count in leaves_by_style:
+        first, next_leaf = next_leaf, next_leaf + count
+        while first < leaves or count > 1:
             parents, lanes = np.divmod(np.arange(count), LANES)
             links[first : first + count, PARENT] = next_node + parents
             links[first : first + count, LANE] = lanes
             first_children = range(first, first + count, LANES)
             first, count = next_node, len(first_children)
             next_node += count
-            links[first:next_node, STYLE] = style
             links[first:next_node, FIRST_CHILD] = first_children
-        tops.append((first, first + count))
-    return links[:next_node], np.array(tops)
+        roots.append(first)
+    return links[:next_node], np.array(roots)
 
 
 @kernel

@@ -17,6 +17,9 @@ from stylegrid.errors import InputError, describe
 
 PLUGIN_GROUP = "stylegrid.classifiers"
 
+COMPILED = ("bayes", "nn", "nn-raw")
+"""These are hundreds of times quicker than the others."""
+
 # By module and function, because importing one loads Numba.
 _PLAIN = {
     "bayes": ("bayes", "predict"),
@@ -63,6 +66,8 @@ def resolve_classifier(text: str) -> Classifier:
 
 def rehearse(classifier: Classifier) -> None:
     """Run a built-in classifier on a toy, which loads its kernels and checks its parameters."""
+    from stylegrid.classifiers.counting import count_answers
+
     if classifier.plugin:
         return
     rows = np.arange(96)
@@ -70,7 +75,7 @@ def rehearse(classifier: Classifier) -> None:
     held_out = np.array([[True, False, False]])
     trial = Trial(values, np.array([0, 2, 48, 96]), np.array([0, 0, 1]), 2, held_out, np.array([2]))
     try:
-        classifier.predict(trial)
+        count_answers(classifier.predict(trial), trial.sizes[:1], 2)
     except (TypeError, ValueError) as error:
         label = classifier.key.partition("@")[0]
         raise InputError(f"classifier {label}: {describe(error)}") from error

@@ -16,7 +16,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 # Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
-_HELPERS = [Path(__file__).with_name(name) for name in ("compiled.py", "decision.py", "lanes.py")]
+_HELPERS = [
+    Path(__file__).with_name(name)
+    for name in ("compiled.py", "decision.py", "lanes.py", "box_tree.py")
+]
 _HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 

@@ -67,9 +67,9 @@ def _shuffle(builder: Any, vector: Any, indices: Any) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-def _repeat(builder: Any, number: Any) -> Any:
+def _repeat(builder: Any, number: Any, count: int = LANES) -> Any:
     empty = ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined)
-    return _shuffle(builder, builder.insert_element(empty, number, _INDEX(0)), [0] * LANES)
+    return _shuffle(builder, builder.insert_element(empty, number, _INDEX(0)), [0] * count)
 
 
 def _load_scaled(builder: Any, array: Any, i: Any, j: Any, centre: Any, scale: Any) -> Any:
@@ -82,20 +82,35 @@ def _add_square(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.fadd(total, builder.fmul(gap, gap, flags=["contract"]), flags=["contract"])
 
 
-def _choose(builder: Any, comparison: str, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+def _choose(builder: Any, extreme: str, a: Any, b: Any) -> Any:
+    # Not a comparison and a select, which LLVM may turn into a masked store: slow on AMD.
+    name = f"llvm.{extreme}num.v{a.type.count}f32"
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(a.type, [a.type] * 2), name
+    )
+    return builder.call(function, [a, b], fastmath=["nnan", "nsz"])
 
 
-def _extreme(builder: Any, comparison: str, vector: Any) -> Any:
-    while (half := vector.type.count // 2) > 0:
+def _fold(builder: Any, extreme: str, vector: Any, count: int) -> Any:
+    """Halve a vector down to `count` values, keeping the extreme of each two."""
+    while (half := vector.type.count // 2) >= count:
         lower, upper = (_shuffle(builder, vector, range(at, at + half)) for at in (0, half))
-        vector = _choose(builder, comparison, lower, upper)
-    return builder.extract_element(vector, _INDEX(0))
+        vector = _choose(builder, extreme, lower, upper)
+    return vector
+
+
+def _extreme(builder: Any, extreme: str, vector: Any) -> Any:
+    return builder.extract_element(_fold(builder, extreme, vector, 1), _INDEX(0))
 
 
 def _bits(builder: Any, comparison: str, vector: Any, number: Any) -> Any:
-    flags = builder.fcmp_ordered(comparison, vector, _repeat(builder, number))
-    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+    count = vector.type.count
+    flags = builder.fcmp_ordered(comparison, vector, _repeat(builder, number, count))
+    return builder.zext(builder.bitcast(flags, ir.IntType(count)), ir.IntType(64))
+
+
+def _any_below(builder: Any, vector: Any, number: Any) -> Any:
+    return _bits(builder, "<", _fold(builder, "min", vector, 8), number)
 
 
 load = _operation(lanes, _load)
@@ -110,12 +125,14 @@ add = _operation(lanes, lambda builder, a, b: builder.fadd(a, b))
 subtract = _operation(lanes, lambda builder, a, b: builder.fsub(a, b))
 add_square = _operation(lanes, _add_square)
 """add_square(total, a, b): total + (a - b)²"""
-minimum = _operation(lanes, lambda builder, a, b: _choose(builder, "<", a, b))
-maximum = _operation(lanes, lambda builder, a, b: _choose(builder, ">", a, b))
-least = _operation(types.float32, lambda builder, a: _extreme(builder, "<", a))
-greatest = _operation(types.float32, lambda builder, a: _extreme(builder, ">", a))
+minimum = _operation(lanes, lambda builder, a, b: _choose(builder, "min", a, b))
+maximum = _operation(lanes, lambda builder, a, b: _choose(builder, "max", a, b))
+least = _operation(types.float32, lambda builder, a: _extreme(builder, "min", a))
+greatest = _operation(types.float32, lambda builder, a: _extreme(builder, "max", a))
 below = _operation(types.int64, lambda builder, a, number: _bits(builder, "<", a, number))
 """below(a, number): a bit for each lane that is less than the float32."""
+any_below = _operation(types.int64, _any_below)
+"""any_below(a, number): not 0 if `below` is not, and quicker."""
 equal = _operation(types.int64, lambda builder, a, number: _bits(builder, "==", a, number))
 first_bit = _operation(types.int64, lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
 """first_bit(bits): the position of the lowest bit that is set."""

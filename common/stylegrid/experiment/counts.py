@@ -18,8 +18,8 @@ def pack(counts: Ints) -> list[bytes]:
     packed = []
     for one, largest in zip(counts, counts.max(axis=(1, 2)).tolist(), strict=True):
         width = 1 if largest < 2**8 else 2 if largest < 2**16 else 4
-        # A small window, because setting up the default one takes longer than compressing.
-        deflate = zlib.compressobj(1, wbits=-10, memLevel=4)
+        # Setting up takes longer than compressing: hence a small window, and level 0 if tiny.
+        deflate = zlib.compressobj(int(one.size * width > 256), wbits=-10, memLevel=4)
         packed.append(deflate.compress(one.astype(f"<u{width}").tobytes()) + deflate.flush())
     return packed
 

@@ -13,16 +13,21 @@ FOLDS = 10
 MOST_REPEATS = 100
 
 
+def check_dealing(kind: str, seed: int, repeats: int) -> None:
+    if kind not in ("paper", "stratified"):
+        raise InputError(f"folds must be paper or stratified, not {kind!r}")
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
+    if not 0 <= seed < 2**31:
+        raise InputError(f"seed must be from 0 to {2**31 - 1}, not {seed}")
+
+
 def deal(pieces: Sequence[Piece], kind: str = "paper", seed: int = 0, repeats: int = 1) -> Bools:
     """Which pieces each fold tests, as folds by pieces: ten folds for each of `repeats` seeds.
 
     `paper` folds test the same number of cards of each style, so some twice and some never.
     `stratified` folds test every card once.
     """
-    if kind not in ("paper", "stratified"):
-        raise InputError(f"folds must be paper or stratified, not {kind!r}")
-    if not 1 <= repeats <= MOST_REPEATS:
-        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
     members: dict[str, list[int]] = {}
     for index, piece in enumerate(pieces):
         members.setdefault(piece.card, []).append(index)

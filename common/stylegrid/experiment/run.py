@@ -1,5 +1,6 @@
 """Running the experiments of one point. The local pool and the queue's workers both end up here."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -41,6 +42,8 @@ def tally(
     folds: Sequence[int] | None = None,
 ) -> Tally:
     """Classify the test segments of some folds, or of all. The others' counts are 0."""
+    from stylegrid.classifiers.counting import count_answers
+
     tested = study.held_out @ sizes
     usable = (tested > 0) & (tested < sizes.sum())
     if folds is not None:
@@ -48,7 +51,7 @@ def tally(
     shape = (len(study.styles), len(study.test_files))
     if not usable.any():
         return Tally(sizes, dict.fromkeys(cells, np.zeros(shape, np.int64)), {})
-    row_tests = np.arange(shape[1]).repeat(sizes[study.test_files] * usable[study.test_folds])
+    test_sizes = sizes[study.test_files] * usable[study.test_folds]
 
     outcome = Tally(sizes, {}, {})
     trials: dict[tuple[Model, ...], list[Trial]] = {}
@@ -67,15 +70,15 @@ def tally(
                     values = values_of(chain[-1].descriptors)
                     trials[chain] = list(make_trials(study, chain, values, sizes, usable))
                 answers = np.concatenate([predict(trial) for trial in trials[chain]], axis=1)
+                counts = count_answers(answers, test_sizes, len(study.styles))
             except Exception as error:
                 # One model's fault must not fail the models nested with it.
                 pending += [(model,) for model in chain if len(chain) > 1]
                 if len(chain) == 1:
                     outcome.errors[Cell(chain[0].key, classifier)] = describe(error)
                 continue
-            for model, bins in zip(chain, answers * shape[1] + row_tests, strict=True):
-                counts = np.bincount(bins, minlength=shape[0] * shape[1]).reshape(shape)
-                outcome.counts[Cell(model.key, classifier)] = counts
+            for model, own in zip(chain, counts, strict=True):
+                outcome.counts[Cell(model.key, classifier)] = own
     return outcome
 
 
@@ -95,29 +98,41 @@ def make_trials(
         yield replace(trial, values=values.take(columns, axis=1), held_out=held_out[None])
 
 
-def results_of(study: Study, batch: Batch, parts: Sequence[Tally]) -> list[Result]:
-    """Score a batch from tallies that cover every fold once."""
+def merge(parts: Sequence[Tally]) -> Tally:
+    """One tally from those of different folds."""
     errors = {cell: error for part in reversed(parts) for cell, error in part.errors.items()}
-    results = [Result(*batch.point, *cell, reason=errors[cell], failed=True) for cell in errors]
-    cells = [cell for cell in batch.cells if cell not in errors]
-    if not cells:
-        return results
-    sizes = parts[0].sizes
-    by_style = np.bincount(study.file_styles, sizes).astype(np.int64).tolist()
-    baseline = scores.baseline_counts(study, sizes)
-    if not baseline.any():
-        return results + [Result(*batch.point, *cell, by_style, reason=NO_FOLD) for cell in cells]
-    counts = np.sum([[part.counts[cell] for cell in cells] for part in parts], axis=0)
-    *accuracies, floor = scores.accuracy(study, np.concatenate([counts, baseline])).tolist()
-    columns = (
-        accuracies,
-        [floor] * len(cells),
-        scores.balanced_accuracy(study, counts).tolist(),
-        scores.melody_accuracy(study, counts).tolist(),
-        pack(counts),
-    )
-    rows = zip(cells, *columns, strict=True)
-    return results + [Result(*batch.point, *cell, by_style, *row) for cell, *row in rows]
+    cells = parts[0].counts.keys() - errors.keys()
+    counts = {cell: np.sum([part.counts[cell] for part in parts], axis=0) for cell in cells}
+    return Tally(parts[0].sizes, counts, errors)
+
+
+def results_of(study: Study, batches: Sequence[Batch], tallies: Sequence[Tally]) -> list[Result]:
+    """Score batches from their tallies of all the folds. Many at once cost little more than one."""
+    baselines = scores.baseline_counts(study, np.array([one.sizes for one in tallies]))
+    floors = scores.accuracy(study, baselines).tolist()
+    results, stack = [], []
+    scored: list[tuple[tuple[int, float, str, str, list[int]], float]] = []
+    for (point, cells), (sizes, counts, errors), floor in zip(
+        batches, tallies, floors, strict=True
+    ):
+        segments = np.bincount(study.file_styles, sizes).astype(np.int64).tolist()
+        for cell in cells:
+            if cell in errors:
+                results.append(Result(*point, *cell, reason=errors[cell], failed=True))
+            elif math.isnan(floor):
+                results.append(Result(*point, *cell, segments, reason=NO_FOLD))
+            else:
+                scored.append(((*point, *cell, segments), floor))
+                stack.append(counts[cell])
+    if scored:
+        stacked = np.array(stack)
+        measures = (scores.accuracy, scores.balanced_accuracy, scores.melody_accuracy)
+        columns = (measure(study, stacked).tolist() for measure in measures)
+        for (key, floor), accuracy, balanced, votes, packed in zip(
+            scored, *columns, pack(stacked), strict=True
+        ):
+            results.append(Result(*key, accuracy, floor, balanced, votes, packed))
+    return results
 
 
 @cache

@@ -15,7 +15,9 @@ from stylegrid.experiment.study import Study
 
 def correct(study: Study, counts: Ints) -> Ints:
     """Each test's number of correct segments."""
-    return counts[:, study.file_styles[study.test_files], np.arange(counts.shape[2])]
+    places = study.file_styles[study.test_files] * counts.shape[2] + np.arange(counts.shape[2])
+    found: Ints = counts.reshape(len(counts), -1).take(places, axis=1)
+    return found
 
 
 def fold_accuracies(study: Study, counts: Ints) -> Floats:
@@ -55,14 +57,19 @@ def melody_accuracy(study: Study, counts: Ints) -> Floats:
 
 
 def baseline_counts(study: Study, sizes: Ints) -> Ints:
-    """The counts of always answering the commonest training style, for files of these sizes."""
-    by_style = np.zeros((len(sizes), len(study.styles)), np.int64)
-    by_style[np.arange(len(sizes)), study.file_styles] = sizes
-    training = ~study.held_out @ by_style
+    """The counts of always answering the commonest training style, at each point.
+
+    `sizes` has the number of segments, as points by files.
+    """
     folds, files = study.test_folds, study.test_files
-    counts = np.zeros((1, len(study.styles), len(files)), np.int64)
-    tested = sizes[files] * (training.sum(axis=1) > 0)[folds]
-    counts[0, training.argmax(axis=1)[folds], np.arange(len(files))] = tested
+    styles, fold_count = len(study.styles), len(study.held_out)
+    held_out = _sums(
+        sizes[:, files], folds * styles + study.file_styles[files], fold_count * styles
+    )
+    overall = _sums(sizes, study.file_styles, styles)
+    training = overall[:, None] - held_out.reshape(len(sizes), fold_count, styles)
+    answered = training.argmax(axis=2)[:, None, folds] == np.arange(styles)[:, None]
+    counts: Ints = answered * (sizes[:, files] * (training.sum(axis=2) > 0)[:, folds])[:, None]
     return counts
 
 

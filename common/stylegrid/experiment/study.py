@@ -63,8 +63,6 @@ class Study:
 def make_study(
     corpus: Corpus, reader_version: int, folds: str = "paper", seed: int = 0, repeats: int = 1
 ) -> Study:
-    if not 0 <= seed < 2**31:
-        raise InputError(f"seed must be from 0 to {2**31 - 1}, not {seed}")
     pieces = corpus.pieces
     for style in corpus.styles:
         if len({piece.card for piece in pieces if piece.style == style}) < 2:

@@ -97,7 +97,7 @@ def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
             continue
         if result.point != point:
             point = result.point
-            commonest = scores.baseline_counts(study, tables.at(point).select(point)[1])
+            commonest = scores.baseline_counts(study, tables.at(point).select(point)[1][None])
             baselines = scores.fold_accuracies(study, commonest)[0].tolist()
         counts = unpack(study, [result.counts])
         tested, right = (

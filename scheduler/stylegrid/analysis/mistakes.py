@@ -10,7 +10,7 @@ import numpy as np
 from stylegrid.analysis.features import describe
 from stylegrid.analysis.findings import Findings, place_of
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.catalogue import resolve_classifier
+from stylegrid.classifiers.catalogue import COMPILED, resolve_classifier
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.descriptors.point import WHOLE
 from stylegrid.errors import InputError
@@ -25,7 +25,6 @@ Facts = dict[str, Any]
 
 _EXPERIMENTS = 3
 _FILES = 8
-_QUICK = ("bayes", "nn", "nn-raw")
 _MOST_VALUES = 30_000_000
 _MOST_SLOW_ROWS = 20_000
 """Training segments, over all refitted folds, for a classifier that is not quick."""
@@ -123,7 +122,7 @@ def _classify_again(
     """The start bar and the predicted style of each segment of these tests."""
     study, model = findings.study, resolve_model(result.model)
     folds, segments = np.unique(study.test_folds[tests]), result.segments or 0
-    slow = result.classifier not in _QUICK and segments * len(folds) > _MOST_SLOW_ROWS
+    slow = result.classifier not in COMPILED and segments * len(folds) > _MOST_SLOW_ROWS
     if slow or segments * len(model.descriptors) > _MOST_VALUES:
         raise InputError("training this experiment again would take too long")
     predict = resolve_classifier(result.classifier).predict

@@ -1,5 +1,7 @@
 """The `stylegrid` command. Exit status: 0 done, 1 some work failed, 2 bad input."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -31,6 +33,9 @@ def stylegrid() -> None:
 
 
 def main() -> NoReturn:
+    # Imports and results make many objects and little garbage; collecting took a tenth of a sweep.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("stylegrid")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

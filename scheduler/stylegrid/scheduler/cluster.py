@@ -113,7 +113,8 @@ class _Scheduler:
         self._run, self._is_standing_by = run, False
         # In this order, a task that ends between the two queries is not run again.
         under_way, batches = load_tasks(engine, sweep.id), missing(engine, sweep, failed=False)
-        packer = Packer(sweep.grid, self._plan.melodies, batches, self._whole_points)
+        melodies, repeats = self._plan.melodies, self._plan.settings.repeats
+        packer = Packer(sweep.grid, melodies, batches, self._whole_points, repeats)
         meter = Meter(packer.workload, total, count_progress(engine, sweep).failed, packer.toll)
         study, queue = (sweep.study_id, self._plan.study.digest), Queue(self._broker, run.queue)
         dispatcher = Dispatcher(

@@ -23,7 +23,8 @@ def run_locally(
     """Compute what the sweep lacks, failed experiments included, unless it is cancelled first."""
     if batches := missing(engine, sweep):
         set_state(engine, sweep, RUNNING)
-        workload, report = Workload(plan.melodies, batches), partial(record_pace, engine, sweep)
+        workload = Workload(plan.melodies, batches, plan.settings.repeats)
+        report = partial(record_pace, engine, sweep)
         with (
             closing(ProgressBar(workload, len(sweep.grid), progress, report)) as bar,
             closing(compute(plan.study, plan.melodies, workload, usable_cores(jobs))) as work,

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
+from stylegrid.classifiers.catalogue import COMPILED
 from stylegrid.experiment.grid import Batch, Cell, Grid
 from stylegrid.experiment.result import Result
 from stylegrid.music.melody import Melody
@@ -15,7 +16,6 @@ MOST_LOSSES = 5
 """A worker usually disappears through no fault of its task, so this is more lenient."""
 LOST = f"its worker disappeared {MOST_LOSSES} times while running it, perhaps for lack of memory"
 
-_COMPILED = ("bayes", "nn", "nn-raw")
 _QUICK = 150_000
 """About 40 ms, in a workload's units."""
 _TOLL = 12_000
@@ -26,9 +26,14 @@ class Packer:
     """The tasks for a workload, in its order: by ω, so that the workers' descriptor caches hit."""
 
     def __init__(
-        self, grid: Grid, melodies: Sequence[Melody], batches: list[Batch], whole_points: bool
+        self,
+        grid: Grid,
+        melodies: Sequence[Melody],
+        batches: list[Batch],
+        whole_points: bool,
+        repeats: int = 1,
     ) -> None:
-        self.workload = Workload(melodies, batches)
+        self.workload = Workload(melodies, batches, repeats)
         self.toll = _TOLL / (len(grid.cells) if whole_points else 1)
         self._whole_points = whole_points
         # From a random start, so that no stray message can be taken for a later task.
@@ -36,11 +41,12 @@ class Packer:
         plain = Grid(
             grid.points,
             tuple(key for key in grid.models if "@" not in key),
-            tuple(key for key in grid.classifiers if key in _COMPILED),
+            tuple(key for key in grid.classifiers if key in COMPILED),
         )
         self._plain = [plain.models, plain.classifiers]
         self._plain_cells = set(plain.cells)
-        self._plain_costs = Workload(melodies, [Batch(at, plain.cells) for at, _ in batches]).costs
+        together = [Batch(point, plain.cells) for point, _ in batches]
+        self._plain_costs = Workload(melodies, together, repeats).costs
 
     def tasks(self, under_way: Sequence[Task], processes: Callable[[], int]) -> Iterator[Task]:
         """A task for all that `under_way` lacks. A huge point is shared among `processes()`."""

@@ -17,6 +17,7 @@ from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import READER_VERSION, read_corpus
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.errors import InputError
+from stylegrid.experiment.folds import check_dealing
 from stylegrid.experiment.grid import (
     PAPER_CLASSIFIERS,
     PAPER_MODELS,
@@ -55,6 +56,7 @@ def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
     name = settings.name
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
         raise InputError("a sweep's name must be 1 to 200 printable characters")
+    check_dealing(settings.folds, settings.seed, settings.repeats)
     grid = make_grid(settings)
     corpus = read_corpus(settings.corpus, keys=settings.keys, jobs=jobs)
     study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)

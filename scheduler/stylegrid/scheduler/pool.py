@@ -8,7 +8,7 @@ from stylegrid.classifiers.catalogue import rehearse, resolve_classifier
 from stylegrid.descriptors.point import Point
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import KILLED, Result
-from stylegrid.experiment.run import Tally, results_of
+from stylegrid.experiment.run import Tally, merge, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
 from stylegrid.processes import process_pool
@@ -61,7 +61,9 @@ def _run_until_a_death(
                         gathered.append(outcome)
                         if folds and len(gathered) < folds.step:
                             continue
-                        outcome = results_of(runner.study, batches[0], parts.pop(batches[0].point))
+                        outcome = results_of(
+                            runner.study, batches, [merge(parts.pop(batches[0].point))]
+                        )
                     results += outcome
                     finished += batches
                 started.difference_update(finished)
@@ -83,4 +85,4 @@ def _adopt(runner: Runner) -> None:
 def _work(share: Share) -> list[Result] | Tally:
     if share.folds is not None:
         return _runner.tally(share.batches[0], share.folds)
-    return [result for batch in share.batches for result in _runner.run(batch)]
+    return _runner.run(*share.batches)

@@ -1,19 +1,23 @@
 """How much work a sweep's batches are, and how to share it out."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from stylegrid.classifiers.catalogue import COMPILED
+from stylegrid.descriptors.models import DESCRIPTORS, resolve_model
 from stylegrid.descriptors.point import WHOLE, Point
-from stylegrid.experiment.grid import Batch
+from stylegrid.experiment.grid import Batch, Cell
 from stylegrid.music.melody import Melody
 
-_COMPILED = {"bayes": 0.1, "nn": 1, "nn-raw": 1}
-"""What a segment costs these classifiers, relative to `nn`."""
-_OTHER = 300
-_OVERHEAD = 100
+# What a segment costs, relative to `nn`.
+_BAYES = 0.1
+_UNCOMPILED = 300
+_PLUGIN_DESCRIPTOR = 40
+_OVERHEAD = 200
 """What a cell costs even with no segment."""
 _SHARE = 1_000_000
 """About a quarter of a second: work is saved and shown in shares of no more than this."""
@@ -29,7 +33,7 @@ class Share(NamedTuple):
 class Workload:
     """Rough costs, in units of one segment classified by `nn` under one model."""
 
-    def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch]) -> None:
+    def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch], repeats: int) -> None:
         bars = np.array([melody.bars for melody in melodies])
         self.batches = batches
         self.costs: dict[Point, float] = {}
@@ -37,9 +41,9 @@ class Workload:
             beyond = float(np.maximum(bars - omega, 0).sum())
             for point, cells in group:
                 segments = len(bars) + (0 if omega == WHOLE else beyond / point.delta)
-                weight = sum(_COMPILED.get(cell.classifier, _OTHER) for cell in cells)
                 search = max(1, segments / 2000) ** 0.5
-                self.costs[point] = weight * segments * search + _OVERHEAD * len(cells)
+                cost = _weight(cells) * segments * search + _OVERHEAD * len(cells)
+                self.costs[point] = cost * repeats
         self.total: float = sum(self.costs.values())
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
@@ -63,3 +67,14 @@ class Workload:
                     gathered, cost = [], 0.0
             if gathered:
                 yield Share(tuple(gathered))
+
+
+@cache
+def _weight(cells: tuple[Cell, ...]) -> float:
+    total = 0.0
+    for model, classifier in cells:
+        descriptors = resolve_model(model).descriptors
+        each = _BAYES if classifier == "bayes" else 1 if classifier in COMPILED else _UNCOMPILED
+        total += each * max(1, len(descriptors) / 22)
+        total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())
+    return total

@@ -19,9 +19,9 @@ class Runner:
         self.study = study
         self._tables = Tables(melodies)
 
-    def run(self, batch: Batch) -> list[Result]:
+    def run(self, *batches: Batch) -> list[Result]:
         """A result for each cell. One that raises is returned as failed, with the cause."""
-        return results_of(self.study, batch, [self.tally(batch)])
+        return results_of(self.study, batches, [self.tally(batch) for batch in batches])
 
     def tally(self, batch: Batch, folds: Sequence[int] | None = None) -> Tally:
         """The counts of some of the folds, so that several processes can share a huge point."""
