@@ -1,10 +1,12 @@
 import json
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from stylegrid.scheduler import workload
+from stylegrid.scheduler.finished import find_finished
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store
@@ -54,6 +56,33 @@ def test_a_changed_file_gets_no_old_result(corpus, stored, tmp_path):
     write_midi(corpus / "calm/00.mid", [(12 * i, 12, 60 + i % 5) for i in range(400)])
     second = run_sweep(settings, tmp_path / "stylegrid.db")
     assert stored(name=first.name)[0].segments < stored(name=second.name)[0].segments
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"seed": 1}, {"folds": "stratified"}, {"repeats": 2}, {"keys": "estimate"}, {"name": "b"}],
+)
+def test_only_the_same_settings_find_a_finished_sweep(corpus, tmp_path, change):
+    settings = Settings(corpus, omega=2, delta=2)
+    run_sweep(settings, tmp_path / "a.db")
+    assert bool(find_finished(replace(settings, **change), tmp_path / "a.db")) == (not change)
+
+
+@pytest.mark.parametrize("change", ["move", "add", "group"])
+def test_only_the_same_files_find_a_finished_sweep(corpus, tmp_path, change):
+    settings = Settings(corpus, omega=2, delta=2)
+    run_sweep(settings, tmp_path / "a.db")
+    files = sorted(path.relative_to(corpus) for path in corpus.glob("*/*"))
+    if change == "move":
+        (corpus / "calm/05.mid").rename(corpus / "wild/-.mid")
+    elif change == "add":
+        (corpus / "calm/empty.mid").touch()
+    else:
+        rows = [f"{file},{file.parent},{file.stem}" for file in files]
+        (corpus / "labels.csv").write_text("\n".join(["file,style,group", *rows]))
+    assert not find_finished(settings, tmp_path / "a.db")
+    sweep = run_sweep(settings, tmp_path / "a.db")
+    assert find_finished(settings, tmp_path / "a.db").name == sweep.name
 
 
 def test_a_toml_file_and_the_stored_command_give_the_same_sweep(

@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import json
 import zlib
-from pathlib import Path
 from typing import NamedTuple
 
 from stylegrid.corpus.corpus import Facts
@@ -18,34 +17,40 @@ from stylegrid.music.melody import Melody
 
 
 class Outcome(NamedTuple):
-    """With no melody, `facts` has only the cause, as `skipped`."""
+    """With no melody, `facts` has only the cause, as `skipped`.
+
+    The same `key` always gives the same outcome. It is empty after a fault that may not recur.
+    """
 
     melody: Melody | None
     facts: Facts
+    key: str
+
+
+def key_of(content: bytes, recipe: object) -> str:
+    """`recipe` is JSON, with all that the reading of `content` depends on."""
+    digest = hashlib.sha256(json.dumps(recipe).encode() + b"\n")
+    digest.update(content)
+    return digest.hexdigest()
 
 
 class ReadingCache:
     def __init__(self) -> None:
         self.folder = cache_folder() / "melodies"
 
-    def place(self, content: bytes, recipe: object) -> Path:
-        """Where the reading of `content` belongs. `recipe` is JSON, with all else it depends on."""
-        digest = hashlib.sha256(json.dumps(recipe).encode() + b"\n")
-        digest.update(content)
-        return self.folder / digest.hexdigest()
-
-    def load(self, place: Path) -> Outcome | None:
+    def load(self, key: str) -> Outcome | None:
         try:
-            name, facts, melody = zlib.decompress(place.read_bytes()).split(b"\n", 2)
-            if name.decode() != place.name:
+            name, facts, melody = zlib.decompress((self.folder / key).read_bytes()).split(b"\n", 2)
+            if name.decode() != key:
                 return None
-            return Outcome(Melody.from_bytes(melody) if melody else None, json.loads(facts))
+            return Outcome(Melody.from_bytes(melody) if melody else None, json.loads(facts), key)
         except (OSError, ValueError, zlib.error):
             return None
 
-    def save(self, place: Path, outcome: Outcome) -> None:
+    def save(self, outcome: Outcome) -> None:
         """A cache that cannot be written only costs time."""
         melody = outcome.melody.to_bytes() if outcome.melody else b""
-        entry = b"\n".join([place.name.encode(), json.dumps(outcome.facts).encode(), melody])
+        entry = b"\n".join([outcome.key.encode(), json.dumps(outcome.facts).encode(), melody])
+        place = self.folder / outcome.key
         with contextlib.suppress(InputError, OSError), replacing(place) as scratch:
             scratch.write_bytes(zlib.compress(entry, 0))

@@ -25,10 +25,14 @@ class Piece:
 
 @dataclass(frozen=True)
 class Corpus:
-    """The readable `pieces`, by name, and the `facts` of every file, skipped ones too."""
+    """The readable `pieces`, by name, and the `facts` of every file, skipped ones too.
+
+    Files, labels and options with the same `fingerprint` give the same corpus.
+    """
 
     pieces: tuple[Piece, ...]
     facts: tuple[Facts, ...]
+    fingerprint: str = ""
 
     @property
     def styles(self) -> tuple[str, ...]:

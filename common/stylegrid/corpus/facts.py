@@ -18,6 +18,8 @@ Every file has all of these facts. Where it was skipped, those of its melody are
 | `skipped` | why there is no melody, or None |
 """
 
+import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -53,7 +55,13 @@ def assemble(entries: Sequence[Entry], outcomes: Sequence[Outcome]) -> Corpus:
         Piece(row["file"], row["style"], rows[card]["file"], melody)
         for row, card, melody in zip(rows, cards, melodies, strict=True)
     )
-    return Corpus(tuple(pieces), tuple(facts))
+    keys = [outcome.key for outcome in outcomes]
+    return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))
+
+
+def fingerprint(entries: Sequence[Entry], keys: Sequence[str]) -> str:
+    labels = [(entry.name, entry.style, entry.group) for entry in entries]
+    return hashlib.sha256(json.dumps([labels, keys]).encode()).hexdigest()
 
 
 def _facts(entry: Entry, outcome: Outcome) -> Facts:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Sequence
 from functools import cache
 
-from stylegrid.corpus.cache import Outcome, ReadingCache
+from stylegrid.corpus.cache import Outcome, ReadingCache, key_of
 from stylegrid.corpus.entry import Entry
 from stylegrid.errors import InputError, describe
 from stylegrid.music.reading import file_bytes, format_of, read_melody
@@ -29,18 +29,21 @@ def load(entries: Sequence[Entry], jobs: int | None) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     waiting: dict[int, int] = {}
     for index, entry in enumerate(entries):
-        try:
-            content = _content(entry)
-        except InputError as error:
-            outcomes[index] = _skipped(error)
-            continue
-        if found := store.load(store.place(content, _recipe(entry))):
+        content, key = _open(entry)
+        if content is None:
+            outcomes[index] = Outcome(None, {"skipped": key}, key)
+        elif found := store.load(key):
             outcomes[index] = found
         else:
             waiting[index] = len(content)
     fresh = _read_all([entries[index] for index in waiting], sum(waiting.values()), jobs)
     outcomes.update(zip(waiting, fresh, strict=True))
     return [outcomes[index] for index in range(len(entries))]
+
+
+def keys_of(entries: Sequence[Entry]) -> list[str]:
+    """The keys that the entries' outcomes would have."""
+    return [_open(entry)[1] for entry in entries]
 
 
 def _read_all(entries: list[Entry], size: int, jobs: int | None) -> list[Outcome]:
@@ -67,37 +70,31 @@ def _read_all(entries: list[Entry], size: int, jobs: int | None) -> list[Outcome
 
 
 def _read(entry: Entry) -> Outcome:
+    content, key = _open(entry)
+    if content is None:
+        return Outcome(None, {"skipped": key}, key)
     try:
-        content = _content(entry)
+        outcome = Outcome(*read_melody(content, format_of(entry.path), entry.options), key)
     except InputError as error:
-        return _skipped(error)
-    try:
-        outcome = Outcome(*read_melody(content, format_of(entry.path), entry.options))
-    except InputError as error:
-        outcome = _skipped(error)
+        outcome = Outcome(None, {"skipped": describe(error)}, key)
     except Exception as error:
         # One file must not stop a corpus. The cause may not lie in the file, so it is not cached.
-        return _skipped(error)
-    store = ReadingCache()
-    store.save(store.place(content, _recipe(entry)), outcome)
+        return Outcome(None, {"skipped": describe(error)}, "")
+    ReadingCache().save(outcome)
     return outcome
 
 
-def _content(entry: Entry) -> bytes:
-    if entry.problem:
-        raise InputError(entry.problem)
-    if format_of(entry.path) != "midi" and not music21_version():
-        raise InputError(INSTALL_MUSIC21)
-    return file_bytes(entry.path)
-
-
-def _recipe(entry: Entry) -> object:
+def _open(entry: Entry) -> tuple[bytes | None, str]:
+    """A file's content and its key in the cache, or None and why it cannot be had."""
     file_format = format_of(entry.path)
-    return READER_VERSION, file_format, entry.options, file_format != "midi" and music21_version()
-
-
-def _skipped(error: Exception) -> Outcome:
-    return Outcome(None, {"skipped": describe(error)})
+    library = file_format != "midi" and music21_version()
+    if entry.problem or library is None:
+        return None, entry.problem or INSTALL_MUSIC21
+    try:
+        content = file_bytes(entry.path)
+    except InputError as error:
+        return None, describe(error)
+    return content, key_of(content, (READER_VERSION, file_format, entry.options, library))
 
 
 @cache

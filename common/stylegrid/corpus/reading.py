@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylegrid.corpus.corpus import Corpus
+from stylegrid.corpus.corpus import Corpus, Facts
 from stylegrid.corpus.entry import Entry
-from stylegrid.corpus.facts import OTHER_LABEL, assemble
+from stylegrid.corpus.facts import OTHER_LABEL, assemble, fingerprint
 from stylegrid.corpus.listing import label_table, list_entries
-from stylegrid.corpus.loading import READER_VERSION, load
+from stylegrid.corpus.loading import READER_VERSION, keys_of, load
 from stylegrid.errors import InputError
 from stylegrid.music.tonality import MODES
 
-__all__ = ["READER_VERSION", "read_corpus", "read_files"]
+__all__ = ["READER_VERSION", "fingerprint_of", "log_skipped", "read_corpus", "read_files"]
 
 _log = logging.getLogger(__name__)
 
@@ -31,20 +31,10 @@ def read_corpus(path: Path, *, keys: str = "auto", jobs: int | None = None) -> C
     ('classical', 'jazz')
     """
     path = Path(path)
-    entries = _list([path], keys, jobs)
-    if label_table(path):
-        unlabelled, advice = "has no style in the label table", "in its style column"
-    elif path.is_dir():
-        unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
-    else:
-        raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
-    _check_styles(path, [entry.style for entry in entries], advice)
-    entries = [
-        one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
-    ]
+    entries = _labelled_entries(path, keys, jobs)
     corpus = assemble(entries, load(entries, jobs))
     _check_readable(path, corpus)
-    _log_skipped(corpus)
+    log_skipped(corpus.facts)
     _log_doubts(corpus)
     return corpus
 
@@ -60,8 +50,34 @@ def read_files(paths: Sequence[Path], *, keys: str = "auto", jobs: int | None = 
     """
     entries = _list([Path(path) for path in paths], keys, jobs)
     corpus = assemble(entries, load(entries, jobs))
-    _log_skipped(corpus)
+    log_skipped(corpus.facts)
     return corpus
+
+
+def fingerprint_of(path: Path, keys: str) -> str:
+    """The `fingerprint` that `read_corpus` would give, in a fraction of the time."""
+    entries = _labelled_entries(path, keys, None)
+    return fingerprint(entries, keys_of(entries))
+
+
+def log_skipped(facts: Iterable[Facts]) -> None:
+    for file in facts:
+        if file["skipped"]:
+            _log.warning("skipped %s: %s", file["file"], file["skipped"])
+
+
+def _labelled_entries(path: Path, keys: str, jobs: int | None) -> list[Entry]:
+    entries = _list([path], keys, jobs)
+    if label_table(path):
+        unlabelled, advice = "has no style in the label table", "in its style column"
+    elif path.is_dir():
+        unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
+    else:
+        raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
+    _check_styles(path, [entry.style for entry in entries], advice)
+    return [
+        one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
+    ]
 
 
 def _list(paths: list[Path], keys: str, jobs: int | None) -> list[Entry]:
@@ -92,11 +108,6 @@ def _check_readable(path: Path, corpus: Corpus) -> None:
                 f"{path}: the style {facts['style']} has {found}, and needs two or more "
                 f"({facts['file']}: {facts['skipped']})"
             )
-
-
-def _log_skipped(corpus: Corpus) -> None:
-    for facts in corpus.skipped:
-        _log.warning("skipped %s: %s", facts["file"], facts["skipped"])
 
 
 def _log_doubts(corpus: Corpus) -> None:

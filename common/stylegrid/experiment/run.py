@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -111,7 +111,7 @@ def results_of(study: Study, batches: Sequence[Batch], tallies: Sequence[Tally])
     baselines = scores.baseline_counts(study, np.array([one.sizes for one in tallies]))
     floors = scores.accuracy(study, baselines).tolist()
     results, stack = [], []
-    scored: list[tuple[tuple[int, float, str, str, list[int]], float]] = []
+    scored: list[tuple[tuple[Any, ...], float]] = []
     for (point, cells), (sizes, counts, errors), floor in zip(
         batches, tallies, floors, strict=True
     ):
@@ -131,7 +131,9 @@ def results_of(study: Study, batches: Sequence[Batch], tallies: Sequence[Tally])
         for (key, floor), accuracy, balanced, votes, packed in zip(
             scored, *columns, pack(stacked), strict=True
         ):
-            results.append(Result(*key, accuracy, floor, balanced, votes, packed))
+            results.append(
+                Result._make((*key, accuracy, floor, balanced, votes, packed, None, False))
+            )
     return results
 
 

@@ -63,6 +63,7 @@ sweeps = Table(
     Column("state", Text, nullable=False),
     Column("started_at", DateTime(timezone=True), nullable=False),
     Column("grid", JSON, nullable=False),
+    Column("inputs", Text, nullable=False),
     Column("provenance", JSON, nullable=False),
     Column("facts", JSON, nullable=False),
     sqlite_autoincrement=True,

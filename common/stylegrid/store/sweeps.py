@@ -20,7 +20,10 @@ RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
 
 @dataclass(frozen=True)
 class Sweep:
-    """`provenance` has the `settings`, the `command` and the `versions` that reproduce it."""
+    """`provenance` has the `settings`, the `command` and the `versions` that reproduce it.
+
+    `inputs` is a digest of the files and settings that its study was last made from.
+    """
 
     id: int
     name: str
@@ -29,6 +32,7 @@ class Sweep:
     started_at: datetime
     grid: Grid
     provenance: dict[str, Any]
+    inputs: str
 
 
 def start_sweep(
@@ -39,13 +43,19 @@ def start_sweep(
     facts: Sequence[dict[str, Any]],
     name: str | None,
     stem: str,
+    inputs: str = "",
 ) -> Sweep:
     """Make the sweep, or find it and make it the latest. Its state is not changed.
 
     A named sweep's grid may grow. Without a name, it is the sweep with this very study and grid, or
     a new one named after `stem`.
     """
-    values = {"grid": asdict(grid), "facts": facts, "started_at": datetime.now(UTC)}
+    values = {
+        "grid": asdict(grid),
+        "facts": facts,
+        "inputs": inputs,
+        "started_at": datetime.now(UTC),
+    }
     with exclusive(engine) as connection:
         known = {sweep.name: sweep for sweep in _select(connection)}
         if name is None:
@@ -68,6 +78,12 @@ def start_sweep(
             }
             connection.execute(sweeps.insert().values(values))
         return _select(connection, sweeps.c.name == name)[0]
+
+
+def make_latest(engine: Engine, sweep: Sweep) -> None:
+    update = sweeps.update().where(sweeps.c.id == sweep.id).values(started_at=datetime.now(UTC))
+    with engine.begin() as connection:
+        connection.execute(update)
 
 
 def list_sweeps(engine: Engine) -> list[Sweep]:
@@ -159,6 +175,8 @@ def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list
         # SQLite keeps no time zone.
         started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)
         found.append(
-            Sweep(row.id, row.name, row.study_id, row.state, started, grid, row.provenance)
+            Sweep(
+                row.id, row.name, row.study_id, row.state, started, grid, row.provenance, row.inputs
+            )
         )
     return found

@@ -3,6 +3,7 @@
 import os
 
 from stylegrid.errors import InputError
+from stylegrid.scheduler.finished import find_finished
 from stylegrid.scheduler.local import run_locally
 from stylegrid.scheduler.plan import make_plan, register
 from stylegrid.scheduler.settings import Settings
@@ -43,6 +44,8 @@ def run_sweep(
     elif task_size or not retry:
         option = "--task-size" if task_size else "--no-retry"
         raise InputError(f"{option} is for a sweep on the queue: give --broker too")
+    if finished := find_finished(settings, db):
+        return finished
     plan = make_plan(settings, jobs)
     with open_store(db, create=True) as engine:
         sweep = register(engine, plan)

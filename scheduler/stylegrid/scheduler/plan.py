@@ -17,6 +17,7 @@ from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import READER_VERSION, read_corpus
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.errors import InputError
+from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.folds import check_dealing
 from stylegrid.experiment.grid import (
     PAPER_CLASSIFIERS,
@@ -53,10 +54,6 @@ class Plan:
 
 def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
     """All that can be wrong with the settings is found here, before a database is touched."""
-    name = settings.name
-    if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
-        raise InputError("a sweep's name must be 1 to 200 printable characters")
-    check_dealing(settings.folds, settings.seed, settings.repeats)
     grid = make_grid(settings)
     corpus = read_corpus(settings.corpus, keys=settings.keys, jobs=jobs)
     study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)
@@ -64,6 +61,11 @@ def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
 
 
 def make_grid(settings: Settings) -> Grid:
+    """This checks the other settings too, since it comes before the corpus is read."""
+    name = settings.name
+    if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
+        raise InputError("a sweep's name must be 1 to 200 printable characters")
+    check_dealing(settings.folds, settings.seed, settings.repeats)
     points = make_points(settings.omega, settings.delta)
     models = items(PAPER_MODELS if settings.models is None else settings.models)
     written = items(PAPER_CLASSIFIERS if settings.classifiers is None else settings.classifiers)
@@ -92,7 +94,13 @@ def register(engine: Engine, plan: Plan) -> Sweep:
         plan.corpus.facts,
         plan.settings.name,
         "".join(filter(str.isprintable, stem)) or "sweep",
+        inputs_digest(plan.settings, plan.corpus.fingerprint),
     )
+
+
+def inputs_digest(settings: Settings, fingerprint: str) -> str:
+    """Equal digests mean equal studies, for a corpus with this fingerprint."""
+    return f"{fingerprint} {settings.folds} {settings.seed} {settings.repeats} {METHOD_VERSION}"
 
 
 def _provenance(settings: Settings) -> dict[str, Any]:

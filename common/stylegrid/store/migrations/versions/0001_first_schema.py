@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("grid", sa.JSON, nullable=False),
+        sa.Column("inputs", sa.Text, nullable=False),
         sa.Column("provenance", sa.JSON, nullable=False),
         sa.Column("facts", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_sweeps"),
