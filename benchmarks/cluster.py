@@ -1,11 +1,8 @@
 """What the queue costs: a sweep beside as many no-op Celery tasks, and beside the local pool.
 
-    python -m benchmarks.cluster CORPUS [--omega 1-20] [--runs 3]
-
 It starts its own Redis, PostgreSQL, Flower and one worker with a process for each core.
 """
 
-import argparse
 import os
 import resource
 import subprocess
@@ -19,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.measure import heading, row
+from benchmarks.measure import as_options, heading, row
 from stylegrid.processes import usable_cores
 from stylegrid.scheduler.messages import Queue
 from stylegrid.scheduler.plan import make_grid
@@ -75,10 +72,10 @@ def time_no_ops(tasks: int, in_bulk: bool) -> Timing:
         return Timing(tasks, seconds, _since(before, clock()) | {"scheduler": own})
 
 
-def time_queue(corpus: Path, omega: str, task_size: str) -> Timing:
+def time_queue(corpus: Path, grid: dict[str, str], task_size: str) -> Timing:
     """The whole `sweep` command. Its CPU time is less that of a rerun, which has nothing to do."""
     with _cluster((*STYLEGRID, "worker")) as (environment, clock):
-        command = (*STYLEGRID, "sweep", corpus, "--omega", omega, "--task-size", task_size)
+        command = (*STYLEGRID, "sweep", corpus, *as_options(grid), "--task-size", task_size)
         before = clock()
         seconds, own = _run(command, environment)
         cpu = _since(before, clock()) | {"scheduler": own - _run(command, environment)[1]}
@@ -94,7 +91,7 @@ def time_local(corpus: Path, omega: str) -> float:
         return _run(command, {"STYLEGRID_BROKER": ""})[0]
 
 
-def compare(corpus: Path, omega: str = "1-100", runs: int = 1) -> None:
+def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
     """Print every figure, each from the median of `runs` by wall-clock time."""
 
     def median(measure: Callable[[], Timing]) -> Timing:
@@ -108,7 +105,9 @@ def compare(corpus: Path, omega: str = "1-100", runs: int = 1) -> None:
         "no-op tasks, in bulk": median(lambda: time_no_ops(size, in_bulk=True)),
     }
     sweeps = {
-        f"a task per {task_size}": median(lambda one=task_size: time_queue(corpus, omega, one))
+        f"a task per {task_size}": median(
+            lambda one=task_size: time_queue(corpus, {"omega": omega}, one)
+        )
         for task_size in ("experiment", "point")
     }
     bases = [*(timing.seconds for timing in no_ops.values()), local]
@@ -174,11 +173,3 @@ def _run(command: tuple[object, ...], environment: dict[str, str]) -> tuple[floa
     subprocess.run(words, env=os.environ | environment, check=True, capture_output=True)
     seconds = time.perf_counter() - start
     return seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--omega", default="1-100", help="a smaller grid, such as 1-20")
-    parser.add_argument("--runs", type=int, default=1)
-    compare(**vars(parser.parse_args()))

@@ -16,7 +16,7 @@ from stylegrid.store.sweeps import find_sweep
 PEERS = {"scikit-learn": peers.scikit_learn, "cKDTree and NumPy": peers.kd_tree}
 
 
-def compare(corpus: Path, rivals: list[str], runs: int = 5, every: int = 10) -> None:
+def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
     """The peers run the middle width of each `every`, and are scaled by the number of points."""
     heading(f"The whole grid on {corpus.name}", "", "seconds", "MB", "times", "mean nn success")
     plan = make_plan(Settings(corpus))
@@ -26,12 +26,16 @@ def compare(corpus: Path, rivals: list[str], runs: int = 5, every: int = 10) -> 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
-        def sweep(label: str, *options: str) -> Cost:
+        def sweep(label: str, cache: str, *options: str) -> Cost:
             command = [STYLEGRID, "sweep", corpus, "--db", folder / f"{label}.db", *options]
-            return run(*command, STYLEGRID_CACHE=folder / label, NUMBA_CACHE_DIR=folder / "kernels")
+            return run(*command, STYLEGRID_CACHE=folder / cache, NUMBA_CACHE_DIR=folder / "kernels")
 
-        first, second = (sweep(label, "--omega", "1") for label in ("first", "second"))
-        ours = median([sweep(str(number)) for number in range(runs)])
+        run(STYLEGRID, "inspect", corpus, STYLEGRID_CACHE=folder / "warm")
+        small = ("--omega", "1", "--delta", "1")
+        first, second = (sweep(label, "warm", *small) for label in ("first", "second"))
+        ours = median([sweep(str(number), f"cold-{number}") for number in range(runs)])
+        again = sweep("cached", "cold-0")
+        stored = (folder / "0.db").stat().st_size / 1e6
         with open_store(folder / "0.db") as engine:
             results = load_results(engine, find_sweep(engine))
             accuracy = fmean(
@@ -40,8 +44,8 @@ def compare(corpus: Path, rivals: list[str], runs: int = 5, every: int = 10) -> 
                 if one.classifier == "nn" and one.point in sample
             )
     row("stylegrid", f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", 1, f"{accuracy:.2%}")
-    for rival in rivals:
-        timing = peers.time_peer(PEERS[rival], plan, sample, usable_cores())
+    for rival, peer in PEERS.items():
+        timing = peers.time_peer(peer, plan, sample, usable_cores())
         seconds = timing.seconds * len(plan.grid.points) / len(sample)
         row(
             rival,
@@ -50,4 +54,5 @@ def compare(corpus: Path, rivals: list[str], runs: int = 5, every: int = 10) -> 
             f"{seconds / ours.seconds:.1f}",
             f"{timing.nn_accuracy:.2%}",
         )
-    row("compiling, first run only", f"{first.seconds - second.seconds:.1f}", "", "", "")
+    print(f"\nWith the files' melodies cached: {again.seconds:.2f} s. Database: {stored:.0f} MB.")
+    print(f"Compiling, in a first run: {first.seconds - second.seconds:.1f} s.")

@@ -25,7 +25,9 @@ class Cost(NamedTuple):
 
 def run(*command: object, **environment: object) -> Cost:
     """Run a command to its end, with some more environment variables."""
-    env = os.environ | {name: str(value) for name, value in environment.items()}
+    # The user's own database and broker must not be touched.
+    settings = {"STYLEGRID_DB": "", "STYLEGRID_BROKER": "", **environment}
+    env = os.environ | {name: str(value) for name, value in settings.items()}
     with tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = psutil.Popen(
@@ -48,6 +50,10 @@ def run(*command: object, **environment: object) -> Cost:
             errors.seek(0)
             raise RuntimeError(f"{command} ended with {status}: {errors.read()}")
     return Cost(seconds, max(peaks) / 1e6)
+
+
+def as_options(grid: dict[str, str]) -> list[str]:
+    return [word for name, value in grid.items() for word in (f"--{name}", value)]
 
 
 def median(costs: Sequence[Cost]) -> Cost:

@@ -1,7 +1,5 @@
 """A cold and a warm read of a corpus, beside a plain mido loop over the same files.
 
-    python benchmarks/reading.py CORPUS
-
 Each read runs in a new process. Times are wall-clock seconds, and leave out the imports.
 """
 
@@ -10,7 +8,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 _MIDO_LOOP = """
 import mido
@@ -41,17 +38,3 @@ def measure(corpus, jobs=None, rounds=3):
             for way, script in (("mido", _MIDO_LOOP), ("cold", _STYLEGRID), ("warm", _STYLEGRID)):
                 times[way].append(_seconds(script, corpus, cache, jobs))
     return {way: statistics.median(seconds) for way, seconds in times.items()}
-
-
-def table(times):
-    """The result of `measure` as Markdown."""
-    names = {"mido": "plain mido loop", "cold": "stylegrid, cold", "warm": "stylegrid, cached"}
-    rows = [
-        f"| {name} | {times[way]:.2f} | {times['mido'] / times[way]:.1f} |"
-        for way, name in names.items()
-    ]
-    return "\n".join(["| read | seconds | times as fast |", "| --- | --- | --- |", *rows])
-
-
-if __name__ == "__main__":
-    print(table(measure(Path(sys.argv[1]))))
