@@ -18,8 +18,8 @@ import psutil
 
 from benchmarks.measure import as_options, heading, row
 from stylegrid.processes import usable_cores
-from stylegrid.scheduler.messages import Queue
 from stylegrid.scheduler.plan import make_grid
+from stylegrid.scheduler.queue.messages import Queue
 from stylegrid.scheduler.settings import Settings
 from stylegrid.worker.app import IDLE_QUEUE, make_app
 from stylegrid.worker.broker import Broker

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Engine
 
-from stylegrid.analysis import exports
-from stylegrid.analysis.features import features, rank
+from stylegrid.analysis.tables import exports
+from stylegrid.analysis.tables.features import features, rank
 from stylegrid.classifiers.conformance import check_classifier
 from stylegrid.corpus.named import get_corpus
 from stylegrid.corpus.reading import read_files
@@ -144,7 +144,7 @@ def export(
 
 def summary(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
     """The findings. `["best"]["corrected"]` is the balanced accuracy to quote."""
-    from stylegrid.analysis import findings
+    from stylegrid.analysis.statistics import findings
 
     with _opened(sweep, db) as found:
         return findings.summary(*found)
@@ -152,7 +152,7 @@ def summary(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
 
 def report(path: str | Path, sweep: str | None = None, *, db: Database = None) -> None:
     """Write the report of a sweep, finished or not, to an .html file."""
-    from stylegrid.analysis.report import write_report
+    from stylegrid.analysis.pictures.report import write_report
 
     with _opened(sweep, db) as found:
         write_report(*found, Path(path))
@@ -167,7 +167,7 @@ def figures(
     db: Database = None,
 ) -> "dict[str, Figure]":
     """Matplotlib figures by name. The plane is the mean over models and classifiers by default."""
-    from stylegrid.analysis import figures
+    from stylegrid.analysis.pictures import figures
 
     with _opened(sweep, db) as found:
         return figures.figures(*found, score, model, classifier)

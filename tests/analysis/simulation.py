@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from stylegrid.analysis import comparisons, resampling
-from stylegrid.analysis.evidence import Evidence
+from stylegrid.analysis.statistics import comparisons, resampling
+from stylegrid.analysis.statistics.evidence import Evidence
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_points

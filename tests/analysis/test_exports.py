@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylegrid.analysis.exports import export, results
-from stylegrid.analysis.features import features, rank
-from stylegrid.analysis.findings import summary
-from stylegrid.analysis.report import write_report
+from stylegrid.analysis.pictures.report import write_report
+from stylegrid.analysis.statistics.findings import summary
+from stylegrid.analysis.tables.exports import export, results
+from stylegrid.analysis.tables.features import features, rank
 from stylegrid.errors import InputError
 from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results

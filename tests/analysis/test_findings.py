@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from stylegrid.analysis import mistakes as mistakes_module
-from stylegrid.analysis.exports import results
-from stylegrid.analysis.findings import Findings, summary
-from stylegrid.analysis.mistakes import mistakes
-from stylegrid.analysis.text import summary_text
+from stylegrid.analysis.prose.summary import summary_text
+from stylegrid.analysis.statistics.findings import Findings, summary
+from stylegrid.analysis.statistics.mistakes import mistakes
+from stylegrid.analysis.tables.exports import results
 from stylegrid.experiment.result import Result
 from tests.tunes import random_notes, write_corpus, write_midi
 

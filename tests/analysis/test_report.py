@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
-from stylegrid.analysis.exports import results
-from stylegrid.analysis.figures import figures, save
-from stylegrid.analysis.findings import summary
-from stylegrid.analysis.report import write_report
+from stylegrid.analysis.pictures.figures import figures, save
+from stylegrid.analysis.pictures.report import write_report
+from stylegrid.analysis.statistics.findings import summary
+from stylegrid.analysis.tables.exports import results
 from stylegrid.errors import InputError
 from tests.analysis.conftest import ODD_FILE, ODD_STYLES
 from tests.plugin_packages import write_plugin

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from stylegrid.analysis import comparisons
-from stylegrid.analysis.evidence import STYLE_MISSING, Evidence
-from stylegrid.analysis.length import length_outcomes
-from stylegrid.analysis.resampling import DEPENDENCE, Resamples, interval
+from stylegrid.analysis.statistics import comparisons
+from stylegrid.analysis.statistics.evidence import STYLE_MISSING, Evidence
+from stylegrid.analysis.statistics.length import length_outcomes
+from stylegrid.analysis.statistics.resampling import DEPENDENCE, Resamples, interval
 from stylegrid.corpus.corpus import Corpus, Piece
 from stylegrid.experiment import scores
 from stylegrid.experiment.grid import Batch, Grid, make_points

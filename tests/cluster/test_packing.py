@@ -1,7 +1,7 @@
 import numpy as np
 
 from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_points
-from stylegrid.scheduler.packing import LOST, MOST_LOSSES, Packer
+from stylegrid.scheduler.queue.packing import LOST, MOST_LOSSES, Packer
 from tests.tunes import melody_of, random_notes
 
 

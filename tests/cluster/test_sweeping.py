@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from stylegrid.errors import InputError
-from stylegrid.scheduler.dispatch import WINDOW
 from stylegrid.scheduler.launch import run_sweep
+from stylegrid.scheduler.queue.dispatch import WINDOW
 from stylegrid.scheduler.settings import Settings
 from stylegrid.worker.broker import Broker
 from tests.cluster.rig import DESCRIPTORS, PLUGIN, results_in

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from stylegrid.analysis.labels import files_table
+from stylegrid.analysis.prose.labels import files_table
 from stylegrid.corpus.reading import read_files
 from stylegrid.recogniser.labelling import Labelling, classify
 from stylegrid.recogniser.model_file import load_model

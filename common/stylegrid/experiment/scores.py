@@ -34,8 +34,13 @@ def file_shares(study: Study, counts: Ints) -> Floats:
 
 def file_votes(study: Study, counts: Ints) -> Floats:
     """How often most of each file's segments got its own style, as experiments by files."""
-    right = counts.argmax(axis=1) == study.file_styles[study.test_files]
-    return _means(np.where(counts.any(axis=1), right, np.nan), study.test_files, len(study.names))
+    own, styles = correct(study, counts), study.file_styles[study.test_files]
+    right, tested = own > 0, own > 0
+    for style, given in enumerate(counts.transpose(1, 0, 2)):
+        # A tie goes to the first style.
+        right &= own >= given + (style < styles)
+        tested |= given > 0
+    return _means(np.where(tested, right, np.nan), study.test_files, len(study.names))
 
 
 def balanced(study: Study, by_file: Floats) -> Floats:
@@ -85,7 +90,10 @@ def _ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
 
 
 def _means(values: Floats, groups: Ints, group_count: int) -> Floats:
-    known = values == values
+    # Usually the same files are missing from every row, and one row then counts them.
+    known = ~np.isnan(values)
+    if (known == known[:1]).all():
+        known = known[:1]
     total = _sums(np.where(known, values, 0), groups, group_count)
     return _ratio(total, _sums(known, groups, group_count))
 

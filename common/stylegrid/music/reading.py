@@ -156,7 +156,7 @@ def _key_remarks(spans: list[Span], melody: Melody) -> list[str]:
     remarks = [f"overruled the key {written}: the notes are in {key}" for written, key in overruled]
     if len({span.key for span in spans}) > 1:
         bars = melody.bar_lines.searchsorted(melody.onset[[span.first for span in spans]], "right")
-        changes = [f"{span.key} from bar {bar - 1}" for span, bar in zip(spans, bars, strict=True)]
+        changes = [f"{span.key} from bar {bar}" for span, bar in zip(spans, bars, strict=True)]
         remarks.append(f"the key changes: {_listed(changes)}")
     return remarks
 

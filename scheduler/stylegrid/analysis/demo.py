@@ -5,9 +5,9 @@ import os
 import shlex
 from pathlib import Path
 
-from stylegrid.analysis.findings import Findings
-from stylegrid.analysis.output import check_output
-from stylegrid.analysis.report import SUFFIXES, write_page
+from stylegrid.analysis.pictures.report import SUFFIXES, write_page
+from stylegrid.analysis.statistics.findings import Findings
+from stylegrid.analysis.tables.output import check_output
 from stylegrid.corpus.demo import CREDIT, demo_corpus
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import make_settings
@@ -30,7 +30,7 @@ def run_demo(report: Path, db: Database, jobs: int | None) -> tuple[Findings, st
         findings = Findings(engine, sweep)
 
     # Only now, so that the pool's processes do not carry Matplotlib.
-    from stylegrid.analysis import figures
+    from stylegrid.analysis.pictures import figures
 
     write_page(findings, report, "Classical against folk", CREDIT)
     figures.save(figures.plane(findings), image)

@@ -27,8 +27,8 @@ def write_folder(engine: Engine, sweep: Sweep, folder: Path) -> Iterator[Path]:
 
     They replace the same sweep's files. Beside any others of that name, they are numbered.
     """
-    from stylegrid.analysis.exports import export
-    from stylegrid.analysis.report import write_report
+    from stylegrid.analysis.pictures.report import write_report
+    from stylegrid.analysis.tables.exports import export
 
     stem = re.sub(r"[^\w-]+", "-", sweep.name)[:50].strip("-") or "sweep"
     stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))

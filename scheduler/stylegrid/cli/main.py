@@ -11,6 +11,7 @@ from typing import NoReturn
 
 import click
 
+from stylegrid.analysis.prose.layout import printable
 from stylegrid.cli import commands
 from stylegrid.errors import InputError
 
@@ -26,6 +27,11 @@ class _Commands(click.Group):
         return command
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="stylegrid")
 def stylegrid() -> None:
@@ -37,7 +43,8 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("stylegrid")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
@@ -58,5 +65,5 @@ def main() -> NoReturn:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(f"stylegrid: {' '.join(message.splitlines())}", err=True)
+    click.echo(f"stylegrid: {printable(' '.join(message.splitlines()))}", err=True)
     sys.exit(status)

@@ -35,7 +35,7 @@ def run_sweep(
         raise InputError(f"the task size must be experiment or point, not {task_size!r}")
     if broker:
         # Here, so that a local sweep does not wait for these imports.
-        from stylegrid.scheduler.cluster import run_on_queue
+        from stylegrid.scheduler.queue.cluster import run_on_queue
         from stylegrid.scheduler.status import lease_seconds
         from stylegrid.worker.broker import Broker
 

@@ -24,7 +24,7 @@ def command(
     MODEL is from `stylegrid train`, and each PATH is a file or a folder. A folder with a subfolder
     for each style is scored too; with --json, the scores go to standard error.
     """
-    from stylegrid.analysis.labels import files_table, scores_text
+    from stylegrid.analysis.prose.labels import files_table, scores_text
     from stylegrid.recogniser.labelling import classify
 
     labelling = classify(model, paths, keys=keys, jobs=jobs)

@@ -27,7 +27,7 @@ def command(output: Path, jobs: int | None, db: str | None) -> int:
     Nothing is downloaded. It ends with the findings, a heat map and the report.
     """
     from stylegrid.analysis.demo import run_demo
-    from stylegrid.analysis.text import summary_text
+    from stylegrid.analysis.prose.summary import summary_text
 
     findings, whereabouts = run_demo(output, db, jobs)
     click.echo(f"{summary_text(findings.summary, tables=False)}\n\n{whereabouts}")

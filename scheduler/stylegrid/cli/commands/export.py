@@ -24,7 +24,7 @@ from stylegrid.cli import options
 @options.db
 def command(sweep: str | None, output: Path | None, per: str, db: str | None) -> None:
     """Write a sweep's results as a table, or the whole sweep as a portable SQLite database."""
-    from stylegrid.analysis.exports import export
+    from stylegrid.analysis.tables.exports import export
     from stylegrid.store.database import open_store
     from stylegrid.store.sweeps import find_sweep
 

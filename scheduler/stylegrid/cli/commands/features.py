@@ -16,8 +16,8 @@ from stylegrid.cli import options, segment_options
 @options.jobs
 def command(path: Path, output: Path | None, **settings: Any) -> None:
     """Write a row of descriptors for every segment of a file or corpus."""
-    from stylegrid.analysis.features import feature_table
-    from stylegrid.analysis.output import check_output, write_table
+    from stylegrid.analysis.tables.features import feature_table
+    from stylegrid.analysis.tables.output import check_output, write_table
 
     check_output(output, path)
     write_table(feature_table(path, **settings), output)

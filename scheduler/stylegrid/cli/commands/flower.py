@@ -15,6 +15,6 @@ def command(broker: str | None, port: int, address: str) -> None:
 
     Flower is read-only, and shows the tasks that run while it does.
     """
-    from stylegrid.scheduler.monitor import run_flower
+    from stylegrid.scheduler.queue.monitor import run_flower
 
     run_flower(broker, address, port)

@@ -10,7 +10,7 @@ from stylegrid.cli import options
 @options.db
 def command(as_json: bool, db: str | None) -> None:
     """List the sweeps in a database, the latest last."""
-    from stylegrid.analysis.layout import columns
+    from stylegrid.analysis.prose.layout import columns
     from stylegrid.scheduler.listing import describe_sweeps
     from stylegrid.store.database import open_store
 

@@ -21,9 +21,9 @@ def command(corpus: Path, output: Path | None, as_json: bool, **settings: Any) -
     The ranking sees every file, so scores of a model chosen from it are optimistic. To choose
     fairly, sweep with --models top-N, which ranks on each fold's training files.
     """
-    from stylegrid.analysis.features import rank_table
-    from stylegrid.analysis.layout import columns
-    from stylegrid.analysis.output import check_output, write_table
+    from stylegrid.analysis.prose.layout import columns
+    from stylegrid.analysis.tables.features import rank_table
+    from stylegrid.analysis.tables.output import check_output, write_table
 
     check_output(output, corpus)
     table = rank_table(corpus, **settings)

@@ -38,9 +38,9 @@ def command(
     sweep: str | None, output: Path, folder: Path | None, db: str | None, **view: Any
 ) -> None:
     """Write a sweep's report, finished or not, as one HTML file that works offline."""
-    from stylegrid.analysis.findings import Findings
-    from stylegrid.analysis.output import check_output
-    from stylegrid.analysis.report import SUFFIXES, write_page
+    from stylegrid.analysis.pictures.report import SUFFIXES, write_page
+    from stylegrid.analysis.statistics.findings import Findings
+    from stylegrid.analysis.tables.output import check_output
     from stylegrid.store.database import open_store
     from stylegrid.store.sweeps import find_sweep
 
@@ -55,7 +55,7 @@ def command(
     if folder is not None and not findings.summary["best"]:
         click.echo("No figures: no experiment has a score yet.", err=True)
     elif folder is not None:
-        from stylegrid.analysis import figures
+        from stylegrid.analysis.pictures import figures
 
         for name, figure in figures.draw(findings, **view).items():
             for suffix in figures.FORMATS:

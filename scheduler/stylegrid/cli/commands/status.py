@@ -25,7 +25,7 @@ def command(sweep: str | None, as_json: bool, db: str | None) -> None:
 
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:
-    from stylegrid.analysis.layout import columns
+    from stylegrid.analysis.prose.layout import columns
     from stylegrid.scheduler.status import describe_pace
     from stylegrid.store.runs import Pace
 

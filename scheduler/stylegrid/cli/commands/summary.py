@@ -11,8 +11,8 @@ def command(sweep: str | None, as_json: bool, db: str | None) -> None:
     """Say how well style is recognised, by which classifier and window, and how surely."""
     import json
 
-    from stylegrid.analysis.findings import summary
-    from stylegrid.analysis.text import summary_text
+    from stylegrid.analysis.prose.summary import summary_text
+    from stylegrid.analysis.statistics.findings import summary
     from stylegrid.store.database import open_store
     from stylegrid.store.sweeps import find_sweep
 

@@ -74,7 +74,7 @@ def command(
     describes the sweep. Experiments that the database already holds are not run again.
     """
     from stylegrid.analysis.folder import check_folder, write_folder
-    from stylegrid.analysis.overview import overview
+    from stylegrid.analysis.prose.overview import overview
     from stylegrid.scheduler.launch import run_sweep
     from stylegrid.scheduler.settings import make_settings
     from stylegrid.store.database import open_store

@@ -14,9 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from sqlalchemy import Engine
 
-from stylegrid.analysis import charts, comparisons, wording
-from stylegrid.analysis.findings import Findings, place_of
-from stylegrid.analysis.mistakes import confusion
+from stylegrid.analysis.pictures import charts
+from stylegrid.analysis.prose import wording
+from stylegrid.analysis.statistics import comparisons
+from stylegrid.analysis.statistics.findings import Findings, place_of
+from stylegrid.analysis.statistics.mistakes import confusion
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.files import replacing

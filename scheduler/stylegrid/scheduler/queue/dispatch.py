@@ -15,10 +15,10 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from stylegrid.scheduler.messages import Queue, describe_batch
-from stylegrid.scheduler.packing import Packer
 from stylegrid.scheduler.progress import Meter
-from stylegrid.scheduler.roster import Roster
+from stylegrid.scheduler.queue.messages import Queue, describe_batch
+from stylegrid.scheduler.queue.packing import Packer
+from stylegrid.scheduler.queue.roster import Roster
 from stylegrid.store.results import write_results
 from stylegrid.store.runs import Pace, Run, leading
 from stylegrid.store.tasks import Task, add_tasks, drop_tasks, survey_tasks

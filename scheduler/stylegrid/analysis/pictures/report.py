@@ -9,11 +9,12 @@ import jinja2
 import numpy as np
 from sqlalchemy import Engine
 
-from stylegrid.analysis import charts, wording
-from stylegrid.analysis.answers import cautions
-from stylegrid.analysis.findings import Findings
-from stylegrid.analysis.mistakes import mistakes
-from stylegrid.analysis.output import check_output
+from stylegrid.analysis.pictures import charts
+from stylegrid.analysis.prose import wording
+from stylegrid.analysis.prose.answers import cautions
+from stylegrid.analysis.statistics.findings import Findings
+from stylegrid.analysis.statistics.mistakes import mistakes
+from stylegrid.analysis.tables.output import check_output
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.files import replacing
 from stylegrid.store.sweeps import Sweep

@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Engine
 
-from stylegrid.analysis import comparisons
-from stylegrid.analysis.answers import answers
-from stylegrid.analysis.evidence import Evidence
-from stylegrid.analysis.length import length_outcomes
-from stylegrid.analysis.original import beside_the_paper
-from stylegrid.analysis.output import whole_if_possible
+from stylegrid.analysis import Facts
+from stylegrid.analysis.prose.answers import answers
+from stylegrid.analysis.statistics import comparisons
+from stylegrid.analysis.statistics.evidence import Evidence
+from stylegrid.analysis.statistics.length import length_outcomes
+from stylegrid.analysis.statistics.original import beside_the_paper
+from stylegrid.analysis.tables.output import whole_if_possible
 from stylegrid.descriptors.point import WHOLE, Point
 from stylegrid.experiment import scores
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.store.results import load_results
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
-
-Facts = dict[str, Any]
 
 _TOP = 10
 

@@ -2,7 +2,8 @@
 
 from typing import Any, TypedDict
 
-from stylegrid.analysis.wording import (
+from stylegrid.analysis import Facts
+from stylegrid.analysis.prose.wording import (
     counted,
     experiment,
     gap_span,
@@ -12,8 +13,6 @@ from stylegrid.analysis.wording import (
     points,
     span,
 )
-
-Facts = dict[str, Any]
 
 _TOO_FEW = "Too few experiments have been scored to say."
 

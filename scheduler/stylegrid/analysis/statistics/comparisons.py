@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.analysis.evidence import Evidence
-from stylegrid.analysis.resampling import interval, margins
+from stylegrid.analysis.statistics.evidence import Evidence
+from stylegrid.analysis.statistics.resampling import interval, margins
 from stylegrid.arrays import Bools, Floats, Singles
 from stylegrid.experiment import scores
 from stylegrid.experiment.grid import classifier_label, model_label

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.analysis import comparisons, features
-from stylegrid.analysis.findings import Findings
+from stylegrid.analysis import Facts
+from stylegrid.analysis.statistics import comparisons
+from stylegrid.analysis.statistics.findings import Findings
+from stylegrid.analysis.tables import features
 from stylegrid.arrays import Floats, Ints
 from stylegrid.descriptors import paper
 from stylegrid.descriptors.point import WHOLE, Point
 from stylegrid.experiment.grid import Grid, classifier_label
-
-Facts = dict[str, Any]
 
 # Okabe and Ito's colours for styles and Paul Tol's for classifiers: both are colour-blind-safe.
 STYLE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sqlalchemy import Engine
 
-from stylegrid.analysis import output
-from stylegrid.analysis.output import COUNT, NUMBER, TEXT, Row, Table
+from stylegrid.analysis.tables import output
+from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Row, Table
 from stylegrid.errors import InputError
 from stylegrid.experiment import scores
 from stylegrid.experiment.counts import unpack

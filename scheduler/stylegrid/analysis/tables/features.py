@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stylegrid.analysis import output
-from stylegrid.analysis.output import COUNT, NUMBER, TEXT, Row, Table
+from stylegrid.analysis.tables import output
+from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Row, Table
 from stylegrid.arrays import Floats, Ints
 from stylegrid.corpus.corpus import Piece
 from stylegrid.descriptors import paper

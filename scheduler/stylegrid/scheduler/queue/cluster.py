@@ -10,12 +10,12 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from stylegrid.scheduler.dispatch import Dispatcher
-from stylegrid.scheduler.messages import Queue, announce
-from stylegrid.scheduler.packing import Packer
 from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.progress import Bar, Meter
-from stylegrid.scheduler.roster import Roster
+from stylegrid.scheduler.queue.dispatch import Dispatcher
+from stylegrid.scheduler.queue.messages import Queue, announce
+from stylegrid.scheduler.queue.packing import Packer
+from stylegrid.scheduler.queue.roster import Roster
 from stylegrid.scheduler.status import describe_pace
 from stylegrid.store.results import count_progress, forget_failures, missing
 from stylegrid.store.runs import (

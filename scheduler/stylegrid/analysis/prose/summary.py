@@ -2,13 +2,11 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
 
-from stylegrid.analysis.answers import cautions
-from stylegrid.analysis.layout import columns
-from stylegrid.analysis.wording import figure, gap_span, percent, points, span
-
-Facts = dict[str, Any]
+from stylegrid.analysis import Facts
+from stylegrid.analysis.prose.answers import cautions
+from stylegrid.analysis.prose.layout import columns, printable
+from stylegrid.analysis.prose.wording import figure, gap_span, percent, points, span
 
 _WIDTH = 88
 
@@ -27,7 +25,7 @@ def summary_text(found: Facts, tables: bool = True) -> str:
         parts.append("\n".join(lines))
     if tables:
         parts += _tables(found)
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in "\n\n".join(parts))
+    return printable("\n\n".join(parts))
 
 
 def _tables(found: Facts) -> Iterator[str]:
@@ -50,8 +48,9 @@ def _tables(found: Facts) -> Iterator[str]:
 
 
 def _wrapped(text: str, indent: str = "") -> str:
-    # Bound spaces keep "ω = 16" on one line; they become plain ones in the end.
+    # Bound spaces keep "ω = 16" on one line.
     bound = text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.fill(
+    lines = textwrap.fill(
         bound, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
     )
+    return lines.replace("\N{NO-BREAK SPACE}", " ")

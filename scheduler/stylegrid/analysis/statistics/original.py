@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stylegrid.analysis.evidence import Evidence
+from stylegrid.analysis.statistics.evidence import Evidence
 from stylegrid.descriptors.point import Point
 from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Grid, make_points
 

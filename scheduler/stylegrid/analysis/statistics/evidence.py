@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from stylegrid.analysis.resampling import RESAMPLES, Interval, Resamples, interval
+from stylegrid.analysis.statistics.resampling import RESAMPLES, Interval, Resamples, interval
 from stylegrid.arrays import Bools, Floats, Ints, Singles
 from stylegrid.descriptors.point import WHOLE
 from stylegrid.experiment import scores
@@ -17,7 +17,7 @@ from stylegrid.experiment.study import Study
 
 STYLE_MISSING = "a style has no tested segment, so the scores are not comparable"
 
-_COUNTS_AT_ONCE = 1_000_000
+_COUNTS_AT_ONCE = 500_000
 _ROWS_AT_ONCE = 1000
 _MOST_DEVIATIONS = 200_000_000
 _FEWEST_RESAMPLES = 200

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
-from stylegrid.analysis.features import describe
-from stylegrid.analysis.findings import Findings, place_of
+from stylegrid.analysis import Facts
+from stylegrid.analysis.statistics.findings import Findings, place_of
+from stylegrid.analysis.tables.features import describe
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.catalogue import COMPILED, resolve_classifier
 from stylegrid.descriptors.models import resolve_model
@@ -20,8 +20,6 @@ from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import SCORES, Result
 from stylegrid.experiment.run import make_trials
 from stylegrid.experiment.study import Study
-
-Facts = dict[str, Any]
 
 _EXPERIMENTS = 3
 _FILES = 8

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from stylegrid.analysis.layout import columns
+from stylegrid.analysis.prose.layout import columns, printable
 from stylegrid.recogniser.labelling import Labelling
 from stylegrid.recogniser.marking import Marks
 
@@ -16,7 +16,7 @@ def files_table(labelling: Labelling) -> str:
     """A line for each file that got a style."""
     files = [file for file in labelling.files if file["style"]]
     rows = [["file", "style", "votes", "bars"], *map(_line, files)]
-    table = columns([[_printable(cell) for cell in row] for row in rows])
+    table = columns(rows)
     return f"{table}\n{_OUTVOTED}" if any(map(_is_outvoted, files)) else table
 
 
@@ -31,7 +31,7 @@ def scores_text(labelling: Labelling) -> str:
     labels = Counter(file["label"] for file in labelling.files if file["style"] and file["label"])
     if unknown := sorted(labels.keys() - set(labelling.recogniser.styles)):
         count = _files(sum(labels[label] for label in unknown))
-        names = ", ".join(map(_printable, unknown[:5])) + (", …" if unknown[5:] else "")
+        names = ", ".join(map(printable, unknown[:5])) + (", …" if unknown[5:] else "")
         parts.append(f"Not scored: {count} with a label that is no style of the model ({names})")
     return "\n\n".join(parts)
 
@@ -56,9 +56,9 @@ def _runs(bars: Sequence[str | None]) -> Iterator[str]:
 
 def _marks(marks: Marks) -> str:
     styles = next(iter(marks.confusion.values()))
-    table = [["labelled \\ given", *map(_printable, styles)]]
+    table = [["labelled \\ given", *styles]]
     for label, row in marks.confusion.items():
-        table.append([_printable(label), *(f"{count:,}" for count in row.values())])
+        table.append([label, *(f"{count:,}" for count in row.values())])
     return (
         f"  melody accuracy   {marks.melody_accuracy:6.1%}\n"
         f"  balanced accuracy {marks.balanced_accuracy:6.1%}\n"
@@ -68,8 +68,3 @@ def _marks(marks: Marks) -> str:
 
 def _files(count: int) -> str:
     return "1 file" if count == 1 else f"{count:,} files"
-
-
-def _printable(text: str) -> str:
-    """File and style names come from others, and must not steer the terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from sqlalchemy import Engine
 
-from stylegrid.analysis.layout import columns
+from stylegrid.analysis.prose.layout import columns, printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
 from stylegrid.store.results import load_results
@@ -30,7 +30,7 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     if scored := [result for result in results if result.accuracy is not None]:
         styles = len(scored[0].style_segments or ())
         lines += ["", *_means(sweep, scored), "", *_best(scored, styles)]
-    return "\n".join(lines)
+    return printable("\n".join(lines))
 
 
 def _means(sweep: Sweep, scored: Sequence[Result]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Findings as sentences, and as text for a terminal."""

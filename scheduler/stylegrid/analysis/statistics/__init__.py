@@ -1,0 +1,1 @@
+"""From stored counts to findings, with their uncertainty."""

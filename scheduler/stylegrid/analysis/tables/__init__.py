@@ -1,0 +1,1 @@
+"""Results and descriptors as CSV, JSON, Parquet and data frames."""
