@@ -59,3 +59,14 @@ def test_groups_that_span_styles(corpus, groups):
     assert best["interval"][0] < best["corrected"] <= best["balanced_accuracy"]
     assert best["corrected"] > 0.7
     api.report("report.html")
+
+
+def test_a_model_replaces_only_a_model(corpus, stylegrid):
+    model, tune = api.train("tunes"), corpus / "calm/00.mid"
+    api.save_model(model, "styles")
+    api.save_model(model, "styles")
+    before = tune.read_bytes()
+    with pytest.raises(api.InputError, match="is not a model"):
+        api.save_model(model, tune)
+    assert "is not a model" in stylegrid("train", "tunes", "-o", tune, status=2).stderr
+    assert tune.read_bytes() == before

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from stylegrid.analysis import mistakes as mistakes_module
 from stylegrid.analysis.prose.summary import summary_text
+from stylegrid.analysis.statistics import mistakes as mistakes_module
 from stylegrid.analysis.statistics.findings import Findings, summary
 from stylegrid.analysis.statistics.mistakes import mistakes
 from stylegrid.analysis.tables.exports import results

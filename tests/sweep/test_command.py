@@ -119,6 +119,7 @@ def test_a_toml_file_and_the_stored_command_give_the_same_sweep(
         ("tunes --classifiers svm:C=-1", "'C' parameter"),
         ("tunes --classifiers nn:k=3", "no parameters"),
         ("tunes --repeats 0", "repeats must be"),
+        ("tunes --db typo.toml", "typo.toml: file is not a database"),
         ("tunes --jobs 0", "--jobs"),
         ("typo.toml", "typo.toml: unknown setting 'omgea'"),
         ("broken.toml", "broken.toml: not TOML"),

@@ -71,7 +71,7 @@ def tally(
                     trials[chain] = list(make_trials(study, chain, values, sizes, usable))
                 answers = np.concatenate([predict(trial) for trial in trials[chain]], axis=1)
                 counts = count_answers(answers, test_sizes, len(study.styles))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 # One model's fault must not fail the models nested with it.
                 pending += [(model,) for model in chain if len(chain) > 1]
                 if len(chain) == 1:

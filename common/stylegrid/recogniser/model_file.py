@@ -50,6 +50,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
 
 def save_model(recogniser: Recogniser, path: str | Path) -> None:
     """Write the file, or leave an older one as it was."""
+    check_replaceable(Path(path))
     learned = recogniser.learned
     if isinstance(learned, Solved):
         form, arrays = "solved", {"centre": learned.centre, "scale": learned.scale}
@@ -68,6 +69,21 @@ def save_model(recogniser: Recogniser, path: str | Path) -> None:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def check_replaceable(path: Path) -> None:
+    """A model's name may have any suffix, so a slip could name a database or a piece of music."""
+    try:
+        if not path.is_file() or not path.stat().st_size:
+            return
+        with zipfile.ZipFile(path) as archive:
+            archive.getinfo(_SPECIFICATION)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise InputError(
+            f"{path}: is not a model, so it is not replaced; choose another file"
+        ) from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
 def load_model(path: str | Path) -> Recogniser:

@@ -35,6 +35,10 @@ _NOW = {
 }
 
 
+class NoDatabase(InputError):
+    """There is no database yet, but a sweep could make one."""
+
+
 def database_url(db: Database) -> URL:
     text = str(db or os.environ.get("STYLEGRID_DB") or "stylegrid.db")
     if isinstance(db, Path) or not re.search(r"://|^postgres(ql)?:|\bpassword *=", text):
@@ -88,7 +92,7 @@ def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
     try:
         if engine.name == "sqlite" and not Path(name).exists():
             if not create:
-                raise InputError(f"{name}: no such database; `stylegrid sweep` makes one")
+                raise NoDatabase(f"{name}: no such database; `stylegrid sweep` makes one")
             _make_folder(Path(name).parent)
         bring_up_to_date(engine, create)
         yield engine
@@ -149,7 +153,7 @@ def bring_up_to_date(engine: Engine, create: bool) -> None:
         elif tables and engine.name == "sqlite":
             raise InputError(f"{name}: this is not a stylegrid database")
         elif not create:
-            raise InputError(f"{name}: holds no sweep yet; `stylegrid sweep` starts one")
+            raise NoDatabase(f"{name}: holds no sweep yet; `stylegrid sweep` starts one")
 
     from alembic import command, config
 

@@ -3,10 +3,9 @@
 from contextlib import suppress
 
 from stylegrid.corpus.reading import fingerprint_of, log_skipped
-from stylegrid.errors import InputError
 from stylegrid.scheduler.plan import inputs_digest, make_grid
 from stylegrid.scheduler.settings import Settings
-from stylegrid.store.database import Database, open_store
+from stylegrid.store.database import Database, NoDatabase, open_store
 from stylegrid.store.results import count_progress
 from stylegrid.store.sweeps import DONE, Sweep, list_sweeps, load_facts, make_latest
 
@@ -14,8 +13,7 @@ from stylegrid.store.sweeps import DONE, Sweep, list_sweeps, load_facts, make_la
 def find_finished(settings: Settings, db: Database) -> Sweep | None:
     """The sweep that these settings ask for, now the latest, if it has nothing left to do."""
     grid = make_grid(settings)
-    # Whatever is wrong with the database or the corpus, the usual way reports it.
-    with suppress(InputError), open_store(db) as engine:
+    with suppress(NoDatabase), open_store(db) as engine:
         candidates = [
             sweep
             for sweep in list_sweeps(engine)

@@ -55,7 +55,8 @@ class Meter:
         seconds, spent = now - then, cost_then - cost_left
         rate = (left_then - self._left) / seconds if seconds else 0
         seconds_left = cost_left * seconds / spent if spent > 0 else None
-        return Pace(self._done, self._failed, 1 - cost_left / self._cost, rate, seconds_left)
+        share = max(1 - cost_left / self._cost, 0)
+        return Pace(self._done, self._failed, share, rate, seconds_left)
 
 
 class Bar:
@@ -84,7 +85,7 @@ class Bar:
             return
         self._counts = pace[:2]
         self._bar.set_description_str(describe_pace(pace, total), refresh=False)
-        self._bar.n = min(max(pace.share, 0), 1)
+        self._bar.n = pace.share
         self._bar.update(0)
 
     def close(self) -> None:

@@ -34,9 +34,10 @@ def command(
     CORPUS is a folder with a subfolder for each style, or a CSV table of labels. With --best or
     --sweep it may be left out, to train on the sweep's own melodies.
     """
-    from stylegrid.recogniser.model_file import save_model
+    from stylegrid.recogniser.model_file import check_replaceable, save_model
     from stylegrid.scheduler.training import train, train_best
 
+    check_replaceable(output)
     if best or sweep is not None:
         for name in choices:
             if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
