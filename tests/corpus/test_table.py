@@ -73,6 +73,8 @@ def test_a_table_as_spreadsheets_save_it(read, text):
         ("file,style\n", "no rows"),
         ("file,style,Style\n", "two columns for style"),
         (TABLE.replace("F#m", "H"), "line 3: the key 'H'"),
+        (TABLE.replace("F#m", "f#"), "line 3: the key 'f#' can be read two ways"),
+        (TABLE.replace("F#m", "B-"), "line 3: the key 'B-' can be read two ways"),
         (TABLE.replace("1,2", "1.5,2"), "line 5: the track '1.5'"),
         (TABLE.replace("1,2", "1,16"), "line 5: the channel '16' .* from 0 to 15"),
         (TABLE + "calm/00.mid,jazz\n", "lines 2 and 6 disagree on calm/00.mid"),

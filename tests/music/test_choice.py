@@ -156,3 +156,22 @@ def test_a_given_track_or_channel_is_taken():
     assert notes_of(read(data, channel=9).melody) == [(0, 48, 50)]
     with pytest.raises(InputError, match=r"no notes on track 3; .* it has track 0 channel 0"):
         read(data, track=3)
+
+
+@pytest.mark.parametrize("instrument", ["Harpsichord", "Clavichord", "Steel Drums", "Melodic Tom"])
+def test_an_instrument_is_not_taken_for_a_role(instrument):
+    rng = np.random.default_rng(0)
+    one, two = played(song(rng)), played(song(rng), 1)
+    named, unnamed = (read(midi([name(text), *one], two)).facts for text in (instrument, ""))
+    assert (named["track"], named["confidence"]) == (unnamed["track"], unnamed["confidence"])
+
+
+@pytest.mark.parametrize("kind", [0x01, 0x05], ids=["text", "lyric"])
+@pytest.mark.parametrize(
+    ("texts", "track"),
+    [("Gmaj7 Em7 Am7b5 D7/F#", 0), ("6 6/4 #6 b7", 0), ("A- ve Ma- ri-", 1), ("さ く ら や", 1)],
+)
+def test_only_words_are_lyrics(kind, texts, track):
+    lower = [(12 * beat + 6, 6, [55, 57, 59, 60, 62, 59][beat % 6]) for beat in range(28)]
+    words = [(on, meta(kind, texts.split()[on // 12 % 4].encode())) for on, _, _ in lower]
+    assert read(midi(played(TUNE), played(lower, 1), words)).facts["track"] == track

@@ -22,6 +22,7 @@ def found(events, notes=LONG_TUNE, **options):
 def test_names():
     assert all(Key.named(str(one)) == one for one in KEYS)
     spellings = {"bb": (10, False), "Bbm": (10, True), "F♯ MINOR": (6, True), "CM": (0, False)}
+    spellings |= {"E- major": (3, False), "b- minor": (10, True), "E-major": (4, False)}
     assert {name: Key.named(name) for name in spellings} == spellings
     with pytest.raises(ValueError, match="not a key"):
         Key.named("D dorian")

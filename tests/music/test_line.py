@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.music.files import TUNE, midi, notes_of, played, read
@@ -48,3 +49,25 @@ def test_legato_is_no_accompaniment(overlap, chords):
 def test_one_long_overlap_in_a_single_line_drops_nothing():
     held = [(on, 40 if pitch == 79 else length, pitch) for on, length, pitch in TUNE]
     assert line(held) == TUNE
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("below", [(0,), (12,), (4, 9)], ids=["doubled", "octaves", "chords"])
+def test_a_chord_that_is_not_quite_together_is_one_note(seed, below):
+    rng = np.random.default_rng(seed)
+    hands = [
+        (48 + on + rng.uniform(-0.2, 1.2), length - 2, pitch - interval)
+        for on, length, pitch in TUNE
+        for interval in (0, *below)
+    ]
+    onsets, _, pitches = np.array(line(hands)).T
+    assert pitches.tolist() == [pitch for _, _, pitch in TUNE]
+    assert (onsets // 2 * 2).tolist() == [on for on, _, _ in TUNE]
+
+
+def test_a_late_bass_does_not_cut_a_short_note_and_a_grace_note_stays():
+    assert line([(0.3, 6, 72), (0.6, 24, 48), (24, 1, 69), (25, 11, 71)]) == [
+        (0, 6, 72),
+        (24, 1, 69),
+        (25, 11, 71),
+    ]

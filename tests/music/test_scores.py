@@ -1,6 +1,7 @@
 import contextlib
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from stylegrid.music.musicxml import musicxml_tree
 from stylegrid.music.unfolding import Signs, playing_order
 from tests.music.files import key, meter, midi, notes_of, played, read
 
-pytest.importorskip("music21")
+music21 = pytest.importorskip("music21")
 
 
 def note(pitch, duration, extra=""):
@@ -206,11 +207,95 @@ def test_abc_fields_voices_and_tune_books():
         ("C>{ag}D x|[CE]-[CE]F|[C-E-][CE]G|", "C3/2D/z|E2F|E2G|"),
         ("CDE||:FGA:|:Bcd:||efg|]", "CDE|FGA|FGA|Bcd|Bcd|efg|"),
         ("|:CDE|1,2 FGA:|3 Bcd|", "CDE|FGA|CDE|FGA|CDE|Bcd|"),
+        ("CDE||FGA:|Bcd||efg|fed[|]:|", "CDE|FGA|FGA|Bcd|efg|fed|efg|fed|"),
+        ("|:CDE||FGA:|", "CDE|FGA|CDE|FGA|"),
+        ("CDE||1 FGA:|2 Bcd|", "CDE|FGA|CDE|Bcd|"),
+        ("[K:D]FGc|[K:clef=bass]FGc|", "^FG^c|^FG^c|"),
+        ("V:1 octave=-1\ncde|\nV:1\nfga|", "CDE|FGA|"),
         ("(3:2:2C2DE|^F3-|F2F|", "C4/3D2/3E|^F3-|^F2=F|"),
     ],
 )
 def test_abc_as_people_write_it(written, plain):
     assert notes_of(abc(written).melody) == notes_of(abc(plain).melody)
+
+
+@pytest.mark.parametrize(
+    ("field", "scale", "key"),
+    [
+        ("K:C middle=d", "CDE|FGA|Bc2", "C major"),
+        ("K:D =c", "CDE|^FGA|Bc2", "D major"),
+        ("K:D Phr ^f", "CD_E|^FGA|_Bc2", "D major"),
+        ("K:D exp _b", "CDE|FGA|_Bc2", "D minor"),
+        ("K:B loc", "CDE|FGA|Bc2", "B minor"),
+        ("K:HP", "^CDE|^FGA|B^c2", "A major"),
+        ("K:Bbm", "C_D_E|F_G_A|_Bc2", "Bb minor"),
+        ("K:F# Minor", "^CDE|^F^GA|B^c2", "F# minor"),
+        ("K:C treble-8", "C,D,E,|F,G,A,|B,C2", "C major"),
+        ('V:1 name="Clarinet in Bb" transpose=-2\nK:G', "_B,CD|EFG|A_B2", "F major"),
+    ],
+)
+def test_abc_key_fields(field, scale, key):
+    melody, facts = abc("V:1\nCDE|FGA|Bc2|", f"M:3/4\nL:1/4\n{field}", keys="file")
+    assert (notes_of(melody), facts["key"]) == (notes_of(abc(scale).melody), key)
+
+
+def test_abc_without_a_key_is_estimated():
+    facts = abc("A^ce|d^FB|A^G^F|E^GB|A3|", "M:3/4\nL:1/4\nK:none", keys="file").facts
+    assert (facts["key"], facts["key_source"]) == ("A major", "estimate")
+
+
+@pytest.mark.parametrize("signature", ["2+3/8", "(2+3)/8"])
+def test_abc_additive_meter(signature):
+    facts = abc("C2D3|E5|", f"M:{signature}\nL:1/8\nK:C").facts
+    assert (facts["meter"], facts["bars"]) == ("5/8", 2)
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [("ABA", "CDDC"), ("(A.B)2A2", "CDDCDDCC"), ("Play it slowly", "CDCD"), ("AC", "CDCD")],
+)
+def test_abc_parts_are_played_in_their_order(parts, expected):
+    melody = abc("P:A\nC3|\n[P:B]D3:|", f"M:3/4\nL:1/4\nP:{parts}\nK:C").melody
+    assert notes_of(melody) == notes_of(abc("3|".join(expected) + "3|").melody)
+
+
+def kern(tokens):
+    return read("\n".join(["**kern", *tokens.split(), "*-"]).encode(), "kern", keys="file")
+
+
+@pytest.mark.parametrize(("mode", "key"), [("*d:dor", "D minor"), ("*g:mix", "G major")])
+def test_kern_church_modes(mode, key):
+    assert kern(f"*k[] {mode} *M4/4 =1 1a =2 1e").facts["key"] == key
+
+
+def test_of_several_kern_pieces_the_first_is_read():
+    melody, facts = kern("*M4/4 =1 1c *- **kern *M4/4 =1 1d")
+    assert melody.pitch.tolist() == [60]
+    assert facts["remarks"] == ["holds 2 tunes, and only the first was read"]
+
+
+def test_a_signature_before_the_bar_line_is_for_the_next_bar():
+    after = kern("*C: *M4/4 =1 1c =2 *M3/4 *G: 2.d =3 2.g").melody
+    assert kern("*C: *M4/4 =1 1c *M3/4 *G: =2 2.d =3 2.g").melody.digest == after.digest
+    assert (after.bar_lines.tolist(), after.tonic.tolist()) == ([0, 48, 84, 120], [0, 7, 7])
+
+
+def test_drawn_ties_hold_and_slashes_are_silent():
+    tied = '<notations><tied type="{}"/></notations>'.format
+    slashes = note("B4", 6, "<notehead>slash</notehead>") * 3
+    measures = [
+        note("G4", 18, tied("start")),
+        note("G4", 18, tied("stop")),
+        slashes,
+        note("A4", 18),
+    ]
+    assert notes_of(read(score(measures), "musicxml").melody) == [(0, 72, 67), (108, 36, 69)]
+
+
+def test_figured_bass_is_not_sung():
+    corpus = Path(music21.__file__).parent / "corpus"
+    facts = read((corpus / "corelli/opus3no1/1grave.xml").read_bytes(), "musicxml").facts
+    assert facts["track_name"] == "Violino I."
 
 
 def test_kern_with_two_spines_and_repeat_signs():
@@ -240,6 +325,8 @@ ENDLESS = '<barline><repeat direction="backward" times="999999999"/></barline>'
         (lambda: b"M:3000000/4\nK:C\nC|", "abc", "255 beats"),
         (lambda: b"**kern\n*M3000000/4\n4c\n*-", "kern", "255 beats"),
         (lambda: score([note("C4", -6)]), "musicxml", "negative"),
+        (lambda: b"P:((A999)999)999\nK:C\nP:A\nC|", "abc", "20,000 bars"),
+        (lambda: b"K:C\nC,,,,,,,,|", "abc", "beyond the range"),
         (lambda: b"Dear diary", "abc", "not ABC"),
         (lambda: b"K:C\nC999999999|D|", "abc", "20,000 bars"),
         (lambda: b"K:C\nZ9999|Z9999|Z9999|D|", "abc", "20,000 bars"),

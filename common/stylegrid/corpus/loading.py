@@ -11,7 +11,7 @@ from stylegrid.corpus.entry import Entry
 from stylegrid.errors import InputError, describe
 from stylegrid.music.reading import file_bytes, format_of, read_melody
 
-READER_VERSION = 7
+READER_VERSION = 8
 """Raise it with any change to the melody or facts that a file gives."""
 
 INSTALL_MUSIC21 = 'needs music21: run pip install ".[music21]" in the stylegrid checkout'

@@ -112,16 +112,25 @@ def _entry(
     if path.is_absolute() and path.is_relative_to(folder.absolute()):
         written = path.relative_to(folder.absolute()).as_posix()
     given = {name: "" if cell.casefold() in _NO_VALUE else cell for name, cell in row.items()}
-    try:
-        key = Key.named(given["key"]) if given["key"] else None
-    except ValueError:
-        raise ValueError(f"the key {row['key']!r} is not one like Bb, F#m or D minor") from None
+    key = _key(given["key"]) if given["key"] else None
     track = _whole("track", given["track"], limits.TRACKS - 1)
     options = Options(base.keys, track, _whole("channel", given["channel"], 15), key)
     style, group = (styles[_folded(row["style"])] if given["style"] else ""), None
     if given["group"]:
         group = groups[_folded(row["group"])]
     return Entry(path, clean_name(written), style, options, group)
+
+
+def _key(cell: str) -> Key:
+    # To some, d and D- are D minor. To others, the one is D major and the other D flat.
+    if re.fullmatch("[a-g][#♯b♭]?|[A-Ga-g][#♯b♭]?-", cell):
+        raise ValueError(
+            f"the key {cell!r} can be read two ways; write it like Bb major or D minor"
+        )
+    try:
+        return Key.named(cell)
+    except ValueError:
+        raise ValueError(f"the key {cell!r} is not one like Bb, F#m or D minor") from None
 
 
 def _existing(folder: Path, written: str) -> Path:

@@ -27,8 +27,9 @@ _DRUM_NAME = re.compile(
 # The first match counts, so that "backing vocals" and "countermelody" are no melodies.
 _NAMES = [
     (-3.0, r"\bback|\bbg|counter|contre|contra.?canto|harmon(y|ies|ie)\b|accomp|acomp|begleit"),
-    (6.0, r"\bm.{1,2}lod(?!ica)|\bmel\b|\b(tune|theme|head|cantus)\b"),
-    (-3.0, r"\bbass(o|e|es|i)?\b|\bbajo\b|chord|\b(pads?|comp|comping|left|lh|perc)\b|arpeg|drum"),
+    (6.0, r"\bm.{1,2}lod(?!ica|ic (tom|drum))|\bmel\b|\b(tune|theme|head|cantus)\b"),
+    (-3.0, r"\bbass(o|e|es|i)?\b|\bbajo\b|\b(pads?|comp|comping|left|lh|perc)\b"),
+    (-3.0, r"(?<!harpsi)(?<!clavi)chord|arpeg|(?<!steel )(?<!steel)drum"),
     (4.0, r"vocal|voice|\b(vox|vo[cz]e?|voix|canto|chant|singer|gesang|singstimme)\b"),
     (2.5, r"\b(lead|solo|sopran[oi]?)\b|^s$"),
     (1.5, r"\b(right|rh|treble)\b|\bviol[io]n[oe]? ?(i|1)\b|\b(1st|first) viol"),

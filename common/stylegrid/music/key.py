@@ -32,7 +32,8 @@ class Key(NamedTuple):
     @classmethod
     def named(cls, name: str) -> "Key":
         """From `Bb`, `F#m`, `E flat minor` and the like. With no mode, the key is major."""
-        found = _NAME.fullmatch(name.strip())
+        # music21 writes a flat as a hyphen: "E- major".
+        found = _NAME.fullmatch(re.sub(r"(?<=^[A-Ga-g])-(?= +[Mm])", "b", name.strip()))
         if not found:
             raise ValueError(f"not a key: {name!r}")
         tonic = _LETTERS[found["letter"].lower()] + bool(found["sharp"]) - bool(found["flat"])

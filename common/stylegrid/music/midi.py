@@ -12,6 +12,7 @@ from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
 from stylegrid.music import mending
 from stylegrid.music.key import Key
+from stylegrid.music.lyrics import are_sung
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.mending import MendedFile, Track
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
@@ -153,8 +154,12 @@ def _program(changes: list[tuple[int, int, int]], channel: int, first_note: int)
 
 def _syllables(file: MendedFile) -> list[int]:
     """Karaoke files keep their words in text events, with @ before the headers."""
-    events = _events(file, mending.LYRIC) or _events(file, mending.TEXT)
-    return sorted({tick for tick, _, text in events if text.strip() and text[:1] != b"@"})
+    for kind in (mending.LYRIC, mending.TEXT):
+        events = [one for one in _events(file, kind) if one[2].strip() and one[2][:1] != b"@"]
+        # Whatever the encoding, a byte beyond ASCII is taken for a letter.
+        if are_sung([re.sub(rb"[^\0-~]", b"o", text).decode() for _, _, text in events]):
+            return sorted({tick for tick, _, _ in events})
+    return []
 
 
 def _drum_channels(file: MendedFile) -> set[int]:

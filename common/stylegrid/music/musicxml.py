@@ -162,10 +162,15 @@ def keep_only_notes(root: Element) -> None:
             # Nor must it stretch a whole-measure rest in a pickup to a whole bar.
             rest.clear()
         for note in measure.findall("note"):
-            # A cue note is printed but not played.
-            if note.find("cue") is not None:
+            # A cue note is printed but not played, and a slash stands for no pitch.
+            if note.find("cue") is not None or note.findtext("notehead") == "slash":
                 if note.find("chord") is not None:
                     measure.remove(note)
                 note[:] = [Element("rest"), *(one for one in note if one.tag not in _SOUNDING)]
+            if note.find("tie") is None:
+                # Some programs write only the tie that is drawn, and not the one that is heard.
+                for drawn in note.findall("notations/tied"):
+                    if drawn.get("type") in ("start", "stop"):
+                        note.append(Element("tie", type=drawn.attrib["type"]))
             note.attrib.clear()
             note[:] = [child for child in note if child.tag in _NOTE_CONTENT]

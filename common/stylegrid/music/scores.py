@@ -13,10 +13,12 @@ from xml.etree.ElementTree import Element
 
 from stylegrid.errors import InputError, describe
 from stylegrid.music import abc_notation, kern, musicxml
+from stylegrid.music.abc_pitch import Pitches
 from stylegrid.music.key import Key
+from stylegrid.music.lyrics import are_sung
 from stylegrid.music.sheet import Sheet
 from stylegrid.music.staves import Measure, Staff, staves_sheet
-from stylegrid.music.unfolding import Signs, playing_order
+from stylegrid.music.unfolding import Signs, order_of_parts, playing_order
 
 _MINOR_MODES = {"minor", "aeolian", "dorian", "phrygian", "locrian"}
 
@@ -42,26 +44,31 @@ def tree_sheet(root: Element) -> Sheet:
 
 def abc_sheet(data: bytes) -> Sheet:
     """music21's tokens are read, not its score, which loses meter changes and chord ties."""
-    voices, tunes = abc_notation.first_tune(data)
+    voices, parts, tunes = abc_notation.first_tune(data)
     with _music21() as music21:
         read = [_read_voice(music21, voice) for voice in voices]
-    sheet = staves_sheet([staff for staff, _ in read], playing_order(read[0][1]))
-    if tunes > 1:
-        sheet.remarks.append(f"holds {tunes} tunes, and only the first was read")
-    return sheet
+    sheet = staves_sheet([staff for staff, _ in read], order_of_parts(read[0][1], parts))
+    return _first_of(tunes, sheet)
 
 
 def kern_sheet(data: bytes) -> Sheet:
-    text, in_order = kern.kern_text(data)
+    text, in_order, pieces = kern.kern_text(data)
     with _music21() as music21:
         collection = music21.humdrum.spineParser.HumdrumDataCollection(text)
         collection.parse()
         score = collection.stream
         signs = _signs(score)
-        return staves_sheet(
+        sheet = staves_sheet(
             [_read_staff(part) for part in score.parts],
             list(range(len(signs))) if in_order else playing_order(signs),
         )
+    return _first_of(pieces, sheet)
+
+
+def _first_of(tunes: int, sheet: Sheet) -> Sheet:
+    if tunes > 1:
+        sheet.remarks.append(f"holds {tunes} tunes, and only the first was read")
+    return sheet
 
 
 @contextlib.contextmanager
@@ -105,6 +112,7 @@ def _read_staff(staff: Any) -> Staff:
     for source in _measures_of(staff):
         measure = Measure(Fraction(source.highestTime))
         elements = source.flatten()
+        measure.signature, measure.key = signature, key
         for element in [*(() if measures else opening), *elements]:
             kinds = element.classSet
             if "TimeSignature" in kinds:
@@ -113,8 +121,13 @@ def _read_staff(staff: Any) -> Staff:
                 key = _key(element) or key
             elif "NotRest" in kinds and "Harmony" not in kinds and element.quarterLength:
                 _add_notes(measure, element, Fraction(elements.elementOffset(element)))
-        measure.signature, measure.key = signature, key
+            # A signature after the last note, before the bar line, is for the next measure.
+            if element.offset < measure.length or not measure.length:
+                measure.signature, measure.key = signature, key
         measures.append(measure)
+    if not are_sung([note.lyric or "" for note in staff.recurse().notes if note.lyrics]):
+        for measure in measures:
+            measure.syllables.clear()
     name = " ".join((staff.partName or "").split())[:80]
     drums = staff.recurse().getElementsByClass("PercussionClef").first() is not None
     return Staff(measures, name, staff.getInstrument().midiProgram, drums)
@@ -140,10 +153,9 @@ def _add_notes(measure: Measure, sound: Any, start: Fraction) -> None:
 
 def _read_voice(music21: Any, voice: abc_notation.Voice) -> tuple[Staff, list[Signs]]:
     abc = music21.abcFormat
-    # Before version 2, music21 does not carry an accidental through its bar.
-    tokens = abc.ABCFile(abcVersion=(2, 1, 0)).readstr(voice.text).tokens
+    tokens = abc.ABCFile().readstr(voice.text).tokens
     measures, signs = [Measure()], [Signs()]
-    bar_lines = iter(voice.bar_lines)
+    bar_lines, key_fields, scale = iter(voice.bar_lines), iter(voice.key_fields), Pitches()
     held: dict[int, int] = {}
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
         measure = measures[-1]
@@ -151,11 +163,12 @@ def _read_voice(music21: Any, voice: abc_notation.Voice) -> tuple[Staff, list[Si
             tuplet = token.activeTuplet.tupletMultiplier() if token.activeTuplet else 1
             length = Fraction(token.quarterLength).limit_denominator(2**16) * Fraction(tuplet)
             start, measure.length = measure.length, measure.length + length
-            pitches = _abc_pitches(music21, token, held) if length else {}
+            pitches = scale.of(token.src, held) if length else {}
             held = pitches if isinstance(following, abc.ABCTie) else {}
             measure.notes += [(start, start + length, one, bool(held)) for one in pitches.values()]
         elif isinstance(token, abc.ABCBar):
             bar_line = next(bar_lines)
+            scale.start_bar()
             if bar_line == abc_notation.RESTING_BAR and measure.signature:
                 measure.length = Fraction(4 * measure.signature[0], measure.signature[1])
             if measure.length:
@@ -166,17 +179,7 @@ def _read_voice(music21: Any, voice: abc_notation.Voice) -> tuple[Staff, list[Si
             if found := token.getTimeSignatureObject():
                 measure.signature = found.numerator, found.denominator
         elif isinstance(token, abc.ABCMetadata) and token.isKey():
-            measure.key = _key(token.getKeySignatureObject())
+            scale.read_field(next(key_fields))
+            measure.key = (scale.key, True) if scale.key else None
     kept = len(measures) - (not measures[-1].length)
     return Staff(measures[:kept]), signs[:kept]
-
-
-def _abc_pitches(music21: Any, token: Any, held: dict[int, int]) -> dict[int, int]:
-    """MIDI pitches by their place on the staff. A tie carries an accidental over a bar line."""
-    pitches = {}
-    for note in getattr(token, "subTokens", [token]):
-        if note.pitchName:
-            pitch = music21.pitch.Pitch(note.pitchName)
-            carried = None if note.accidentalDisplayStatus else held.get(pitch.diatonicNoteNum)
-            pitches[pitch.diatonicNoteNum] = carried or pitch.midi
-    return pitches

@@ -6,6 +6,7 @@ stops, and a repeat with no start goes back to the end of the one before.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from stylegrid.music import limits
 
@@ -29,6 +30,8 @@ class Signs:
     fine: bool = False
     da_capo: bool = False
     dal_segno: bool = False
+    part: str = ""
+    """The letter of the part that starts with this measure."""
 
     @property
     def jumps(self) -> bool:
@@ -74,6 +77,22 @@ def playing_order(measures: list[Signs]) -> list[int]:
             if signs.plays or signs.jumps:
                 section, turn = at, 1
     raise limits.past(limits.BARS, "bars")
+
+
+def order_of_parts(measures: list[Signs], parts: str) -> list[int]:
+    """`playing_order`, for a score whose lettered parts are played as in "AABA"."""
+    starts = [at for at, signs in enumerate(measures) if signs.part]
+    spans: dict[str, tuple[int, int]] = {}
+    for start, stop in pairwise([*starts, len(measures)]):
+        spans.setdefault(measures[start].part, (start, stop))
+    if not parts or not set(parts) <= set(spans):
+        return playing_order(measures)
+    order = playing_order(measures[: starts[0]])
+    for start, stop in map(spans.__getitem__, parts):
+        order += [start + at for at in playing_order(measures[start:stop])]
+        if len(order) > limits.BARS:
+            raise limits.past(limits.BARS, "bars")
+    return order
 
 
 def _endings(measures: list[Signs]) -> tuple[dict[int, set[int]], set[int]]:
