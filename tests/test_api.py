@@ -1,8 +1,11 @@
+import hashlib
+
+import numpy as np
 import pandas as pd
 import pytest
 
 from stylegrid import api
-from tests.tunes import write_corpus
+from tests.tunes import write_corpus, write_midi
 
 
 @pytest.fixture
@@ -70,3 +73,57 @@ def test_a_model_replaces_only_a_model(corpus, stylegrid):
         api.save_model(model, tune)
     assert "is not a model" in stylegrid("train", "tunes", "-o", tune, status=2).stderr
     assert tune.read_bytes() == before
+
+
+def test_options_may_be_iterators_and_numpy_numbers(corpus):
+    api.sweep(
+        "tunes",
+        name=2024,
+        omega=np.array([4]),
+        delta=(2**power for power in (0, 2)),
+        models=iter([6]),
+        seed=np.int64(3),
+        repeats=np.int64(2),
+        progress=False,
+    )
+    assert api.results("2024")["delta"].tolist() == [1, 1, 4, 4]
+    assert api.summary()["reproduce"]["command"] == (
+        "stylegrid sweep tunes --name 2024 --omega 4 --delta 1,4 --models 6 --seed 3 --repeats 2"
+    )
+    api.save_model(api.train("tunes", seed=np.int64(3)), "styles.model")
+    assert api.load_model("styles.model").seed == 3
+    for name, value in (("delta", []), ("seed", 1.5), ("repeats", "2")):
+        with pytest.raises(api.InputError, match=name):
+            api.sweep("tunes", omega=4, **{name: value})
+
+
+def test_a_tilde_is_the_home_folder(corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    api.save_model(api.train("~/tunes"), "~/styles.model")
+    assert (tmp_path / "styles.model").is_file()
+    assert len(api.classify("~/styles.model", "~/tunes").files) == 12
+    with pytest.raises(api.InputError, match=r"~old\.db: no such database"):
+        api.status(db="~old.db")
+
+
+@pytest.mark.parametrize("calm_segments", ["none", "only in a file that is never tested"])
+def test_the_best_experiment_tested_every_style(tmp_path, monkeypatch, stylegrid, calm_segments):
+    monkeypatch.chdir(tmp_path)
+    # Of eleven files, the paper's folds test ten.
+    names = [f"calm/{number}.mid" for number in range(11)]
+    untested = max(names, key=lambda name: hashlib.sha256(f"0:{name}".encode()).digest())
+    rng = np.random.default_rng(0)
+    for name in [*names, *(f"wild/{number}.mid" for number in range(6))]:
+        quick = name.startswith("wild") or (name == untested and calm_segments != "none")
+        length, low = (12, 40) if name == untested and quick else (12 if quick else 48, 60)
+        notes = [(at, length, low + int(rng.integers(12))) for at in range(0, 12 * 48, length)]
+        write_midi(tmp_path / "tunes" / name, notes)
+    options = ("--delta", 1, "--models", "pitch_mean", "--classifiers", "nn")
+    closing = stylegrid("sweep", "tunes", "--omega", "1,4", *options).stdout
+    assert api.results()["balanced_accuracy"].idxmax() == 0
+    assert "Best by balanced accuracy: ω=4 δ=1" in closing
+    assert api.train_best().point.omega == api.summary()["best"]["omega"] == 4
+
+    api.sweep("tunes", omega=1, delta=1, models="pitch_mean", classifiers="nn")
+    with pytest.raises(api.InputError, match="no experiment with a score for every style"):
+        api.train_best()

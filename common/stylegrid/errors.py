@@ -1,11 +1,22 @@
 """The error that users are meant to see."""
 
+import operator
+from typing import Any
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line: what, and why.
 
     The command line prints it without a traceback and exits with status 2.
     """
+
+
+def whole_number(name: str, value: Any) -> int:
+    """An integer of any type, such as NumPy's, as an int."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
 
 
 def describe(error: BaseException) -> str:

@@ -19,11 +19,12 @@ from sqlalchemy import Engine
 from stylegrid.analysis.tables import exports
 from stylegrid.analysis.tables.features import features, rank
 from stylegrid.classifiers.conformance import check_classifier
-from stylegrid.corpus.named import get_corpus
+from stylegrid.corpus import named
 from stylegrid.corpus.reading import read_files
 from stylegrid.descriptors.plugin import Segment
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Listing
+from stylegrid.files import user_path
 from stylegrid.recogniser.labelling import classify
 from stylegrid.recogniser.model_file import load_model, save_model
 from stylegrid.scheduler.launch import run_sweep
@@ -94,7 +95,7 @@ def demo(
     """
     from stylegrid.analysis.demo import run_demo
 
-    return run_demo(Path(path).expanduser(), db, jobs)[0].summary
+    return run_demo(user_path(path), db, jobs)[0].summary
 
 
 def status(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
@@ -177,7 +178,12 @@ def inspect(*paths: str | Path, keys: str = "auto", jobs: int | None = None) -> 
     """A row for each file of some files, folders or label tables: what was read, and how."""
     from pandas import DataFrame
 
-    return DataFrame(read_files([Path(p).expanduser() for p in paths], keys=keys, jobs=jobs).facts)
+    return DataFrame(read_files([*map(user_path, paths)], keys=keys, jobs=jobs).facts)
+
+
+def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> dict[str, str]:
+    """Download a named corpus, or what is missing of it. Gives the cause for each failed file."""
+    return named.get_corpus(name, user_path(folder), mirror=mirror)
 
 
 @contextmanager

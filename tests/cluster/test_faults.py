@@ -106,12 +106,14 @@ def test_two_schedulers_and_a_slow_task_that_runs_once(stalled, rig):
 
 def test_a_leaving_worker_finishes_its_tasks(stalled, rig):
     stalled.worker.terminate()
-    rig.start("worker", "--jobs", 1)
+    other = rig.start("worker", "--jobs", 1)
     wait_until(lambda: rig.status()["done"] == TOTAL - 2)
     rig.open("second")
     stalled.finishes(tries=1)
     stalled.worker.ends()
     assert len(rig.status()["workers"]) == 1
+    other.send_signal(signal.SIGINT)
+    other.ends(130)
 
 
 @pytest.mark.parametrize("task_size", ["experiment", "point"])

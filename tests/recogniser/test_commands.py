@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,9 +89,10 @@ def test_an_unreadable_file_does_not_stop_the_others(
     [([], "CORPUS"), (["--best", "--omega", 4], "--omega"), (["absent"], "absent")],
 )
 def test_a_refused_training_keeps_the_old_model(arguments, message, stylegrid, tmp_path):
-    (tmp_path / "m").write_text("old")
+    old = (Path(__file__).with_name("format-1") / "solved.model").read_bytes()
+    (tmp_path / "m").write_bytes(old)
     assert message in stylegrid("train", *arguments, "-o", "m", status=2).stderr
-    assert (tmp_path / "m").read_text() == "old"
+    assert (tmp_path / "m").read_bytes() == old
 
 
 def test_the_best_experiment_of_a_sweep(stylegrid, training_folder, tmp_path):

@@ -18,6 +18,10 @@ def check_dealing(kind: str, seed: int, repeats: int) -> None:
         raise InputError(f"folds must be paper or stratified, not {kind!r}")
     if not 1 <= repeats <= MOST_REPEATS:
         raise InputError(f"repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
+    check_seed(seed)
+
+
+def check_seed(seed: int) -> None:
     if not 0 <= seed < 2**31:
         raise InputError(f"seed must be from 0 to {2**31 - 1}, not {seed}")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.experiment.study import Study
 
 
@@ -18,6 +18,12 @@ def correct(study: Study, counts: Ints) -> Ints:
     places = study.file_styles[study.test_files] * counts.shape[2] + np.arange(counts.shape[2])
     found: Ints = counts.reshape(len(counts), -1).take(places, axis=1)
     return found
+
+
+def covers_every_style(study: Study, counts: Ints) -> Bools:
+    """Whether each experiment tested every style. If not, its scores compare with no other's."""
+    tested = _sums(counts.sum(axis=1), study.file_styles[study.test_files], len(study.styles))
+    return np.asarray(tested.all(axis=1))
 
 
 def fold_accuracies(study: Study, counts: Ints) -> Floats:

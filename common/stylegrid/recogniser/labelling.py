@@ -9,6 +9,7 @@ from typing import Any
 from stylegrid.corpus.copies import shape_of
 from stylegrid.corpus.reading import read_files
 from stylegrid.errors import InputError
+from stylegrid.files import user_path
 from stylegrid.recogniser.marking import Marks, mark
 from stylegrid.recogniser.model_file import load_model
 from stylegrid.recogniser.trained import Recogniser
@@ -44,7 +45,7 @@ def classify(
     """
     recogniser = model if isinstance(model, Recogniser) else load_model(model)
     listed = [paths] if isinstance(paths, str | Path) else paths
-    corpus = read_files([Path(path) for path in listed], keys=keys or recogniser.keys, jobs=jobs)
+    corpus = read_files([*map(user_path, listed)], keys=keys or recogniser.keys, jobs=jobs)
     verdicts = recognise(recogniser, [piece.melody for piece in corpus.pieces])
 
     known = set(recogniser.melodies)

@@ -17,7 +17,7 @@ from stylegrid.classifiers.kernel_ridge import Fitted
 from stylegrid.descriptors.point import FINEST_SHIFT, WHOLE, Point
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment.grid import WIDEST
-from stylegrid.files import replacing
+from stylegrid.files import replacing, user_path
 from stylegrid.recogniser.trained import Examples, Recogniser, Solved, plugin_digests
 
 FORMAT = "stylegrid model"
@@ -50,7 +50,8 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
 
 def save_model(recogniser: Recogniser, path: str | Path) -> None:
     """Write the file, or leave an older one as it was."""
-    check_replaceable(Path(path))
+    path = user_path(path)
+    check_replaceable(path)
     learned = recogniser.learned
     if isinstance(learned, Solved):
         form, arrays = "solved", {"centre": learned.centre, "scale": learned.scale}
@@ -61,7 +62,7 @@ def save_model(recogniser: Recogniser, path: str | Path) -> None:
     heading = {"format": FORMAT, "version": FORMAT_VERSION, "stylegrid": version("stylegrid")}
     specification = heading | {name: fields[name] for name in _FIELDS}
     with (
-        replacing(Path(path)) as scratch,
+        replacing(path) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with archive.open(_SPECIFICATION, "w") as member:
@@ -89,7 +90,7 @@ def check_replaceable(path: Path) -> None:
 def load_model(path: str | Path) -> Recogniser:
     """Read and check a saved model. Any plug-in that it was trained with must be unchanged."""
     try:
-        recogniser = _read(Path(path))
+        recogniser = _read(user_path(path))
         for name, digest in plugin_digests(recogniser.descriptors, recogniser.classifier).items():
             if recogniser.plugins.get(name) != digest:
                 raise InputError(f"the plug-in {name} has changed since training: train again")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from stylegrid.classifiers.catalogue import expand_classifier, rehearse, resolve_classifier
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.descriptors.point import WHOLE, Point
-from stylegrid.errors import InputError
+from stylegrid.errors import InputError, whole_number
+from stylegrid.experiment.folds import check_seed
 from stylegrid.experiment.grid import items, make_points
 
 _ALL_OF_IT = Point(WHOLE, 0.0)
@@ -33,10 +34,9 @@ def make_recipe(
         _point(omega, delta),
         Recipe.model if model is None else str(model),
         Recipe.classifier if classifier is None else classifier,
-        seed or 0,
+        whole_number("seed", seed or 0),
     )
-    if not 0 <= recipe.seed < 2**31:
-        raise InputError(f"seed must be from 0 to {2**31 - 1}, not {seed}")
+    check_seed(recipe.seed)
     if len(items(recipe.model)) > 1:
         raise _several("model")
     if len(items(recipe.classifier)) > 1 or len(expand_classifier(recipe.classifier)) > 1:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import URL, Connection, Engine
 
 from stylegrid.errors import InputError
+from stylegrid.files import user_path
 
 REVISION = "0001"
 VERSION_TABLE = "stylegrid_version"
@@ -18,6 +19,8 @@ VERSION_TABLE = "stylegrid_version"
 Database = str | Path | None
 """A SQLite file or a URL. None means STYLEGRID_DB, or else stylegrid.db."""
 
+# Taken for a file's name, a mistyped URL would show its password in messages and in the folder.
+_MEANT_AS_URL = re.compile(r"://|^postgres(ql)?:|\bpassword *=|^[^/\\:]{2,}:.*@")
 _LOCK = int.from_bytes(b"stylegrd")
 _SQLITE_PATIENCE = 600
 """Seconds to wait for another process's transaction."""
@@ -41,8 +44,8 @@ class NoDatabase(InputError):
 
 def database_url(db: Database) -> URL:
     text = str(db or os.environ.get("STYLEGRID_DB") or "stylegrid.db")
-    if isinstance(db, Path) or not re.search(r"://|^postgres(ql)?:|\bpassword *=", text):
-        return URL.create("sqlite", database=str(Path(text).expanduser()))
+    if isinstance(db, Path) or not _MEANT_AS_URL.search(text):
+        return URL.create("sqlite", database=str(user_path(text)))
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
@@ -71,7 +74,10 @@ def connect(db: Database) -> Engine:
     url = database_url(db)
     if url.get_backend_name() != "sqlite":
         defaults = {key: value for key, value in _POSTGRES_PATIENCE.items() if key not in url.query}
-        return sa.create_engine(url, hide_parameters=True, connect_args=defaults)
+        try:
+            return sa.create_engine(url, hide_parameters=True, connect_args=defaults)
+        except sa.exc.ArgumentError:
+            raise InputError(f"{shown(url)}: a host or port after the ? is not valid") from None
     # No pool, because a SQLite connection must not be open across a fork.
     engine = sa.create_engine(
         url, hide_parameters=True, poolclass=sa.NullPool, connect_args={"timeout": _SQLITE_PATIENCE}

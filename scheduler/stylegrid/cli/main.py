@@ -1,8 +1,10 @@
 """The `stylegrid` command. Exit status: 0 done, 1 some work failed, 2 bad input."""
 
 import atexit
+import errno
 import gc
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -47,8 +49,14 @@ def main() -> NoReturn:
     handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe or file gets UTF-8, as with -o. The locale's encoding may lack ω or a file's name.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
-        sys.exit(stylegrid(prog_name="stylegrid", standalone_mode=False))
+        status = stylegrid(prog_name="stylegrid", standalone_mode=False)
+        # Now, because a failure at exit could not be reported.
+        print(end="", flush=True)
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
@@ -59,9 +67,19 @@ def main() -> NoReturn:
     except click.Abort:
         _stop("interrupted", 130)
     except BrokenPipeError:
-        # The reader, such as `head`, has gone; the flush at exit must not complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has gone.
+        _drop_output()
         sys.exit(1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _drop_output()
+        _stop(f"{error.filename or 'the output'}: cannot be written: {error.strerror}", 2)
+
+
+def _drop_output() -> None:
+    """Or the flush at exit would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _stop(message: str, status: int) -> NoReturn:

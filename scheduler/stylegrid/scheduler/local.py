@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from stylegrid.errors import InputError
 from stylegrid.processes import usable_cores
 from stylegrid.scheduler.plan import Plan
-from stylegrid.scheduler.pool import compute
+from stylegrid.scheduler.pool import compute, load_kernels
 from stylegrid.scheduler.progress import ProgressBar
 from stylegrid.scheduler.workload import Workload
 from stylegrid.store.results import missing, save_results
@@ -23,6 +23,8 @@ def run_locally(
     """Compute what the sweep lacks, failed experiments included, unless it is cancelled first."""
     if batches := missing(engine, sweep):
         set_state(engine, sweep, RUNNING)
+        # Before the bar starts its clock, or a first run's compiling would inflate the time left.
+        load_kernels(batches)
         workload = Workload(plan.melodies, batches, plan.settings.repeats)
         report = partial(record_pace, engine, sweep)
         with (

@@ -18,13 +18,16 @@ from stylegrid.worker.runner import Runner, use_one_thread
 _runner: Runner
 
 
+def load_kernels(batches: Sequence[Batch]) -> None:
+    """Compile or load each kernel once, before `compute`, and not in every process."""
+    for key in {cell.classifier for batch in batches for cell in batch.cells}:
+        rehearse(resolve_classifier(key))
+
+
 def compute(
     study: Study, melodies: Sequence[Melody], workload: Workload, jobs: int
 ) -> Generator[list[Result], None, None]:
     """Each experiment's result, once, in lists as they finish. Closing this stops the work."""
-    # Here, so that each kernel is compiled or loaded once and not in every process.
-    for key in {cell.classifier for batch in workload.batches for cell in batch.cells}:
-        rehearse(resolve_classifier(key))
     runner = Runner(study, melodies)
     waiting = deque(workload.shares(jobs, len(study.held_out)))
     while waiting:

@@ -6,8 +6,9 @@ from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from stylegrid.errors import InputError
+from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing, items
+from stylegrid.files import user_path
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,18 @@ _KINDS = {"corpus": str, "name": str, "seed": int, "folds": str, "repeats": int,
 
 def make_settings(source: str | Path, **options: Any) -> Settings:
     """Settings for a corpus or a TOML file. Options that are not None override the file's."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     is_file = path.suffix.lower() == ".toml" and not path.is_dir()
     written = _read_toml(path) if is_file else {"corpus": path}
-    return Settings(**written | {key: value for key, value in options.items() if value is not None})
+    given = {key: _plain(key, value) for key, value in options.items() if value is not None}
+    return Settings(**written | given)
+
+
+def _plain(key: str, value: Any) -> Any:
+    """Settings are read many times and stored as JSON, so hold no iterator or NumPy number."""
+    if key in _LISTINGS:
+        return ",".join(items(value))
+    return str(value) if _KINDS[key] is str else whole_number(key, value)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -75,4 +84,4 @@ def _read_toml(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: {key} must be {kind}")
     if "corpus" not in written:
         raise InputError(f'{path}: say which corpus to sweep, as in corpus = "melodies"')
-    return written | {"corpus": path.parent / Path(written["corpus"]).expanduser()}
+    return written | {"corpus": path.parent / user_path(written["corpus"])}

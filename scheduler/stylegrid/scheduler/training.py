@@ -7,6 +7,7 @@ from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label
+from stylegrid.files import user_path
 from stylegrid.recogniser.fitting import fit
 from stylegrid.recogniser.recipe import Recipe, make_recipe
 from stylegrid.recogniser.trained import Recogniser
@@ -44,6 +45,7 @@ def train_best(
 
     It learns from `corpus`, or else from the sweep's own melodies, which the database holds.
     """
+    from stylegrid.scheduler.best import best_of
     from stylegrid.store.database import open_store
     from stylegrid.store.results import load_results
     from stylegrid.store.studies import load_melodies, load_study
@@ -53,12 +55,11 @@ def train_best(
         found = find_sweep(engine, sweep)
         results = list(load_results(engine, found))
         study, melodies = load_study(engine, found.study_id), load_melodies(engine, found.study_id)
-    scored = [result for result in results if result.balanced_accuracy is not None]
-    if not scored:
-        raise InputError(f"sweep {found.name!r} has no experiment with a score")
+        best = best_of(engine, found, results)
+    if best is None:
+        raise InputError(f"sweep {found.name!r} has no experiment with a score for every style")
     if (done := sum(not result.failed for result in results)) < len(found.grid):
         _log.warning("sweep %s has done %d of %d experiments", found.name, done, len(found.grid))
-    best = max(scored, key=lambda result: result.balanced_accuracy or 0)
     # Only a plug-in's digest matters here: a built-in estimator's follows scikit-learn's version.
     label = classifier_label(best.classifier)
     classifier = best.classifier if resolve_classifier(label).plugin else label
@@ -70,5 +71,5 @@ def train_best(
 
 
 def _fit_corpus(corpus: str | Path, recipe: Recipe, keys: str, jobs: int | None) -> Recogniser:
-    pieces = read_corpus(Path(corpus), keys=keys, jobs=jobs).pieces
+    pieces = read_corpus(user_path(corpus), keys=keys, jobs=jobs).pieces
     return fit([piece.melody for piece in pieces], [piece.style for piece in pieces], recipe, keys)

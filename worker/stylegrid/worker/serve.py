@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import socket
 import sys
 import uuid
@@ -102,8 +103,11 @@ def run_celery(app: Celery, name: str, jobs: int, queues: Callable[[], set[str]]
         without_gossip=True,
         quiet=True,
     )
+    received = []
+    signals.worker_shutting_down.connect(lambda sig, **_: received.append(sig), weak=False)
     worker.start()
-    return int(worker.exitcode or 0)
+    # Celery's status after Ctrl-C is 1, which here would mean that some work failed.
+    return 128 + signal.SIGINT if "SIGINT" in received else int(worker.exitcode or 0)
 
 
 def _load_for_children() -> None:

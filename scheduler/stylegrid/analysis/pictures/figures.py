@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from sqlalchemy import Engine
 
+from stylegrid.analysis import Facts
 from stylegrid.analysis.pictures import charts
 from stylegrid.analysis.prose import wording
 from stylegrid.analysis.statistics import comparisons
@@ -148,7 +149,7 @@ def plane(
     return figure
 
 
-def _width(findings: Findings, widths: charts.Facts, score: str) -> Figure:
+def _width(findings: Findings, widths: Facts, score: str) -> Figure:
     """The paper's Figure 2, with whole melodies in a panel of their own."""
     omegas, curves, found = widths["omegas"], widths["curves"], findings.summary
     count, figure = len(omegas), _figure(3.6)
@@ -192,7 +193,7 @@ def _width(findings: Findings, widths: charts.Facts, score: str) -> Figure:
     return figure
 
 
-def _segments(widths: charts.Facts) -> Figure:
+def _segments(widths: Facts) -> Figure:
     figure = _figure(3)
     counts, shorter = figure.subplots(1, 2)
     for axes, key in ((counts, "segments"), (shorter, "shorter")):
@@ -227,7 +228,7 @@ def _confusion(findings: Findings) -> Figure:
     return figure
 
 
-def _separability(descriptors: list[charts.Facts]) -> Figure:
+def _separability(descriptors: list[Facts]) -> Figure:
     figure = _figure(4.4)
     axes = figure.subplots()
     values = np.array([one["separability"] for one in descriptors])
@@ -243,7 +244,7 @@ def _separability(descriptors: list[charts.Facts]) -> Figure:
     return figure
 
 
-def _distributions(descriptors: list[charts.Facts]) -> Figure:
+def _distributions(descriptors: list[Facts]) -> Figure:
     styles = descriptors[0]["styles"]
     figure = _figure(6 * (0.75 + 0.13 * min(len(styles), 12)))
     panels = figure.subplots(6, 4).ravel()

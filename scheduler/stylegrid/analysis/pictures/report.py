@@ -16,7 +16,7 @@ from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.mistakes import mistakes
 from stylegrid.analysis.tables.output import check_output
 from stylegrid.experiment.grid import classifier_label, model_label
-from stylegrid.files import replacing
+from stylegrid.files import replacing, user_path
 from stylegrid.store.sweeps import Sweep
 
 SUFFIXES = (".html", ".htm")
@@ -26,7 +26,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def write_report(engine: Engine, sweep: Sweep, path: Path) -> None:
     """Write the report of a sweep, finished or not, to an .html file."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     check_output(path, engine, SUFFIXES)
     write_page(Findings(engine, sweep), path)
 

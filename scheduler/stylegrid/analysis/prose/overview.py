@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 from stylegrid.analysis.prose.layout import columns, printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
+from stylegrid.scheduler.best import best_of
 from stylegrid.store.results import load_results
 from stylegrid.store.sweeps import Sweep, load_facts
 
@@ -28,8 +29,8 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     for (failure, reason), count in reasons.most_common(5):
         lines.append(f"{count:,} {'failed' if failure else 'without a score'}: {reason}")
     if scored := [result for result in results if result.accuracy is not None]:
-        styles = len(scored[0].style_segments or ())
-        lines += ["", *_means(sweep, scored), "", *_best(scored, styles)]
+        best = best_of(engine, sweep, scored)
+        lines += ["", *_means(sweep, scored), "", *_best(best, len(scored))]
     return printable("\n".join(lines))
 
 
@@ -48,11 +49,14 @@ def _means(sweep: Sweep, scored: Sequence[Result]) -> Iterator[str]:
     yield columns(rows, "  ")
 
 
-def _best(scored: Sequence[Result], styles: int) -> Iterator[str]:
-    best = max(scored, key=lambda result: result.balanced_accuracy or 0)
+def _best(best: Result | None, among: int) -> Iterator[str]:
+    if best is None:
+        yield "No experiment has a score for every style, so none is the best."
+        return
+    styles = len(best.style_segments or ())
     model, classifier = model_label(best.model), classifier_label(best.classifier)
     yield f"Best by balanced accuracy: {best.point}, model {model}, {classifier}"
     yield f"  balanced accuracy {best.balanced_accuracy:6.1%}  (chance {1 / styles:.1%})"
     yield f"  success rate      {best.accuracy:6.1%}  (baseline {best.baseline:.1%})"
-    if len(scored) > 1:
+    if among > 1:
         yield "The best of many is partly luck: `stylegrid summary` corrects for that."

@@ -113,11 +113,7 @@ class Evidence:
         study = self.study
         counts = unpack(study, [result.counts or b"" for result in scored])
         shares = scores.file_shares(study, counts)
-        known = ~np.isnan(shares)
-        whole = np.all(
-            [known[:, study.file_styles == style].any(axis=1) for style in range(counts.shape[1])],
-            axis=0,
-        )
+        whole = scores.covers_every_style(study, counts)
         if not whole.all():
             self.left_out[False, STYLE_MISSING] += int((~whole).sum())
             scored = [result for result, kept in zip(scored, whole, strict=True) if kept]

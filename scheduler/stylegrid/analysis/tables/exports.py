@@ -17,6 +17,7 @@ from stylegrid.experiment.counts import unpack
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import SCORES, Result
 from stylegrid.experiment.study import Study
+from stylegrid.files import user_path
 from stylegrid.store.portable import export_sweep
 from stylegrid.store.results import count_progress, load_results
 from stylegrid.store.studies import load_melodies, load_study
@@ -44,7 +45,7 @@ def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experime
 
     Without a path, CSV goes to standard output.
     """
-    path = None if path is None else Path(path).expanduser()
+    path = None if path is None else user_path(path)
     output.check_output(path, engine, (*output.FORMATS, ".db"))
     total, done, failed = count_progress(engine, sweep)
     if path is not None and path.suffix.lower() == ".db":
@@ -52,7 +53,7 @@ def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experime
     else:
         output.write_table(_table(engine, sweep, per), path)
     if done + failed < total:
-        _log.warning("%s of %s experiments have not run yet.", total - done - failed, total)
+        _log.warning(f"{total - done - failed:,} of {total:,} experiments have not run yet.")
 
 
 def _table(engine: Engine, sweep: Sweep, per: str) -> Table:

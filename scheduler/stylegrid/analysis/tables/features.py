@@ -18,6 +18,7 @@ from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.separability import most_separable, separability
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import items, make_points
+from stylegrid.files import user_path
 from stylegrid.music.melody import Melody
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def feature_table(
     from stylegrid.corpus.reading import read_files
 
     point, descriptors = one_point(omega, delta), _descriptors(model)
-    corpus = read_files([Path(path).expanduser()], keys=keys, jobs=jobs)
+    corpus = read_files([user_path(path)], keys=keys, jobs=jobs)
     if not corpus.pieces:
         cause = corpus.facts[0]["skipped"] if len(corpus.facts) == 1 else "no readable melody"
         raise InputError(f"{path}: {cause}")
@@ -80,7 +81,7 @@ def rank_table(
     from stylegrid.corpus.reading import read_corpus
 
     point, descriptors = one_point(omega, delta), _descriptors(model)
-    corpus = read_corpus(Path(path).expanduser(), keys=keys, jobs=jobs)
+    corpus = read_corpus(user_path(path), keys=keys, jobs=jobs)
     values, files, _ = describe([piece.melody for piece in corpus.pieces], point, descriptors)
     styles = np.array([corpus.styles.index(piece.style) for piece in corpus.pieces])[files]
     columns = {"rank": COUNT, "descriptor": TEXT, "separability": NUMBER, "paper_model": TEXT}
