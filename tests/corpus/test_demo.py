@@ -43,7 +43,7 @@ def test_an_interrupted_build_leaves_nothing(small, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "_build", interrupted)
     with pytest.raises(KeyboardInterrupt):
         demo.demo_corpus()
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.glob("*/*")) == []
 
 
 def test_without_music21_it_says_how_to_install_it(monkeypatch):

@@ -74,7 +74,9 @@ def demo_corpus(jobs: int | None = None) -> Path:
     package = importlib.util.find_spec("music21")
     if not package or not package.origin:
         raise InputError(f"the demo {INSTALL_MUSIC21}")
-    folder = cache_folder() / f"demo-{_EDITION}.{READER_VERSION}-music21-{music21_version()}"
+    edition = f"demo-{_EDITION}.{READER_VERSION}-music21-{music21_version()}"
+    # A sweep is named after its corpus's folder.
+    folder = cache_folder() / edition / "demo"
     if _is_whole(folder):
         return folder
     library = Path(package.origin).parent / "corpus"
