@@ -23,3 +23,8 @@ def describe(error: BaseException) -> str:
     """An unexpected exception as one line, for a stored failure or a warning."""
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     return " ".join(text.split())
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}")

@@ -13,13 +13,12 @@ from typing import Any
 
 import loky
 
-from stylegrid.errors import InputError
+from stylegrid.errors import check_jobs
 
 
 def usable_cores(jobs: int | None = None) -> int:
     """`jobs` if given, else the cores that this process may use, by affinity and CPU quota."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    check_jobs(jobs)
     return jobs or int(loky.cpu_count())
 
 

@@ -64,6 +64,7 @@ def resolve_classifier(text: str) -> Classifier:
     return classifier
 
 
+@cache
 def rehearse(classifier: Classifier) -> None:
     """Run a built-in classifier on a toy, which loads its kernels and checks its parameters."""
     from stylegrid.classifiers.counting import count_answers
@@ -96,12 +97,9 @@ def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Class
         from sklearn import __version__ as version
 
         key = f"{label}@{plugins.digest(code, version)}"
-        classifier = estimators.from_estimator(key, partial(make, **parameters), bool(code))
-        assert classifier.estimator
-        classifier.estimator(0)
+        return estimators.from_estimator(key, partial(make, **parameters), bool(code))
     except Exception as error:
         raise InputError(f"classifier {label}: {describe(error)}") from error
-    return classifier
 
 
 def _predict_with(module: str, function: str, trial: Trial) -> Any:

@@ -53,17 +53,18 @@ def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> C
         def classify(training: Floats, styles: Ints, testing: Floats) -> Ints:
             # Some estimators need the classes to count up from 0 without a gap.
             present, classes = np.unique(styles, return_inverse=True)
-            answers = np.asarray(fit(seeded(trial.seed), training, classes).predict(testing))
+            answers = np.asarray(_fit(seeded(trial.seed), training, classes).predict(testing))
             if answers.shape != (len(testing),) or not np.isin(answers, classes).all():
                 raise ValueError("the estimator did not answer with one known style per segment")
             return present[answers.astype(np.int64)]
 
         return trial.answer_each(classify)
 
-    return Classifier(key, predict, seeded, plugin)
+    seeded(0)  # What cannot be made fails now, and not in every experiment.
+    return Classifier(key, predict, plugin)
 
 
-def fit(estimator: Any, training: Floats, styles: Ints) -> Any:
+def _fit(estimator: Any, training: Floats, styles: Ints) -> Any:
     """Fit quietly: a limit on iterations is part of a classifier's definition."""
     from sklearn.exceptions import ConvergenceWarning
 

@@ -6,12 +6,10 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.compiled import kernel
+from stylegrid.descriptors.separability import CONSTANT
 
 if TYPE_CHECKING:
     from stylegrid.classifiers.trial import Trial
-
-CONSTANT = 1e-9
-"""A descriptor whose training values span no more than this is left out."""
 
 _MEAN, _SQUARES, _LOW, _HIGH = range(4)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -97,11 +97,9 @@ class Classifier:
 
     A fold's answers depend only on its training segments and the seed, and never name a style that
     has none. `key` identifies results: the name, the parameters and, after `@`, a digest of any
-    code from outside stylegrid. `estimator(seed)`, if there is one, makes the scikit-learn
-    estimator that `predict` fits to standardised descriptors.
+    code from outside stylegrid.
     """
 
     key: str
     predict: Callable[[Trial], Ints]
-    estimator: Callable[[int], Any] | None = None
     plugin: bool = False

@@ -11,7 +11,7 @@ from stylegrid.corpus.entry import Entry
 from stylegrid.corpus.facts import OTHER_LABEL, assemble, fingerprint
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import READER_VERSION, keys_of, load
-from stylegrid.errors import InputError
+from stylegrid.errors import InputError, check_jobs
 from stylegrid.music.tonality import MODES
 
 __all__ = ["READER_VERSION", "fingerprint_of", "log_skipped", "read_corpus", "read_files"]
@@ -83,8 +83,7 @@ def _labelled_entries(path: Path, keys: str, jobs: int | None) -> list[Entry]:
 def _list(paths: list[Path], keys: str, jobs: int | None) -> list[Entry]:
     if keys not in MODES:
         raise InputError(f"keys must be one of {', '.join(MODES)}, not {keys!r}")
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    check_jobs(jobs)
     return list_entries(paths, keys)
 
 

@@ -18,6 +18,7 @@ from stylegrid.descriptors.point import FINEST_SHIFT, WHOLE, Point
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment.grid import WIDEST
 from stylegrid.files import replacing, user_path
+from stylegrid.music.tonality import MODES
 from stylegrid.recogniser.trained import Examples, Recogniser, Solved, plugin_digests
 
 FORMAT = "stylegrid model"
@@ -40,7 +41,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "descriptors": _is_texts,
     "classifier": lambda value: type(value) is str,
     "seed": lambda value: type(value) is int and 0 <= value < 2**31,
-    "keys": lambda value: value in ("auto", "file", "estimate"),
+    "keys": lambda value: value in MODES,
     "styles": lambda value: _is_texts(value) and value == sorted(set(value)),
     "melodies": _is_texts,
     "plugins": lambda value: type(value) is dict,

@@ -53,7 +53,7 @@ class Plan:
 
 
 def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
-    """All that can be wrong with the settings is found here, before a database is touched."""
+    """All that can be wrong with the settings is found here, before anything is stored."""
     grid = make_grid(settings)
     corpus = read_corpus(settings.corpus, keys=settings.keys, jobs=jobs)
     study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)

@@ -29,9 +29,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         """Each setting as the command line would take it."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        listings = {
-            key: ",".join(items(values[key])) for key in _LISTINGS if values[key] is not None
-        }
+        listings = {key: _plain(key, values[key]) for key in _LISTINGS if values[key] is not None}
         return values | listings | {"corpus": str(self.corpus)}
 
     def command(self) -> str:

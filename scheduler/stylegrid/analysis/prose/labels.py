@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from stylegrid.analysis.prose.layout import columns, printable
+from stylegrid.analysis.prose.wording import counted
 from stylegrid.recogniser.labelling import Labelling
 from stylegrid.recogniser.marking import Marks
 
@@ -24,13 +25,14 @@ def scores_text(labelling: Labelling) -> str:
     """The scores on labelled files, and which files they leave out. It may be empty."""
     parts = []
     if marks := labelling.scores:
-        parts.append(f"Scores on {_files(marks.files)} new to the model\n{_marks(marks)}")
+        parts.append(f"Scores on {counted(marks.files, 'file')} new to the model\n{_marks(marks)}")
     if marks := labelling.training_scores:
-        heading = f"Scores on {_files(marks.files)} that the model was trained on, which flatter it"
+        files = counted(marks.files, "file")
+        heading = f"Scores on {files} that the model was trained on, which flatter it"
         parts.append(f"{heading}\n{_marks(marks)}")
     labels = Counter(file["label"] for file in labelling.files if file["style"] and file["label"])
     if unknown := sorted(labels.keys() - set(labelling.recogniser.styles)):
-        count = _files(sum(labels[label] for label in unknown))
+        count = counted(sum(labels[label] for label in unknown), "file")
         names = ", ".join(map(printable, unknown[:5])) + (", …" if unknown[5:] else "")
         parts.append(f"Not scored: {count} with a label that is no style of the model ({names})")
     return "\n\n".join(parts)
@@ -64,7 +66,3 @@ def _marks(marks: Marks) -> str:
         f"  balanced accuracy {marks.balanced_accuracy:6.1%}\n"
         f"  success rate      {marks.accuracy:6.1%}\n{columns(table, '  ')}"
     )
-
-
-def _files(count: int) -> str:
-    return "1 file" if count == 1 else f"{count:,} files"

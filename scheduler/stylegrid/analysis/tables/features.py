@@ -15,7 +15,7 @@ from stylegrid.descriptors.models import describe_segments, resolve_model
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.point import Point
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.separability import most_separable, separability
+from stylegrid.descriptors.separability import best_first, separability
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import items, make_points
 from stylegrid.files import user_path
@@ -124,7 +124,7 @@ def describe(
 def ranking(values: Floats, styles: Ints) -> list[tuple[int, float]]:
     """Each column's number and separability, the most separable first."""
     scores = separability(values, styles)
-    return [(column, float(scores[column])) for column in most_separable(values, styles).tolist()]
+    return [(column, float(scores[column])) for column in best_first(scores).tolist()]
 
 
 def paper_model(descriptor: str) -> str | None:
