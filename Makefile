@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary
+PINNED := --constraint constraints.txt
 
 .PHONY: demo test lint benchmark
 
@@ -24,10 +25,12 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
+# Where a pinned version has no wheel, as on a new Python or an Intel Mac, pip chooses the versions.
 $(VENV)/.user: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[music21]'
+	$(INSTALL) $(PINNED) --only-binary :all: --editable '.[music21]' 2>/dev/null \
+		|| $(INSTALL) --editable '.[music21]'
 	touch $@
 
 $(VENV)/.developer: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[music21,dev]'
+	$(INSTALL) $(PINNED) --editable '.[music21,dev]'
 	touch $@ $(VENV)/.user

@@ -37,7 +37,7 @@ app = make_app(Broker())
 @app.task(name="nothing")
 def nothing(number):
     pass
-run_celery(app, "no-op@here", int(sys.argv[1]), set)
+run_celery(app, "no-op@here", lambda: int(sys.argv[1]), set)
 """
 
 

@@ -21,7 +21,8 @@ from stylegrid.arrays import Bools, offsets_of
 from stylegrid.classifiers.catalogue import resolve_classifier
 from stylegrid.classifiers.trial import Trial
 from stylegrid.corpus.corpus import Corpus, Piece
-from stylegrid.corpus.reading import READER_VERSION, read_corpus
+from stylegrid.corpus.loading import READER_VERSION
+from stylegrid.corpus.reading import read_corpus
 from stylegrid.descriptors.models import describe_segments, resolve_model
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.point import Point

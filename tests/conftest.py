@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from stylegrid.classifiers.catalogue import rehearse, resolve_classifier
 from tests.services import Postgres
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -22,6 +23,9 @@ def private_settings(tmp_path_factory):
         patch.setenv("STYLEGRID_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("STYLEGRID_DB", raising=False)
         patch.delenv("STYLEGRID_BROKER", raising=False)
+        # Or whichever test came first would see the notice that the kernels are being compiled.
+        for name in ("bayes", "nn"):
+            rehearse(resolve_classifier(name))
         yield
 
 

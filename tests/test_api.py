@@ -127,3 +127,16 @@ def test_the_best_experiment_tested_every_style(tmp_path, monkeypatch, stylegrid
     api.sweep("tunes", omega=1, delta=1, models="pitch_mean", classifiers="nn")
     with pytest.raises(api.InputError, match="no experiment with a score for every style"):
         api.train_best()
+
+
+def test_two_groups_that_each_hold_both_styles(corpus):
+    files = sorted(path.relative_to(corpus) for path in corpus.glob("*/*"))
+    rows = [f"{file},{file.parent},{at % 2}" for at, file in enumerate(files)]
+    (corpus / "labels.csv").write_text("\n".join(["file,style,group", *rows]))
+    api.sweep("tunes", omega=[4, 8], delta=4, progress=False)
+    assert api.summary()["best"]["corrected"] > 0.7
+
+
+def test_retry_is_an_option_as_on_the_command_line(corpus):
+    with pytest.raises(api.InputError, match="for a sweep on the queue"):
+        api.sweep("tunes", retry=False)

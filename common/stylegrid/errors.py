@@ -11,6 +11,10 @@ class InputError(ValueError):
     """
 
 
+class Damaged(InputError):
+    """Stored data fails a check. `open_store` adds the name of the database."""
+
+
 def whole_number(name: str, value: Any) -> int:
     """An integer of any type, such as NumPy's, as an int."""
     try:

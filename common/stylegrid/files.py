@@ -45,7 +45,8 @@ def replacing(path: Path) -> Iterator[Path]:
                 shutil.copymode(target, scratch)
             scratch.replace(target)
         except InputError as error:
-            raise InputError(str(error).replace(str(scratch), str(path))) from error
+            error.args = (str(error).replace(str(scratch), str(path)),)
+            raise
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:

@@ -1,5 +1,6 @@
 """Process pools whose children stop with their parent."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -8,18 +9,42 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import loky
 
 from stylegrid.errors import check_jobs
+from stylegrid.memory import available_bytes, gigabytes
+
+FORKS = sys.platform == "linux"
+"""Forked children inherit the imports and the loaded kernels, but elsewhere forking is unsafe."""
+
+JOB_BYTES = 100_000_000 if FORKS else 250_000_000
+"""What a process takes before it is given any work."""
+
+_log = logging.getLogger(__name__)
 
 
-def usable_cores(jobs: int | None = None) -> int:
-    """`jobs` if given, else the cores that this process may use, by affinity and CPU quota."""
+def usable_cores() -> int:
+    """The cores that this process may use, by affinity and CPU quota."""
+    return int(loky.cpu_count())
+
+
+def usable_jobs(jobs: int | None, job_bytes: float, available: float | None = None) -> int:
+    """`jobs` if given, else one for each core, or as many of `job_bytes` as fit in memory."""
     check_jobs(jobs)
-    return jobs or int(loky.cpu_count())
+    wanted = jobs or usable_cores()
+    available = available_bytes() if available is None else available
+    fitting = max(int(available // job_bytes), 1)
+    if fitting >= wanted:
+        return wanted
+    cause = f"each needs about {gigabytes(job_bytes)}, and {gigabytes(available)} is available"
+    if jobs:
+        _log.warning("%d jobs may run out of memory: %s.", jobs, cause)
+    else:
+        _log.warning("Running %d of %d jobs, to fit in memory: %s.", fitting, wanted, cause)
+    return jobs or fitting
 
 
 @contextmanager
@@ -34,8 +59,7 @@ def process_pool(
         "initializer": _start_child,
         "initargs": (os.getpid(), prepare, arguments),
     }
-    if sys.platform == "linux":
-        # Forked children inherit the imports and the loaded kernels, which saves a second.
+    if FORKS:
         pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), **setup)
     else:
         # Unlike multiprocessing's spawn, loky does not run the user's script again.
@@ -43,8 +67,10 @@ def process_pool(
     try:
         yield pool
     except BaseException:
-        for child in list(pool._processes.values()):
-            child.kill()
+        # By id, since loky's processes have no `kill`.
+        for child in list(pool._processes):
+            with suppress(OSError):
+                os.kill(child, getattr(signal, "SIGKILL", signal.SIGTERM))
         raise
     finally:
         pool.shutdown()

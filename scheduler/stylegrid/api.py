@@ -63,6 +63,7 @@ def sweep(
     db: Database = None,
     broker: str | None = None,
     task_size: str | None = None,
+    retry: bool = True,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Run or resume a sweep of a folder, a label table or a TOML file, and return its `status`.
@@ -82,7 +83,7 @@ def sweep(
         repeats=repeats,
         keys=keys,
     )
-    ended = run_sweep(settings, db, jobs, progress, broker=broker, task_size=task_size)
+    ended = run_sweep(settings, db, jobs, progress, broker=broker, task_size=task_size, retry=retry)
     return status(ended.name, db=db)
 
 

@@ -38,7 +38,7 @@ def swept(tmp_path_factory):
             engine = stack.enter_context(open_store(db, create=True))
             sweep = register(engine, plan)
             if results := keep(results_of(plan.study, plan.corpus.pieces, plan.grid)):
-                save_results(engine, sweep.study_id, results)
+                save_results(engine, sweep.study, results)
             return Swept(engine, sweep)
 
         yield run

@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results
 from stylegrid.store.sweeps import find_sweep
 from tests.analysis.conftest import ODD_STYLES
-from tests.tunes import write_midi
+from tests.tunes import write_corpus, write_midi
 
 KEY = ["omega", "delta", "model", "classifier"]
 SCORES = ["accuracy", "baseline", "balanced_accuracy", "melody_accuracy"]
@@ -125,6 +127,7 @@ def test_features_of_one_file(tmp_path):
         ({"omega": "1-4"}, "one omega"),
         ({"omega": 2, "delta": "1-9"}, "one omega"),
         ({"omega": 2, "delta": 3}, "larger"),
+        ({"omega": "whole", "delta": 3}, "not shifted"),
         ({"model": "top-3"}, "by fold"),
         ({"model": "23"}, "unknown model"),
     ],
@@ -153,3 +156,33 @@ def test_rank_is_welchs_statistic(corpus, stylegrid):
         assert row.mean_wild == pytest.approx(wild.mean())
     lines = stylegrid("rank", corpus, "--omega", 4, "--delta", 2).stdout.splitlines()
     assert [line.split()[1] for line in lines[1:]] == ranked.descriptor.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_no_command_replaces_a_label_table_or_music(small, stylegrid, tmp_path, encoding):
+    folder = write_corpus(tmp_path / "c", files=2)
+    (folder / "mine.csv").write_text("Fauré;;\nFile;Style\ncalm/00.mid;calm\n", encoding)
+    (tmp_path / "link.csv").symlink_to(folder / "calm/00.mid")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    for name, cause in {"c/mine.csv": "label table", "link.csv": "music"}.items():
+        with pytest.raises(InputError, match=cause):
+            export(*small, tmp_path / name)
+        assert cause in stylegrid("rank", "c", "-o", name, status=2).stderr
+    stylegrid("features", "c", "-o", "c/labels.csv", status=2)
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+def test_our_own_tables_of_files_are_replaced(small, corpus, stylegrid, tmp_path):
+    export(*small, tmp_path / "out.csv", "file")
+    stylegrid("features", corpus, "-o", "out.csv")
+    export(*small, tmp_path / "out.csv")
+    assert read_csv(tmp_path / "out.csv")[0]["omega"] == "whole"
+
+
+@pytest.mark.parametrize("redirection", [">&-", "| true"])
+def test_an_export_that_nobody_reads(small, redirection):
+    command = f"{sys.executable} -m stylegrid export --per file --db {small.db} {redirection}"
+    errors = subprocess.run(command, shell=True, capture_output=True, text=True).stderr
+    assert errors == "stylegrid: standard output is closed: give a file with -o\n" * (
+        "&" in redirection
+    )

@@ -3,6 +3,8 @@ import json
 import signal
 import subprocess
 
+import psutil
+import psycopg
 import pytest
 
 from stylegrid.errors import InputError
@@ -17,7 +19,7 @@ from tests.services import Redis, free_port, program, wait_until
 GRID = ("--omega", "whole,1-5,40", "--delta", "1/2,1-3", "--models", "6,7,10,13,22,top-3")
 OTHER_METHOD = (
     "import stylegrid.experiment as e; e.METHOD_VERSION += 1; "
-    "from stylegrid.cli.main import main; main()"
+    "from stylegrid.__main__ import main; main()"
 )
 
 
@@ -148,3 +150,55 @@ def test_a_bad_broker_is_refused_without_its_password(redis, tunes, tmp_path, ur
 def test_options_that_need_a_broker(stylegrid, tunes):
     assert "give --broker" in stylegrid("sweep", tunes, "--task-size", "point", status=2).stderr
     assert "no broker" in stylegrid("worker", status=2).stderr
+
+
+def test_a_worker_whose_processes_are_spawned(rig, tunes, local_results):
+    spawning = (
+        "import billiard, stylegrid.__main__ as m; billiard.set_start_method('spawn'); m.main()"
+    )
+    rig.start("worker", "--jobs", 1, python=("-c", spawning))
+    rig.run("sweep", tunes, *GRID)
+    assert results_in(rig.db) == local_results(*GRID)
+
+
+def test_a_worker_runs_as_many_jobs_as_fit_its_memory(rig, tunes):
+    many = "import stylegrid.processes as p, stylegrid.__main__ as m;"
+    many += "p.usable_cores = lambda: 3; m.main()"
+    worker = rig.start("worker", python=("-c", many), STYLEGRID_MEMORY="400MB")
+    worker.says("ready with 3 jobs")
+
+    def processes():
+        return len(psutil.Process(worker.pid).children())
+
+    rig.shut("first")
+    grid = ("--omega", "whole,2", "--models", "a=first", "--classifiers", "bayes-full")
+    scheduler = rig.start("sweep", tunes, *grid)
+    wait_until(lambda: rig.tries("first") and processes() == 1)
+    assert "Running 1 of 3 jobs, to fit in memory" in worker.output
+    rig.open("first")
+    scheduler.ends()
+    wait_until(lambda: processes() == 3)
+    rig.run("sweep", tunes, "--omega", "3")
+    huge = rig.start(
+        "sweep",
+        tunes,
+        "--omega",
+        "1",
+        "--delta",
+        "1/100",
+        "--models",
+        "rich",
+        "--classifiers",
+        "knn",
+    )
+    huge.says("of memory, and 0.40 GB is available")
+
+
+def test_a_scheduler_whose_database_was_dropped_stops(rig, tunes):
+    scheduler = rig.start("sweep", tunes)
+    scheduler.says("Waiting for a worker")
+    server, _, name = rig.db.rpartition("/")
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    scheduler.ends(2)
+    assert "removed or replaced" in scheduler.output

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from stylegrid.corpus import copies
 from stylegrid.corpus.copies import connected, find_copies
 from stylegrid.corpus.reading import read_corpus
 from tests.music.files import notes_of
@@ -50,11 +49,39 @@ def test_scales_in_different_rhythms_are_no_copies():
     assert find_copies([melody_of(notes) for notes in (even, dotted, higher)]) == [(0, 2)]
 
 
-def test_comparisons_grow_linearly_when_all_share_a_passage():
+def test_comparisons_grow_linearly_when_all_share_a_passage(monkeypatch):
+    rng, compared, intersect = np.random.default_rng(0), [], np.intersect1d
+    monkeypatch.setattr(np, "intersect1d", lambda *a, **k: compared.append(1) or intersect(*a, **k))
+    passage = random_notes(rng, 16)
+    endings = [[(on + 900, *rest) for on, *rest in random_notes(rng, 3)] for _ in range(1000)]
+    assert set(connected(1000, find_copies([melody_of(passage + end) for end in endings]))) == {0}
+    assert len(compared) <= 3 * 1000
+
+
+@pytest.mark.parametrize("notes", [26, 60])
+def test_an_excerpt_of_a_long_melody_is_a_copy(notes):
     rng = np.random.default_rng(0)
-    common = rng.integers(2**62, size=20)
-    runs = [np.sort(np.append(common, rng.integers(2**62, size=40))) for _ in range(2000)]
-    assert len(list(copies._candidates([one.astype(np.uint64) for one in runs]))) <= 3 * 2000
+    tunes = [random_notes(rng, 800) for _ in range(20)]
+    excerpts = [tune[at : at + notes] for tune in tunes for at in (0, 700, 2000)]
+    found = connected(80, find_copies([melody_of(one) for one in tunes + excerpts]))
+    assert found == [*range(20), *np.arange(20).repeat(3)]
+
+
+def test_it_finds_what_comparing_every_pair_finds():
+    rng = np.random.default_rng(0)
+    phrases = rng.integers(50, 80, size=(60, 20))
+    pitches = [phrases[rng.integers(60, size=rng.integers(2, 9))].ravel() for _ in range(150)]
+    melodies = [melody_of([(6 * at, 6, p) for at, p in enumerate(own)]) for own in pitches]
+    steps = [[step for step in np.diff(own) if step] for own in pitches]
+    runs = [{tuple(own[at : at + 8]) for at in range(len(own) - 7)} for own in steps]
+    pairs = [
+        (a, b)
+        for a in range(150)
+        for b in range(a)
+        if 2 * len(runs[a] & runs[b]) >= min(len(runs[a]), len(runs[b]))
+    ]
+    assert 5 < len(pairs) < 100
+    assert connected(150, find_copies(melodies)) == connected(150, pairs)
 
 
 def test_copies_with_different_labels_are_reported(tmp_path):

@@ -7,10 +7,16 @@ from scipy.stats import multivariate_normal
 from sklearn.neighbors import KNeighborsClassifier
 
 from stylegrid.arrays import offsets_of
-from stylegrid.classifiers.catalogue import BUILT_IN, expand_classifier, resolve_classifier
+from stylegrid.classifiers.catalogue import (
+    BUILT_IN,
+    expand_classifier,
+    rehearse,
+    resolve_classifier,
+)
 from stylegrid.classifiers.conformance import check_classifier
 from stylegrid.classifiers.trial import Classifier, Trial
 from stylegrid.descriptors.models import resolve_model
+from stylegrid.errors import InputError
 from stylegrid.experiment.run import make_trials
 from stylegrid.experiment.study import Study
 
@@ -150,3 +156,16 @@ def test_a_held_out_file_changes_nothing_that_is_fitted_or_selected(model):
     changed[:10] = rng.normal(50, 100, size=(10, 22))
     assert fitted(values, "aaaabbbb", 0) == fitted(changed, "baaabbbb", 0)
     assert fitted(values, "aaaabbbb", 1) != fitted(changed, "aaaabbbb", 1)
+
+
+def test_a_number_may_be_written_in_any_usual_way():
+    trial = trial_of(np.random.default_rng(0).normal(size=(100, 4)))
+    for text in (".5", "5e-1", "+0.50"):
+        np.testing.assert_array_equal(predict(f"svm:C={text}", trial), predict("svm:C=0.5", trial))
+
+
+def test_parameters_are_refused_for_their_own_faults_and_not_the_toys():
+    rehearse(resolve_classifier("mlp:early_stopping=true:validation_fraction=0.01"))
+    rehearse(resolve_classifier("forest:max_samples=500:n_estimators=2"))
+    with pytest.raises(InputError, match="lbfgs"):
+        rehearse(resolve_classifier("logistic:dual=true"))

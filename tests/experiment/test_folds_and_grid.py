@@ -25,14 +25,32 @@ def pieces_of(styles, groups=None):
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 40)), min_size=1, max_size=80),
+    st.lists(
+        st.tuples(st.sampled_from("abc"), st.integers(0, 3) | st.integers(0, 40)),
+        min_size=1,
+        max_size=80,
+    ),
     st.sampled_from(["paper", "stratified"]),
 )
-def test_no_fold_splits_a_card(files, kind):
+def test_no_fold_splits_a_card_or_lacks_a_style_to_train_on(files, kind):
     pieces = pieces_of(*zip(*files, strict=True))
-    held_out = deal(pieces, kind)
+    try:
+        held_out = deal(pieces, kind)
+    except InputError:
+        cards = [{piece.card for piece in pieces if piece.style == style} for style in "abc"]
+        assert 1 in map(len, cards) or kind == "paper"
+        return
+    styles = np.array([piece.style for piece in pieces])
+    assert all(set(styles[~fold]) == set(styles) for fold in held_out)
+    assert set(styles[held_out.any(axis=0)]) == set(styles)
     np.testing.assert_array_equal(held_out, held_out[:, [int(piece.card) for piece in pieces]])
     assert kind == "paper" or (held_out.sum(axis=0) == 1).all()
+
+
+@pytest.mark.parametrize("kind", ["paper", "stratified"])
+def test_two_groups_that_each_hold_both_styles_take_turns(kind):
+    held_out = deal(pieces_of("abab", [0, 1, 1, 0]), kind)
+    assert {tuple(fold) for fold in held_out if fold.any()} == {(1, 0, 0, 1), (0, 1, 1, 0)}
 
 
 def test_repeats_append_the_next_seeds():

@@ -250,3 +250,12 @@ def test_damage_gives_a_sound_melody_or_a_clean_error():
             assert len(melody.beats) == len(melody.bar_lines) - 1
             assert (np.diff(melody.bar_lines) > 0).all()
     assert 1000 < survivors < 2000
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Mélodie", "utf-8"), ("Mélodie", "latin-1"), ("Flöte 1", "utf-8"), ("主旋律", "utf-8")],
+)
+def test_a_track_name_keeps_its_letters(text, encoding):
+    named = midi([(0, meta(0x03, text.encode(encoding))), *played(TUNE)])
+    assert read(named).facts["track_name"] == text

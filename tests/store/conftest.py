@@ -31,7 +31,8 @@ def start(engine, melodies):
         digests = tuple(melody.digest for melody in melodies)
         study = Study(names, tuple("aabb"), names, digests, held_out, seed, 1)
         grid = Grid(make_points(omega, "1/3,1"), ("6", "22"), ("nn",))
-        study_id = save_study(engine, study, melodies)
-        return start_sweep(engine, study_id, grid, {"command": omega}, [{"file": 1}], name, "stem")
+        digest = save_study(engine, study, melodies)
+        made = {"settings": {"corpus": "c", "keys": "auto"}, "command": omega, "versions": {}}
+        return start_sweep(engine, digest, grid, made, [{"file": 1}], name, "stem")
 
     return start

@@ -1,16 +1,19 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from stylegrid import api
 from stylegrid.errors import InputError
 from stylegrid.store.database import VERSION_TABLE, open_store
 from stylegrid.store.schema import metadata
 from stylegrid.store.sweeps import list_sweeps
 from tests.services import free_port
+from tests.tunes import write_corpus
 
 
 def refusal(db, create=True):
@@ -65,6 +68,15 @@ def test_foreign_and_corrupt_files_are_left_as_they_are(tmp_path):
         "postgresql://stylegrid:w0rd",
         "postgresql:/stylegrid:w0rd@127.0.0.1:{closed}/db",
         "mysql://stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "postgresql//stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "postgresql;//stylegrid:w0rd@127.0.0.1:{closed}/db",
+        "postgresql://stylegrid;w0rd@127.0.0.1:{port}/postgres",
+        "postgresql://stylegridw0rd@127.0.0.1:{port}/postgres",
+        "postgresql://stylegrid@127.0.0.1:{port}/db;password=w0rd",
+        "postgresql/stylegrid/w0rd@127.0.0.1/db",
+        "//stylegrid:w0rd@127.0.0.1/db",
+        "stylegrid;w0rd@127.0.0.1/db",
+        "sqlite://stylegrid:w0rd@127.0.0.1/db",
         "host=127.0.0.1 port={closed} password=w0rd",
     ],
 )
@@ -72,3 +84,36 @@ def test_no_password_in_errors(postgres, url, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "w0rd" not in refusal(url.format(port=postgres.port, closed=free_port()))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_file_may_have_any_ordinary_name(tmp_path):
+    for name in ("me@home/run #2?.db", "100%25 é.db", "postgres.db", "10:30.db"):
+        with open_store(str(tmp_path / name), create=True) as engine:
+            assert list_sweeps(engine) == []
+        assert (tmp_path / name).stat().st_size
+
+
+def test_a_url_in_the_wrong_place_keeps_its_password(stylegrid):
+    url = "postgresql://me:w0rd@127.0.0.1/db"
+    for arguments in (["list", url], ["sweep", url]):
+        assert "w0rd" not in stylegrid(*arguments, status=2).stderr
+
+
+def test_damage_inside_a_page_gets_one_line_or_does_no_harm(tmp_path):
+    sound, db, rng = tmp_path / "sound.db", tmp_path / "damaged.db", np.random.default_rng(0)
+    corpus = write_corpus(tmp_path / "tunes", files=3)
+    api.sweep(corpus, omega="2,4", delta=2, models=6, db=sound, jobs=1)
+    data, refused = sound.read_bytes(), 0
+    # Most of a page is unused, and holds zeros.
+    for at in rng.choice(np.flatnonzero(np.frombuffer(data, np.uint8)), 150):
+        size = rng.choice([1, 1, 16])
+        db.write_bytes(data[:at] + rng.bytes(size) + data[at + size :])
+        try:
+            api.status(db=db)
+            api.list_sweeps(db=db)
+            api.export(tmp_path / "out.csv", per="fold", db=db)
+            api.summary(db=db)
+        except InputError as error:
+            assert str(error).startswith(f"{db}: ") and "\n" not in str(error)
+            refused += 1
+    assert 40 < refused < 150

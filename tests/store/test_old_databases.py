@@ -28,6 +28,6 @@ def test_an_old_database_opens_whole(folder, tmp_path):
         assert (tmp_path / "now.csv").read_text() == (folder / f"{per}s.csv").read_text()
     assert api.summary(db=db)["corpus"]["skipped"] == {"calm/empty.mid": "is empty"}
     with open_store(db) as engine:
-        study_id = find_sweep(engine).study_id
-        digests = tuple(melody.digest for melody in load_melodies(engine, study_id))
-        assert digests == load_study(engine, study_id).melodies
+        study = find_sweep(engine).study
+        digests = tuple(melody.digest for melody in load_melodies(engine, study))
+        assert digests == load_study(engine, study).melodies

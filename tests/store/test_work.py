@@ -51,9 +51,9 @@ def test_one_scheduler_leads_until_its_lease_lapses(engine, sweep, run):
     assert [task.id for task in load_tasks(engine, sweep.id)] == [FIRST]
     with pytest.raises(Deposed), leading(engine, run, PACE):
         pass
-    finish_run(engine, run)
+    finish_run(engine, run, sweep)
     assert state_of(engine, sweep) == "running"
-    finish_run(engine, new)
+    finish_run(engine, new, sweep)
     assert state_of(engine, sweep) == "done" and not open_runs(engine)
 
 
@@ -61,12 +61,10 @@ def test_a_task_has_one_holder_and_lands_once(engine, sweep, run):
     ours, theirs = Leases(engine, "worker", 1), Leases(engine, "worker", 2)
     assert ours.claim(FIRST) and ours.claim(FIRST) and not theirs.claim(FIRST)
     results = results_for(sweep)
-    save_results(engine, sweep.study_id, [failure_of(results[0])])
-    ours.finish([FIRST], sweep.study_id, results[:2])
+    save_results(engine, sweep.study, [failure_of(results[0])])
+    ours.finish([FIRST], sweep.study, results[:2])
     assert not theirs.claim(FIRST)
-    theirs.finish(
-        [FIRST + 1, FIRST + 2], sweep.study_id, results_for(sweep, 0.9)[:2] + results[2:6]
-    )
+    theirs.finish([FIRST + 1, FIRST + 2], sweep.study, results_for(sweep, 0.9)[:2] + results[2:6])
     assert list(load_results(engine, sweep, counts=True)) == results[:6]
     assert survey_tasks(engine, sweep.id) == ({FIRST + 3}, {})
 
@@ -75,7 +73,7 @@ def test_a_failure_keeps_the_healthy_results(engine, sweep, run):
     good, bad, *_ = results_for(sweep)
     leases = Leases(engine, "worker", 1)
     leases.claim(FIRST)
-    leases.fail(FIRST, sweep.study_id, [good, failure_of(bad)])
+    leases.fail(FIRST, sweep.study, [good, failure_of(bad)])
     (task,) = survey_tasks(engine, sweep.id).claimed.values()
     assert (task.batch.cells, task.cause) == ((bad[2:4],), "it broke")
     assert list(load_results(engine, sweep, counts=True)) == [good]
@@ -94,9 +92,9 @@ def test_cancel_lets_only_started_tasks_finish(engine, sweep, run):
     leases.claim(FIRST)
     assert cancel_sweep(engine, sweep) and not cancel_sweep(engine, sweep)
     assert not leases.claim(FIRST + 1) and take_lead(engine, sweep, "leader", LAPSED) is None
-    leases.finish([FIRST], sweep.study_id, results[:2])
-    leases.finish([FIRST + 1], sweep.study_id, results[2:4])
-    finish_run(engine, run)
+    leases.finish([FIRST], sweep.study, results[:2])
+    leases.finish([FIRST + 1], sweep.study, results[2:4])
+    finish_run(engine, run, sweep)
     assert state_of(engine, sweep) == "cancelled"
     assert list(load_results(engine, sweep, counts=True)) == results[:2]
 
@@ -105,8 +103,8 @@ def test_a_result_for_a_deleted_sweep_is_dropped(engine, sweep, run):
     leases, (good, bad, *_) = Leases(engine, "worker", 1), results_for(sweep)
     leases.claim(FIRST)
     delete_sweep(engine, sweep)
-    leases.finish([FIRST], sweep.study_id, [good, bad])
-    leases.fail(FIRST, sweep.study_id, [good, failure_of(bad)])
+    leases.finish([FIRST], sweep.study, [good, bad])
+    leases.fail(FIRST, sweep.study, [good, failure_of(bad)])
     assert not list(load_results(engine, sweep))
 
 

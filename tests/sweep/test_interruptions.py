@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.plugin_packages import write_plugin
+from tests.tunes import write_corpus
 
 # The gate holds the widest windows back until its file exists.
 GATE = """
@@ -23,9 +24,9 @@ GATE = """
 GATED = ("sweep", "tunes", "--omega", "1-3,8", "--models", "gate")
 
 
-def start(folder, *arguments, env=None):
+def start(folder, *arguments, env=None, python=("-m", "stylegrid")):
     return subprocess.Popen(
-        [sys.executable, "-m", "stylegrid", *map(str, arguments)],
+        [sys.executable, *python, *map(str, arguments)],
         cwd=folder,
         env={**os.environ, **(env or {})},
         stdout=subprocess.PIPE,
@@ -101,3 +102,50 @@ def test_sweeps_at_once_on_a_new_database_all_finish(corpus, db, tmp_path):
         output, errors = process.communicate(timeout=200)
         assert process.returncode == 0, errors
         assert f"{total} of {total} experiments done" in output
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_sweep_whose_database_went_away_stops(stylegrid, held, stored, tmp_path, replaced):
+    process, _ = held
+    (tmp_path / "stylegrid.db").unlink()
+    if replaced:
+        write_corpus(tmp_path / "other/tunes", seed=1)
+        stylegrid("sweep", "other/tunes", "--omega", "2")
+    (tmp_path / "open").touch()
+    assert "removed or replaced" in process.communicate(timeout=60)[1]
+    assert process.returncode == 2
+    assert count_rows(tmp_path / "stylegrid.db") == (20 if replaced else None)
+    assert (tmp_path / "stylegrid.db").exists() == replaced
+
+
+def test_a_widened_sweep_is_not_done_when_its_first_command_is(stylegrid, held, tmp_path):
+    first, env = held
+    wider = ("sweep", "tunes", "--name", "tunes", "--omega", "1-3,8", "--models", "gate,6")
+    with start(tmp_path, *wider, env=env) as second:
+        wait_until(lambda: "/ 56 experiments" in stylegrid("status").stdout)
+        second.kill()
+    (tmp_path / "open").touch()
+    assert "28 of 28 experiments done" in first.communicate(timeout=60)[0]
+    assert first.returncode == 0
+    assert "Cancelled sweep tunes" in stylegrid("cancel").stderr
+
+
+def test_ctrl_c_in_a_pool_that_is_spawned(corpus, tmp_path):
+    env = write_plugin(tmp_path / "plugin", GATE, descriptors=["gate"])
+    spawning = "import stylegrid.processes as p, stylegrid.__main__ as m; p.FORKS = False; m.main()"
+    with start(tmp_path, *GATED, env=env, python=("-c", spawning)) as process:
+        wait_until(lambda: count_rows(tmp_path / "stylegrid.db") == 12)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+
+
+@pytest.mark.parametrize("module", ["click", "numpy._core.multiarray", "sqlalchemy.sql", "numba"])
+def test_ctrl_c_during_an_import(corpus, tmp_path, module):
+    interrupting = (
+        "import signal, sys; from stylegrid.__main__ import main; sys.addaudithook(lambda event, "
+        f"given: event == 'import' and given[0] == {module!r} and signal.raise_signal(2)); main()"
+    )
+    process = start(tmp_path, "sweep", "tunes", python=("-c", interrupting))
+    assert process.communicate(timeout=60)[1].strip().endswith("stylegrid: interrupted")
+    assert process.returncode == 130

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from itertools import product
@@ -67,19 +68,26 @@ def resolve_classifier(text: str) -> Classifier:
 @cache
 def rehearse(classifier: Classifier) -> None:
     """Run a built-in classifier on a toy, which loads its kernels and checks its parameters."""
+    if classifier.plugin or not (fault := _fault_on_toy(classifier, 96, 2)):
+        return
+    # scikit-learn's error for a bad value is a TypeError. Others may only mean too small a toy.
+    if isinstance(fault, TypeError) or str(fault) == str(_fault_on_toy(classifier, 30_000, 30)):
+        label = classifier.key.partition("@")[0]
+        raise InputError(f"classifier {label}: {describe(fault)}") from fault
+
+
+def _fault_on_toy(classifier: Classifier, rows: int, columns: int) -> Exception | None:
     from stylegrid.classifiers.counting import count_answers
 
-    if classifier.plugin:
-        return
-    rows = np.arange(96)
-    values = np.column_stack([rows % 7, rows % 5]).astype(np.float64)
-    held_out = np.array([[True, False, False]])
-    trial = Trial(values, np.array([0, 2, 48, 96]), np.array([0, 0, 1]), 2, held_out, np.array([2]))
+    values = np.arange(rows)[:, None] % np.arange(5.0, 5 + columns)
+    values[rows // 2 :] += 100
+    offsets, held_out = np.array([0, 2, rows // 2, rows]), np.array([[True, False, False]])
+    trial = Trial(values, offsets, np.array([0, 0, 1]), 2, held_out, np.array([columns]))
     try:
         count_answers(classifier.predict(trial), trial.sizes[:1], 2)
     except (TypeError, ValueError) as error:
-        label = classifier.key.partition("@")[0]
-        raise InputError(f"classifier {label}: {describe(error)}") from error
+        return error
+    return None
 
 
 def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Classifier:
@@ -118,7 +126,9 @@ def _parse(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _value(text: str) -> Any:
-    try:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    with suppress(ValueError):
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
-    except ValueError:
-        return text
+    return text

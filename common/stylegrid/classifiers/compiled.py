@@ -1,11 +1,15 @@
 """How every Numba kernel is compiled and cached."""
 
+import logging
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 from stylegrid.files import cache_folder
 
@@ -23,18 +27,42 @@ _HELPERS = [
 _HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
 
+class _SelfRepairingCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, except that a damaged or unwritable one only costs a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            if compiled := super().load_overload(signature, context):
+                return compiled
+        except Exception:
+            # Saving reads the index first, so a damaged one must go.
+            with suppress(OSError):
+                self.flush()
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code for later processes."""
     function.__qualname__ += f"_{_HELPERS_STAMP:x}"
+    dispatcher = numba.njit(**_OPTIONS)(function)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher._cache = _SelfRepairingCache(function)
     except RuntimeError:
         # Neither the package nor the home folder is writable.
         numba.config.CACHE_DIR = str(cache_folder() / "kernels")
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        with suppress(RuntimeError):
+            dispatcher._cache = _SelfRepairingCache(function)
+    return cast(Function, dispatcher)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling the classifiers, which takes a few seconds, once.")
 
 
 def helper(function: Function) -> Function:

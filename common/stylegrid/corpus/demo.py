@@ -14,7 +14,7 @@ from stylegrid.files import cache_folder
 from stylegrid.music import musicxml, scores
 from stylegrid.music.reading import Options, sheet_melody
 from stylegrid.music.writing import write_melody
-from stylegrid.processes import process_pool, usable_cores
+from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
 
 CREDIT = """\
 The melodies come from the corpus of music21 (Michael Scott Asato Cuthbert and contributors), which
@@ -147,7 +147,7 @@ def _bars_played(tune: bytes) -> int:
 
 def _build(sources: list[_Source], library: Path, folder: Path, jobs: int | None) -> None:
     importlib.import_module("music21")  # Once, for forked processes to inherit.
-    with process_pool(usable_cores(jobs)) as pool:
+    with process_pool(usable_jobs(jobs, 3 * JOB_BYTES)) as pool:
         causes = list(pool.map(_convert, sources, [folder] * len(sources)))
     lines = ["# Sources", "", CREDIT, "", "| melody | file in music21's corpus |", "| --- | --- |"]
     for source, cause in zip(sources, causes, strict=True):

@@ -12,7 +12,7 @@ from stylegrid.music.reading import FORMATS, Options
 
 LABELS = "labels.csv"
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".tsv")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -22,7 +22,7 @@ def label_table(path: Path) -> Path | None:
         return next((file for file in path.iterdir() if file.name.lower() == LABELS), None)
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
         raise InputError(f"{path}: is a workbook; save the label table as CSV UTF-8")
-    return path if path.suffix.lower() in _TABLE_SUFFIXES else None
+    return path if path.suffix.lower() in TABLE_SUFFIXES else None
 
 
 def list_entries(paths: Sequence[Path], keys: str) -> list[Entry]:

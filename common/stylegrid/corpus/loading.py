@@ -11,7 +11,7 @@ from stylegrid.corpus.entry import Entry
 from stylegrid.errors import InputError, describe
 from stylegrid.music.reading import file_bytes, format_of, read_melody
 
-READER_VERSION = 8
+READER_VERSION = 9
 """Raise it with any change to the melody or facts that a file gives."""
 
 INSTALL_MUSIC21 = 'needs music21: run pip install ".[music21]" in the stylegrid checkout'
@@ -54,9 +54,9 @@ def _read_all(entries: list[Entry], size: int, jobs: int | None) -> list[Outcome
         return list(map(_read, entries))
     from concurrent.futures import BrokenExecutor
 
-    from stylegrid.processes import process_pool, usable_cores
+    from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
 
-    cores = min(usable_cores(jobs), len(entries))
+    cores = min(usable_jobs(jobs, JOB_BYTES * (3 if scores else 1)), len(entries))
     if scores:
         importlib.import_module("music21")  # Once, for forked processes to inherit.
     try:

@@ -42,6 +42,18 @@ def table_entries(table: Path, options: Options) -> list[Entry]:
     return [entry for _, entry in entries.values()]
 
 
+def header_of(table: Path) -> list[str] | None:
+    """The cells of the header, if the file is a label table in any encoding."""
+    with table.open("rb") as file:
+        # Dropping NUL leaves the Latin letters of UTF-16.
+        lines = file.read(100_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
+    try:
+        number, delimiter, _ = _header(table, lines)
+    except (InputError, csv.Error) as error:
+        return [] if "two columns" in str(error) else None
+    return lines[number - 1].split(delimiter)
+
+
 def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The line number and known cells of each row that is not blank."""
     if not table.is_file() or table.stat().st_size > _LARGEST_TABLE:

@@ -10,6 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from stylegrid.arrays import Ints
+from stylegrid.errors import Damaged
+from stylegrid.experiment.result import Result
+from stylegrid.experiment.scores import accuracy, balanced_accuracy
 from stylegrid.experiment.study import Study
 
 
@@ -29,6 +32,20 @@ def unpack(study: Study, packed: Sequence[bytes]) -> Ints:
     shape = (len(study.styles), len(study.test_files))
     counts = np.empty((len(packed), shape[0] * shape[1]), np.int64)
     for row, one in zip(counts, packed, strict=True):
-        plain = zlib.decompress(one, -15)
-        row[:] = np.frombuffer(plain, f"<u{len(plain) // len(row)}")
+        try:
+            plain = zlib.decompress(one, -15)
+            row[:] = np.frombuffer(plain, f"<u{len(plain) // len(row)}")
+        except (zlib.error, TypeError, ValueError) as error:
+            raise Damaged("an experiment's counts cannot be read") from error
     return counts.reshape(len(packed), *shape)
+
+
+def counts_of(study: Study, results: Sequence[Result]) -> Ints:
+    """`unpack` for scored results. DEFLATE has no checksum, so the scores stand in for one."""
+    counts = unpack(study, [result.counts or b"" for result in results])
+    stored = [(result.accuracy, result.balanced_accuracy) for result in results]
+    found = np.column_stack([accuracy(study, counts), balanced_accuracy(study, counts)])
+    styles = {len(result.style_segments or ()) for result in results}
+    if styles != {len(study.styles)} or not np.allclose(found, np.array(stored, np.float64)):
+        raise Damaged("an experiment's scores do not match its counts")
+    return counts

@@ -1,6 +1,8 @@
+# ruff: noqa: B023
 """Dealing files into folds. Files are held out whole, and so are cards: copies and groups."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,28 +32,64 @@ def deal(pieces: Sequence[Piece], kind: str = "paper", seed: int = 0, repeats: i
     """Which pieces each fold tests, as folds by pieces: ten folds for each of `repeats` seeds.
 
     `paper` folds test the same number of cards of each style, so some twice and some never.
-    `stratified` folds test every card once.
+    `stratified` folds test every card once. Each fold keeps a card of every style to train on, and
+    some fold tests each style; where the cards do not allow that, an InputError says why.
     """
     members: dict[str, list[int]] = {}
     for index, piece in enumerate(pieces):
         members.setdefault(piece.card, []).append(index)
-    decks: dict[str, list[str]] = {}
-    for piece in pieces:
-        if piece.name == piece.card:
-            decks.setdefault(piece.style, []).append(piece.card)
-    styles = len({piece.style for piece in pieces})
-    k = max(1, min(len(members) // (FOLDS * styles), min(map(len, decks.values())) // 2))
+    styles_of = {card: sorted({pieces[i].style for i in own}) for card, own in members.items()}
+    holders = Counter(style for styles in styles_of.values() for style in styles)
+    for style in sorted(holders):
+        if holders[style] < 2:
+            raise InputError(
+                f"style {style!r}: all its files are copies of one tune or in one group, "
+                "so none is left to train on when they are tested"
+            )
+    decks: dict[str, list[str]] = {style: [] for style in holders}
+    # A card of several styles goes last, to whichever of them is shortest of cards.
+    for card in sorted(members, key=lambda card: len(styles_of[card]) > 1):
+        min((decks[style] for style in styles_of[card]), key=len).append(card)
+    smallest = min(len(deck) for deck in decks.values() if deck)
+    k = max(1, min(len(members) // (FOLDS * len(holders)), smallest // 2))
 
     held_out = np.zeros((FOLDS * repeats, len(pieces)), np.bool_)
     for repeat in range(repeats):
-        for cards in decks.values():
-            deck = _shuffled(cards, seed + repeat)
-            for fold in range(FOLDS):
-                if kind == "paper":
-                    hand = [deck[(fold * k + j) % len(deck)] for j in range(k)]
-                else:
-                    hand = deck[fold::FOLDS]
-                held_out[repeat * FOLDS + fold, [i for card in hand for i in members[card]]] = True
+        shuffled = [_shuffled(deck, seed + repeat) for deck in decks.values() if deck]
+        waiting: list[str] = []
+        times: Counter[str] = Counter()
+        hands: list[list[str]] = [[] for _ in range(FOLDS)]
+        left = [holders.copy() for _ in range(FOLDS)]
+
+        def take(fold: int, card: str) -> bool:
+            if any(left[fold][style] < 2 for style in styles_of[card]):
+                return False
+            left[fold].subtract(styles_of[card])
+            hands[fold].append(card)
+            times[card] += 1
+            return True
+
+        for fold in range(FOLDS):
+            if kind == "paper":
+                due = [deck[(fold * k + j) % len(deck)] for deck in shuffled for j in range(k)]
+            else:
+                due = [card for deck in shuffled for card in deck[fold::FOLDS]]
+            waiting += [card for card in sorted(due, key=times.__getitem__) if not take(fold, card)]
+        for card in waiting if kind != "paper" else ():
+            if not any(
+                take(fold, card) for fold in sorted(range(FOLDS), key=lambda f: len(hands[f]))
+            ):
+                raise InputError(
+                    f"the group of {card} fits in no fold: it holds so many styles that one of "
+                    "them would have nothing to train on; make the groups smaller"
+                )
+        for fold, hand in enumerate(hands):
+            held_out[repeat * FOLDS + fold, [i for card in hand for i in members[card]]] = True
+    if untested := holders.keys() - {pieces[i].style for i in held_out.nonzero()[1].tolist()}:
+        raise InputError(
+            f"style {min(untested)!r}: its files are in groups with other styles, and none of the "
+            "paper's folds tests them; use --folds stratified"
+        )
     return held_out
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Ints
 from stylegrid.corpus.corpus import Corpus
-from stylegrid.errors import InputError
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.folds import deal
 
@@ -64,12 +63,6 @@ def make_study(
     corpus: Corpus, reader_version: int, folds: str = "paper", seed: int = 0, repeats: int = 1
 ) -> Study:
     pieces = corpus.pieces
-    for style in corpus.styles:
-        if len({piece.card for piece in pieces if piece.style == style}) < 2:
-            raise InputError(
-                f"style {style!r}: all its files are copies of one tune or in one group, "
-                "so none is left to train on when they are tested"
-            )
     return Study(
         names=tuple(piece.name for piece in pieces),
         labels=tuple(piece.style for piece in pieces),

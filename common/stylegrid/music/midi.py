@@ -16,6 +16,7 @@ from stylegrid.music.lyrics import are_sung
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.mending import MendedFile, Track
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
+from stylegrid.music.text import name_from
 
 Clock = Callable[[Any], Floats]
 """From ticks to pulses."""
@@ -23,7 +24,6 @@ Clock = Callable[[Any], Floats]
 _DRUM_CHANNEL = 9
 _DEFAULT_TEMPO = 500_000
 _SHORTEST_BEAT = 64
-_LONGEST_NAME = 80
 _GM2_DRUM_BANK, _XG_DRUM_BANK = 120, 127
 _XG_ON = re.compile(rb"\x43.\x4c\x00\x00\x7e", re.DOTALL)
 _GS_RHYTHM_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])\x15[\x01\x02]", re.DOTALL)
@@ -137,8 +137,7 @@ def _name(track: Track) -> str:
     for wanted in (mending.TRACK_NAME, mending.INSTRUMENT_NAME):
         for _, kind, data in track.events:
             if kind == wanted and data.strip():
-                name = _decoded(kind, data[:_LONGEST_NAME]).name
-                return "".join(filter(str.isprintable, name)).strip()
+                return name_from(data)
     return ""
 
 

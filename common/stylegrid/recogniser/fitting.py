@@ -13,7 +13,9 @@ from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.separability import most_separable
 from stylegrid.errors import InputError
+from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.grid import classifier_label
+from stylegrid.memory import check_fits
 from stylegrid.music.melody import Melody
 from stylegrid.recogniser.recipe import Recipe
 from stylegrid.recogniser.trained import Examples, Recogniser, Solved, plugin_digests
@@ -29,6 +31,7 @@ def fit(
 ) -> Recogniser:
     """Learn each melody's label. `keys` is recorded, so that new files are read alike."""
     model, classifier = resolve_model(recipe.model), resolve_classifier(recipe.classifier)
+    check_fits(footprint(melodies, [recipe.point], [model.descriptors], ["fit"]), "training")
     segments = cut(Notes(melodies), recipe.point)
     if len(segments) * len(model.descriptors) > MOST_VALUES:
         raise InputError(

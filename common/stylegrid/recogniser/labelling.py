@@ -49,7 +49,6 @@ def classify(
     verdicts = recognise(recogniser, [piece.melody for piece in corpus.pieces])
 
     known = set(recogniser.melodies)
-    seen_cards = {piece.card for piece in corpus.pieces if shape_of(piece.melody).hex() in known}
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Verdict]]] = {False: [], True: []}
     for piece, verdict in zip(corpus.pieces, verdicts, strict=True):
@@ -57,7 +56,7 @@ def classify(
             files.append(_row(piece.name, piece.style, "no segment has two notes"))
             _log.warning("skipped %s: %s", piece.name, files[-1]["skipped"])
             continue
-        seen = piece.card in seen_cards
+        seen = shape_of(piece.melody).hex() in known
         found = {"style": verdict.style, "votes": verdict.votes, "bars": list(verdict.bars)}
         files.append(_row(piece.name, piece.style) | found | {"in_training": seen})
         if piece.style in recogniser.styles:

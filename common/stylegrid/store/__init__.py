@@ -2,7 +2,8 @@
 
 The contract:
 
-- A *study* is identified by its digest and never changes. It owns results.
+- A *study* is identified by its digest and never changes. It owns results. Every read and write
+  names that digest, since a database that is made anew gives out the same ids again.
 - A *sweep* is a name, a grid and a state over a study. Its results are those of the study that lie
   in its grid, whichever sweep computed them.
 - An experiment has at most one row. Once it is done, nothing changes it, so any write can be

@@ -2,6 +2,9 @@
 
 import os
 import re
+import sqlite3
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import URL, Connection, Engine
 
-from stylegrid.errors import InputError
+from stylegrid.errors import Damaged, InputError
 from stylegrid.files import user_path
 
 REVISION = "0001"
@@ -20,8 +23,15 @@ Database = str | Path | None
 """A SQLite file or a URL. None means STYLEGRID_DB, or else stylegrid.db."""
 
 # Taken for a file's name, a mistyped URL would show its password in messages and in the folder.
-_MEANT_AS_URL = re.compile(r"://|^postgres(ql)?:|\bpassword *=|^[^/\\:]{2,}:.*@")
+_MEANT_AS_URL = re.compile(r"[:;]//|^\W*postgres[\w+]*([:;]|//|.*@)|\bpassword *=", re.IGNORECASE)
+_MAY_HOLD_A_LOGIN = re.compile(r"(?<!^[A-Za-z])[:;].*@|//.*@")
+_URL_ADVICE = "the database URL is not like postgresql://user:password@host/db"
+_GONE = re.compile(r'no such table|(database|relation) ".*" does not exist')
 _LOCK = int.from_bytes(b"stylegrd")
+_SIGNS_OF_DAMAGE = (
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+    *(struct.error, zlib.error, sa.exc.NoResultFound),
+)
 _SQLITE_PATIENCE = 600
 """Seconds to wait for another process's transaction."""
 # Without these, a query on a link that is cut waits for a quarter of an hour or more.
@@ -42,22 +52,36 @@ class NoDatabase(InputError):
     """There is no database yet, but a sweep could make one."""
 
 
+class Vanished(InputError):
+    """What was being worked on is no longer in the database."""
+
+    def __init__(self, engine: Engine, what: str = "the sweep") -> None:
+        super().__init__(
+            f"{shown(engine.url)}: {what} was deleted, or the database was removed or replaced, "
+            "while it was in use"
+        )
+
+
 def database_url(db: Database) -> URL:
+    """No error repeats the text, because it may hold a password."""
     text = str(db or os.environ.get("STYLEGRID_DB") or "stylegrid.db")
-    if isinstance(db, Path) or not _MEANT_AS_URL.search(text):
+    is_url = _MEANT_AS_URL.search(text) or (
+        _MAY_HOLD_A_LOGIN.search(text) and not os.path.isfile(user_path(text))  # noqa: PTH113
+    )
+    if not is_url:
         return URL.create("sqlite", database=str(user_path(text)))
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
-        # The text is not repeated, because it may hold a password.
-        raise InputError(
-            "the database URL is not like postgresql://user:password@host/db"
-        ) from None
+        raise InputError(f"{_URL_ADVICE}; a file of such a name is sqlite:///NAME") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         if "@" in f"{url.host}{url.database}":
             raise InputError("the database URL has a second @: in a password, write it as %40")
+        if re.search("[;=]", f"{url.username}{url.host}{url.database}"):
+            raise InputError(_URL_ADVICE)
         return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+    is_file = url.database not in (None, "", ":memory:") and not (url.host or url.username)
+    if url.get_backend_name() != "sqlite" or not is_file:
         raise InputError("the database must be a SQLite file or a postgresql:// URL")
     return url
 
@@ -66,7 +90,9 @@ def shown(url: URL) -> str:
     """A database's name for messages, with no password."""
     if url.get_backend_name() == "sqlite":
         return str(url.database)
-    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+    # A user with no password may be both, with the colon between them left out.
+    user = url.username if url.password else None
+    return str(URL.create("postgresql", user, url.password, url.host, url.port, url.database))
 
 
 def connect(db: Database) -> Engine:
@@ -79,30 +105,35 @@ def connect(db: Database) -> Engine:
         except sa.exc.ArgumentError:
             raise InputError(f"{shown(url)}: a host or port after the ? is not valid") from None
     # No pool, because a SQLite connection must not be open across a fork.
-    engine = sa.create_engine(
-        url, hide_parameters=True, poolclass=sa.NullPool, connect_args={"timeout": _SQLITE_PATIENCE}
-    )
+    address = f"{Path(str(url.database)).absolute().as_uri()}?mode=rw"
 
-    @sa.event.listens_for(engine, "connect")
-    def enforce_references(connection: Any, _: Any) -> None:
+    def open_file() -> sqlite3.Connection:
+        """This never makes the file, so one that was deleted stays deleted."""
+        connection = sqlite3.connect(address, _SQLITE_PATIENCE, uri=True)
         connection.execute("PRAGMA foreign_keys = ON")
+        return connection
 
-    return engine
+    return sa.create_engine(url, creator=open_file, hide_parameters=True, poolclass=sa.NullPool)
 
 
 @contextmanager
 def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
     """A database at the current schema. Its errors inside the block become an InputError."""
     engine = connect(db)
-    name = shown(engine.url)
+    name, opened = shown(engine.url), False
     try:
         if engine.name == "sqlite" and not Path(name).exists():
             if not create:
                 raise NoDatabase(f"{name}: no such database; `stylegrid sweep` makes one")
-            _make_folder(Path(name).parent)
+            _make_file(Path(name))
         bring_up_to_date(engine, create)
+        opened = True
         yield engine
+    except Damaged as error:
+        raise InputError(f"{name}: the database is damaged: {error}") from None
     except sa.exc.DBAPIError as error:
+        if opened and is_gone(engine, error):
+            raise Vanished(engine) from None
         raise InputError(explain(engine, error)) from None
     finally:
         engine.dispose()
@@ -110,7 +141,29 @@ def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
 
 def explain(engine: Engine, error: sa.exc.DBAPIError) -> str:
     """A database's error as one line, with no password."""
-    return f"{shown(engine.url)}: {' '.join(str(error.orig).split())}"
+    text = " ".join(str(error.orig).split())
+    if not engine.url.password:
+        text = re.sub(r'(user|role) "[^"]*"', r"\1", text)
+    return f"{shown(engine.url)}: {text[:500]}"
+
+
+def is_gone(engine: Engine, error: sa.exc.DBAPIError) -> bool:
+    """Whether the database was removed or emptied, which no waiting will mend."""
+    if engine.name == "sqlite" and not Path(shown(engine.url)).exists():
+        return True
+    moved = getattr(error.orig, "sqlite_errorname", "") == "SQLITE_READONLY_DBMOVED"
+    return moved or bool(_GONE.search(str(error.orig)))
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """A block that reads stored values, and finds them Damaged if they make no sense."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _SIGNS_OF_DAMAGE as error:
+        raise Damaged(f"{what} cannot be read") from error
 
 
 def is_outage(error: sa.exc.DBAPIError) -> bool:
@@ -148,12 +201,14 @@ def upsert(dialect: str, table: sa.Table) -> Any:
 def bring_up_to_date(engine: Engine, create: bool) -> None:
     """Migrate an older database and, if `create`, set up an empty one."""
     name = shown(engine.url)
-    with engine.connect() as connection:
+    with decoding("its tables"), engine.connect() as connection:
         tables = sa.inspect(connection).get_table_names()
         if VERSION_TABLE in tables:
             revision = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
             if revision == REVISION:
                 return
+            if not (int(revision) > 0 and len(revision) == len(REVISION)):
+                raise ValueError(revision)
             if revision > REVISION:
                 raise InputError(f"{name}: made by a newer stylegrid; upgrade to open it")
         elif tables and engine.name == "sqlite":
@@ -169,8 +224,9 @@ def bring_up_to_date(engine: Engine, create: bool) -> None:
         command.upgrade(settings, REVISION)
 
 
-def _make_folder(folder: Path) -> None:
+def _make_file(path: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
     except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}") from error
+        raise InputError(f"{path}: cannot be made: {error.strerror}") from error

@@ -21,8 +21,9 @@ _FINISH = f"""
         WHERE id IN (SELECT id FROM tasks WHERE id = ANY(%s) FOR UPDATE {{}}) RETURNING id
     )
     INSERT INTO experiments
-    SELECT * FROM json_populate_recordset(NULL::experiments, %s::json)
-    WHERE EXISTS (SELECT FROM wanted)
+    SELECT studies.id, {", ".join(f"new.{name}" for name in experiments.c.keys()[1:])}
+    FROM json_populate_recordset(NULL::experiments, %s::json) AS new, studies
+    WHERE studies.digest = %s AND EXISTS (SELECT FROM wanted)
     ON CONFLICT ({", ".join(_KEY)}) DO UPDATE
     SET {", ".join(f"{c.name} = excluded.{c.name}" for c in experiments.c if not c.primary_key)}
     WHERE experiments.state != '{DONE}'
@@ -49,20 +50,20 @@ class Leases:
         with self._changes.begin() as connection:
             return bool(connection.execute(claim).rowcount)
 
-    def finish(self, task_ids: list[int], study_id: int, results: Sequence[Result]) -> None:
+    def finish(self, task_ids: list[int], study: str, results: Sequence[Result]) -> None:
         """Store the results of tasks and remove them, unless none is wanted any more."""
         with self._changes.begin() as connection:
             if self._engine.name == "sqlite":
                 if connection.execute(tasks.delete().where(tasks.c.id.in_(task_ids))).rowcount:
-                    write_results(connection, study_id, results)
+                    write_results(connection, study, results)
                 return
-            rows = json.dumps(as_rows(study_id, results), default=lambda data: "\\x" + data.hex())
+            rows = json.dumps(as_rows(None, results), default=lambda data: "\\x" + data.hex())
             # Waiting for one row while holding others could deadlock with `cancel`. Only unclaimed
             # tasks come several at a time, and one that is skipped is sent again.
             statement = _FINISH.format("SKIP LOCKED" if len(task_ids) > 1 else "")
-            connection.exec_driver_sql(statement, (task_ids, rows))
+            connection.exec_driver_sql(statement, (task_ids, rows, study))
 
-    def fail(self, task_id: int, study_id: int, results: Sequence[Result]) -> None:
+    def fail(self, task_id: int, study: str, results: Sequence[Result]) -> None:
         """Store the results that did not fail, and leave the rest of the task to the scheduler."""
         failed = [result for result in results if result.failed]
         ours = tasks.c.worker.is_(None) | self._held
@@ -70,7 +71,7 @@ class Leases:
         update = tasks.update().where(tasks.c.id == task_id, ours)
         with self._changes.begin() as connection:
             if connection.scalar(sa.select(sa.exists().where(tasks.c.id == task_id))):
-                write_results(connection, study_id, [one for one in results if not one.failed])
+                write_results(connection, study, [one for one in results if not one.failed])
                 connection.execute(update.values(cells=cells, cause=cause, **self._holder))
 
 

@@ -8,11 +8,11 @@ from sqlalchemy import Engine
 
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
-from stylegrid.store.database import open_store
+from stylegrid.store.database import decoding, open_store
 from stylegrid.store.results import count_progress, load_results, save_results
 from stylegrid.store.schema import sweeps
-from stylegrid.store.studies import load_melodies, load_study, save_study
-from stylegrid.store.sweeps import Sweep, list_sweeps
+from stylegrid.store.studies import id_of, load_melodies, load_study, save_study
+from stylegrid.store.sweeps import Sweep, is_row_of, list_sweeps
 
 _ROWS_AT_ONCE = 5000
 
@@ -23,19 +23,19 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
     A file that is already there is replaced only if it holds nothing but this sweep.
     """
     check_nothing_is_lost(engine, sweep, path)
-    with engine.connect() as connection:
-        row = connection.execute(sweeps.select().where(sweeps.c.id == sweep.id)).one()._asdict()
-    study, melodies = load_study(engine, sweep.study_id), load_melodies(engine, sweep.study_id)
+    with decoding("a sweep"), engine.connect() as connection:
+        row = connection.execute(sweeps.select().where(is_row_of(sweep))).one()._asdict()
+    study, melodies = load_study(engine, sweep.study), load_melodies(engine, sweep.study)
     with replacing(path) as scratch:
         scratch.touch()
         with open_store(scratch, create=True) as copy:
-            study_id = save_study(copy, study, melodies)
+            save_study(copy, study, melodies)
             with copy.begin() as connection:
-                row |= {"study_id": study_id, "started_at": sweep.started_at}
-                connection.execute(sa.insert(sweeps), row)
+                row |= {"study_id": id_of(sweep.study), "started_at": sweep.started_at}
+                connection.execute(sa.insert(sweeps).values(row))
             results = load_results(engine, sweep, counts=True)
             while some := list(islice(results, _ROWS_AT_ONCE)):
-                save_results(copy, study_id, some)
+                save_results(copy, sweep.study, some)
 
 
 def check_nothing_is_lost(engine: Engine, sweep: Sweep, path: Path) -> None:
@@ -44,11 +44,11 @@ def check_nothing_is_lost(engine: Engine, sweep: Sweep, path: Path) -> None:
         return
     if engine.name == "sqlite" and path.samefile(str(engine.url.database)):
         raise InputError(f"{path}: this is the database being exported; choose another file")
-    digest, done = load_study(engine, sweep.study_id).digest, count_progress(engine, sweep).done
+    done = count_progress(engine, sweep).done
     with open_store(path) as target:
         for held in list_sweeps(target):
             if (
-                (held.name, load_study(target, held.study_id).digest) != (sweep.name, digest)
+                (held.name, held.study) != (sweep.name, sweep.study)
                 or not sweep.grid.covers(held.grid)
                 or count_progress(target, held).done > done
             ):

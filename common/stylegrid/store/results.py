@@ -11,8 +11,9 @@ from sqlalchemy import Connection, Engine
 from stylegrid.descriptors.point import Point
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import Result
-from stylegrid.store.database import upsert
+from stylegrid.store.database import Vanished, decoding, upsert
 from stylegrid.store.schema import experiments
+from stylegrid.store.studies import id_of
 from stylegrid.store.sweeps import Sweep
 
 DONE, FAILED = "done", "failed"
@@ -30,19 +31,22 @@ class Progress(NamedTuple):
     failed: int
 
 
-def save_results(engine: Engine, study_id: int, results: Sequence[Result]) -> None:
-    """Store results, except those of experiments that are already done."""
+def save_results(engine: Engine, study: str, results: Sequence[Result]) -> None:
+    """Store results under a study's digest, except those of experiments that are already done."""
     with engine.begin() as connection:
-        write_results(connection, study_id, results)
+        write_results(connection, study, results)
 
 
-def write_results(connection: Connection, study_id: int, results: Sequence[Result]) -> None:
+def write_results(connection: Connection, study: str, results: Sequence[Result]) -> None:
     """`save_results` as part of a larger transaction."""
     if results:
+        study_id = connection.scalar(sa.select(id_of(study)))
+        if study_id is None:
+            raise Vanished(connection.engine)
         connection.execute(_saving(connection.dialect.name), as_rows(study_id, results))
 
 
-def as_rows(study_id: int, results: Sequence[Result]) -> list[dict[str, Any]]:
+def as_rows(study_id: int | None, results: Sequence[Result]) -> list[dict[str, Any]]:
     return [
         dict(
             zip(_STORED, result, strict=False),
@@ -72,12 +76,13 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
     step = max(1, _ROWS_AT_ONCE // len(place))
     for first in range(0, len(grid.points), step):
         points = grid.points[first : first + step]
-        with engine.connect() as connection:
+        with decoding("a result"), engine.connect() as connection:
             span = sa.tuple_(*_POINT).between(sa.tuple_(*points[0]), sa.tuple_(*points[-1]))
             rows = connection.execute(query.where(span)).all()
-        wanted = set(points)
-        results = [Result._make(row) for row in rows if row[:2] in wanted]
-        yield from sorted(results, key=lambda result: (result[:2], place[result[2:4]]))
+            wanted = set(points)
+            results = [_checked(Result._make(row)) for row in rows if row[:2] in wanted]
+            results.sort(key=lambda result: (result[:2], place[result[2:4]]))
+        yield from results
 
 
 def count_progress(engine: Engine, sweep: Sweep) -> Progress:
@@ -119,6 +124,16 @@ def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
     return [batch for batch in batches if batch.cells]
 
 
+def _checked(result: Result) -> Result:
+    if result.reason is None:
+        scores: Any = result[5:9]
+        if not (0 <= min(scores) <= max(scores) <= 1 and min(result.style_segments or [-1]) >= 0):
+            raise ValueError(result)
+    elif not isinstance(result.reason, str):
+        raise TypeError(result)
+    return result
+
+
 def _failed(connection: Connection, sweep: Sweep) -> list[sa.Row[Any]]:
     key = experiments.primary_key.columns
     query = sa.select(*key, experiments.c.reason).where(*_within(sweep), _IS_FAILED).order_by(*key)
@@ -138,7 +153,7 @@ def _count_by_point(engine: Engine, sweep: Sweep) -> dict[tuple[Point, str], int
 def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
     """Conditions for the sweep's study and cells. Its points are too many for a query."""
     return [
-        experiments.c.study_id == sweep.study_id,
+        experiments.c.study_id == id_of(sweep.study),
         experiments.c.model.in_(sweep.grid.models),
         experiments.c.classifier.in_(sweep.grid.classifiers),
     ]

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.store.database import exclusive, now, upsert
+from stylegrid.store.database import decoding, exclusive, now, upsert
 from stylegrid.store.schema import runs, studies, sweeps, tasks
-from stylegrid.store.sweeps import CANCELLED, DONE, RUNNING, Sweep
+from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, is_row_of, mark_done
 
 
 class Run(NamedTuple):
@@ -27,6 +27,7 @@ class Run(NamedTuple):
     method_version: int
     models: list[str]
     classifiers: list[str]
+    job_bytes: int = 0
 
 
 class Pace(NamedTuple):
@@ -47,18 +48,22 @@ class Deposed(Exception):
     """The sweep has stopped or was deleted, or another scheduler has taken over."""
 
 
-def take_lead(engine: Engine, sweep: Sweep, scheduler: str, lease: float) -> Run | None:
+def take_lead(
+    engine: Engine, sweep: Sweep, scheduler: str, lease: float, job_bytes: int = 0
+) -> Run | None:
     """Start a run, unless the sweep has stopped or another scheduler was seen within `lease` s."""
     with exclusive(engine) as connection:
         version = connection.scalar(
             sa.select(studies.c.method_version)
             .join_from(sweeps, studies)
-            .where(sweeps.c.id == sweep.id, sweeps.c.state == RUNNING)
+            .where(is_row_of(sweep), sweeps.c.state == RUNNING)
         )
         if version is None:
             return None
         keys = list(sweep.grid.models), list(sweep.grid.classifiers)
-        run = Run(sweep.id, f"stylegrid.{uuid.uuid4().hex[:16]}", sweep.name, version, *keys)
+        run = Run(
+            sweep.id, f"stylegrid.{uuid.uuid4().hex[:16]}", sweep.name, version, *keys, job_bytes
+        )
         values = {
             "scheduler": scheduler,
             "queue": run.queue,
@@ -94,11 +99,11 @@ def step_down(engine: Engine, run: Run) -> None:
             _drop_waiting(connection, run.sweep_id)
 
 
-def finish_run(engine: Engine, run: Run) -> None:
+def finish_run(engine: Engine, run: Run, sweep: Sweep) -> None:
     """End a run and mark its sweep as done, unless it has been deposed."""
     with exclusive(engine) as connection:
         if connection.execute(runs.delete().where(runs.c.queue == run.queue)).rowcount:
-            _stop(connection, run.sweep_id, DONE)
+            mark_done(connection, sweep)
             connection.execute(tasks.delete().where(tasks.c.sweep_id == run.sweep_id))
 
 
@@ -107,7 +112,8 @@ def cancel_sweep(engine: Engine, sweep: Sweep) -> bool:
     with exclusive(engine) as connection:
         connection.execute(runs.delete().where(runs.c.sweep_id == sweep.id))
         _drop_waiting(connection, sweep.id)
-        return _stop(connection, sweep.id, CANCELLED)
+        running = sweeps.update().where(is_row_of(sweep), sweeps.c.state == RUNNING)
+        return bool(connection.execute(running.values(state=CANCELLED)).rowcount)
 
 
 def open_runs(engine: Engine) -> list[Run]:
@@ -124,10 +130,11 @@ def open_runs(engine: Engine) -> list[Run]:
 def record_pace(engine: Engine, sweep: Sweep, pace: Pace) -> None:
     """Tell `status` how a local pool is doing."""
     with exclusive(engine) as connection:
-        if connection.scalar(sa.select(sweeps.c.state).where(sweeps.c.id == sweep.id)) == RUNNING:
+        if connection.scalar(sa.select(sweeps.c.state).where(is_row_of(sweep))) == RUNNING:
             _put(connection, sweep, {"pace": pace, "seen_at": now(engine)}, runs.c.queue.is_(None))
 
 
+@decoding("the progress of a sweep")
 def latest_pace(engine: Engine, sweep: Sweep) -> tuple[Pace, float] | None:
     """The sweep's pace as last reported, and how many seconds ago that was."""
     query = sa.select(runs.c.pace, now(engine) - runs.c.seen_at).where(runs.c.sweep_id == sweep.id)
@@ -141,12 +148,8 @@ def _put(
 ) -> bool:
     insert = upsert(connection.dialect.name, runs).values(sweep_id=sweep.id, **values)
     put = insert.on_conflict_do_update(index_elements=["sweep_id"], set_=values, where=replaces)
-    return connection.scalar(put.returning(runs.c.sweep_id)) is not None
-
-
-def _stop(connection: Connection, sweep_id: int, state: str) -> bool:
-    running = sweeps.update().where(sweeps.c.id == sweep_id, sweeps.c.state == RUNNING)
-    return bool(connection.execute(running.values(state=state)).rowcount)
+    # Not RETURNING, which SQLite has only from 3.35.
+    return bool(connection.execute(put.execution_options(preserve_rowcount=True)).rowcount)
 
 
 def _drop_waiting(connection: Connection, sweep_id: int, *only: sa.ColumnElement[bool]) -> None:

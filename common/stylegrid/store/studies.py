@@ -1,58 +1,81 @@
 """Studies and their melodies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
+from stylegrid.errors import Damaged
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
 from stylegrid.store import schema
-from stylegrid.store.database import exclusive, upsert
+from stylegrid.store.database import Vanished, decoding, exclusive, upsert
 from stylegrid.store.schema import files, studies
 
 
-def save_study(engine: Engine, study: Study, melodies: Sequence[Melody]) -> int:
-    """The study's id, after storing it if it is new."""
-    with exclusive(engine) as connection:
-        known = connection.scalar(sa.select(studies.c.id).where(studies.c.digest == study.digest))
-        return int(known or _insert(connection, study, melodies))
+def id_of(digest: str) -> sa.ScalarSelect[int]:
+    """A study's id, as part of a query."""
+    return sa.select(studies.c.id).where(studies.c.digest == digest).scalar_subquery()
 
 
-def load_study(engine: Engine, study_id: int) -> Study:
-    with engine.connect() as connection:
-        study = connection.execute(studies.select().where(studies.c.id == study_id)).one()
-        query = files.select().where(files.c.study_id == study_id).order_by(files.c.position)
+def save_study(engine: Engine, study: Study, melodies: Sequence[Melody]) -> str:
+    """The digest of the stored study, after storing it if it is new.
+
+    One that another version of the reader gave the same melodies is the same study.
+    """
+    with decoding("its studies"), exclusive(engine) as connection:
+        stored = connection.execute(sa.select(studies.c.reader_version, studies.c.digest)).all()
+        for version in sorted({version for version, _ in stored}):
+            digest = replace(study, reader_version=version).digest
+            if (version, digest) in stored:
+                return digest
+        _insert(connection, study, melodies)
+    return study.digest
+
+
+def load_study(engine: Engine, digest: str) -> Study:
+    with decoding("a study"), engine.connect() as connection:
+        stored = connection.execute(studies.select().where(studies.c.digest == digest)).first()
+        if not stored:
+            raise Vanished(engine)
+        query = files.select().where(files.c.study_id == stored.id).order_by(files.c.position)
         rows = connection.execute(query).all()
-    held_out = np.zeros((study.fold_count, len(rows)), np.bool_)
-    for row in rows:
-        held_out[row.tested_in, row.position] = True
-    return Study(
-        names=tuple(row.name for row in rows),
-        labels=tuple(row.style for row in rows),
-        cards=tuple(row.card for row in rows),
-        melodies=tuple(row.melody for row in rows),
-        held_out=held_out,
-        seed=study.seed,
-        reader_version=study.reader_version,
-        method_version=study.method_version,
-    )
+        held_out = np.zeros((stored.fold_count, len(rows)), np.bool_)
+        for row in rows:
+            held_out[row.tested_in, row.position] = True
+        study = Study(
+            names=tuple(row.name for row in rows),
+            labels=tuple(row.style for row in rows),
+            cards=tuple(row.card for row in rows),
+            melodies=tuple(row.melody for row in rows),
+            held_out=held_out,
+            seed=stored.seed,
+            reader_version=stored.reader_version,
+            method_version=stored.method_version,
+        )
+        if study.digest != digest:
+            raise Damaged("a study does not match its digest")
+    return study
 
 
-def load_melodies(engine: Engine, study_id: int) -> list[Melody]:
+def load_melodies(engine: Engine, digest: str) -> list[Melody]:
     """One for each of the study's files, in their order."""
     query = (
         sa.select(schema.melodies.c.content)
-        .join_from(files, schema.melodies)
-        .where(files.c.study_id == study_id)
+        .outerjoin_from(files, schema.melodies)
+        .where(files.c.study_id == id_of(digest))
         .order_by(files.c.position)
     )
-    with engine.connect() as connection:
-        return [Melody.from_bytes(content) for content in connection.scalars(query)]
+    with decoding("a melody"), engine.connect() as connection:
+        melodies = [Melody.from_bytes(content) for content in connection.scalars(query)]
+    if not melodies:
+        raise Vanished(engine)
+    return melodies
 
 
-def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) -> int:
+def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) -> None:
     connection.execute(
         upsert(connection.dialect.name, schema.melodies).on_conflict_do_nothing(),
         [{"digest": melody.digest, "content": melody.to_bytes()} for melody in melodies],
@@ -64,7 +87,8 @@ def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) ->
         reader_version=study.reader_version,
         method_version=study.method_version,
     )
-    study_id: int = connection.execute(insert.returning(studies.c.id)).scalar_one()
+    connection.execute(insert)
+    study_id = connection.scalar(sa.select(id_of(study.digest)))
     rows = [
         {
             "study_id": study_id,
@@ -78,4 +102,3 @@ def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) ->
         for position, name in enumerate(study.names)
     ]
     connection.execute(files.insert(), rows)
-    return study_id

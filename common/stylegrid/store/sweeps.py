@@ -12,8 +12,9 @@ from sqlalchemy import Connection, Engine
 from stylegrid.descriptors.point import Point
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
-from stylegrid.store.database import exclusive, shown
+from stylegrid.store.database import Vanished, decoding, exclusive, shown
 from stylegrid.store.schema import experiments, files, melodies, studies, sweeps
+from stylegrid.store.studies import id_of
 
 RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
 
@@ -22,12 +23,13 @@ RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
 class Sweep:
     """`provenance` has the `settings`, the `command` and the `versions` that reproduce it.
 
-    `inputs` is a digest of the files and settings that its study was last made from.
+    `study` is its study's digest, and `inputs` one of the files and settings that it was last made
+    from.
     """
 
     id: int
     name: str
-    study_id: int
+    study: str
     state: str
     started_at: datetime
     grid: Grid
@@ -35,9 +37,18 @@ class Sweep:
     inputs: str
 
 
+def is_row_of(sweep: Sweep) -> sa.ColumnElement[bool]:
+    """The condition for a sweep's row. An id alone could be another's, in a new database."""
+    return sa.and_(
+        sweeps.c.id == sweep.id,
+        sweeps.c.name == sweep.name,
+        sweeps.c.study_id == id_of(sweep.study),
+    )
+
+
 def start_sweep(
     engine: Engine,
-    study_id: int,
+    study: str,
     grid: Grid,
     provenance: dict[str, Any],
     facts: Sequence[dict[str, Any]],
@@ -45,7 +56,7 @@ def start_sweep(
     stem: str,
     inputs: str = "",
 ) -> Sweep:
-    """Make the sweep, or find it and make it the latest. Its state is not changed.
+    """Make the sweep, or find it and make it the latest. A cancelled one stays so.
 
     A named sweep's grid may grow. Without a name, it is the sweep with this very study and grid, or
     a new one named after `stem`.
@@ -59,20 +70,19 @@ def start_sweep(
     with exclusive(engine) as connection:
         known = {sweep.name: sweep for sweep in _select(connection)}
         if name is None:
-            same = (
-                one.name for one in known.values() if (one.study_id, one.grid) == (study_id, grid)
-            )
+            same = (one.name for one in known.values() if (one.study, one.grid) == (study, grid))
             numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
             name = next(same, None) or next(free for free in numbered if free not in known)
         if old := known.get(name):
-            _check_continues(old, study_id, grid)
+            _check_continues(old, study, grid)
             if grid != old.grid:
-                values["provenance"] = provenance
+                state = RUNNING if old.state == DONE else old.state
+                values |= {"provenance": provenance, "state": state}
             connection.execute(sweeps.update().where(sweeps.c.id == old.id).values(values))
         else:
             values |= {
                 "name": name,
-                "study_id": study_id,
+                "study_id": id_of(study),
                 "state": RUNNING,
                 "provenance": provenance,
             }
@@ -81,7 +91,7 @@ def start_sweep(
 
 
 def make_latest(engine: Engine, sweep: Sweep) -> None:
-    update = sweeps.update().where(sweeps.c.id == sweep.id).values(started_at=datetime.now(UTC))
+    update = sweeps.update().where(is_row_of(sweep)).values(started_at=datetime.now(UTC))
     with engine.begin() as connection:
         connection.execute(update)
 
@@ -106,45 +116,56 @@ def find_sweep(engine: Engine, name: str | None = None) -> Sweep:
 def reload_sweep(engine: Engine, sweep: Sweep) -> Sweep:
     """The sweep as it stands now."""
     with engine.connect() as connection:
-        if found := _select(connection, sweeps.c.id == sweep.id):
+        if found := _select(connection, is_row_of(sweep)):
             return found[0]
-    raise InputError(f"sweep {sweep.name!r} was deleted while it ran")
+    raise Vanished(engine, f"sweep {sweep.name!r}")
 
 
 def load_facts(engine: Engine, sweep: Sweep) -> list[dict[str, Any]]:
     """What was read from each file of the sweep's corpus, as `inspect` gives it."""
-    with engine.connect() as connection:
-        return list(
-            connection.scalar(sa.select(sweeps.c.facts).where(sweeps.c.id == sweep.id)) or []
-        )
+    with decoding("the account of a sweep's files"), engine.connect() as connection:
+        facts = list(connection.scalar(sa.select(sweeps.c.facts).where(is_row_of(sweep))) or [])
+        if any(row.keys() != facts[0].keys() for row in facts):
+            raise KeyError
+    return facts
 
 
-def state_of(engine: Engine, sweep: Sweep) -> str | None:
-    """The state now; None once the sweep is deleted."""
+def state_of(engine: Engine, sweep: Sweep) -> str:
+    """The state now."""
     with engine.connect() as connection:
-        query = sa.select(sweeps.c.state).where(sweeps.c.id == sweep.id)
-        state: str | None = connection.scalar(query)
+        state: str | None = connection.scalar(sa.select(sweeps.c.state).where(is_row_of(sweep)))
+    if state is None:
+        raise Vanished(engine, f"sweep {sweep.name!r}")
     return state
+
+
+def mark_done(connection: Connection, sweep: Sweep) -> None:
+    """In an exclusive transaction, end a running sweep, unless its grid has grown meanwhile."""
+    running = is_row_of(sweep), sweeps.c.state == RUNNING
+    if [stored.grid for stored in _select(connection, *running)] == [sweep.grid]:
+        connection.execute(sweeps.update().where(*running).values(state=DONE))
 
 
 def set_state(engine: Engine, sweep: Sweep, state: str) -> None:
     with engine.begin() as connection:
-        connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(state=state))
+        connection.execute(sweeps.update().where(is_row_of(sweep)).values(state=state))
 
 
 def delete_sweep(engine: Engine, sweep: Sweep) -> None:
     """Delete a sweep, and the results, study and melodies that no other sweep uses."""
     with exclusive(engine) as connection:
-        connection.execute(sweeps.delete().where(sweeps.c.id == sweep.id))
-        others = _select(connection, sweeps.c.study_id == sweep.study_id)
+        connection.execute(sweeps.delete().where(is_row_of(sweep)))
+        others = _select(connection, sweeps.c.study_id == id_of(sweep.study))
         if not others:
-            connection.execute(studies.delete().where(studies.c.id == sweep.study_id))
+            connection.execute(studies.delete().where(studies.c.digest == sweep.study))
             used = sa.exists().where(files.c.melody == melodies.c.digest)
             connection.execute(melodies.delete().where(~used))
             return
         kept = [(set(other.grid.points), set(other.grid.cells)) for other in others]
         key = experiments.primary_key.columns
-        rows = connection.execute(sa.select(*key).where(experiments.c.study_id == sweep.study_id))
+        rows = connection.execute(
+            sa.select(*key).where(experiments.c.study_id == id_of(sweep.study))
+        )
         unused = [
             row._asdict()
             for row in rows
@@ -155,8 +176,8 @@ def delete_sweep(engine: Engine, sweep: Sweep) -> None:
             connection.execute(experiments.delete().where(*matches), unused)
 
 
-def _check_continues(old: Sweep, study_id: int, grid: Grid) -> None:
-    if old.study_id != study_id:
+def _check_continues(old: Sweep, study: str, grid: Grid) -> None:
+    if old.study != study:
         cause = "has other files, labels or folds"
     elif not grid.covers(old.grid):
         cause = "has experiments that this grid lacks, or used another version of a plug-in"
@@ -165,18 +186,21 @@ def _check_continues(old: Sweep, study_id: int, grid: Grid) -> None:
     raise InputError(f"sweep {old.name!r} {cause}: choose another name, or delete it first")
 
 
+@decoding("a sweep")
 def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Sweep]:
     columns = [column for column in sweeps.c if column.name != "facts"]
-    query = sa.select(*columns).where(*conditions).order_by(sweeps.c.started_at, sweeps.c.id)
+    query = sa.select(*columns, studies.c.digest).outerjoin_from(sweeps, studies).where(*conditions)
     found = []
-    for row in connection.execute(query):
-        points = tuple(Point(*point) for point in row.grid["points"])
+    for row in connection.execute(query.order_by(sweeps.c.started_at, sweeps.c.id)):
+        points = tuple(Point(omega, float(delta)) for omega, delta in row.grid["points"])
         grid = Grid(points, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
         # SQLite keeps no time zone.
         started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)
+        provenance = {key: row.provenance[key] for key in ("settings", "command", "versions")}
+        texts = row.name, row.digest, *(provenance["settings"][key] for key in ("corpus", "keys"))
+        if row.state not in (RUNNING, CANCELLED, DONE) or {*map(type, texts)} != {str}:
+            raise ValueError(row.state)
         found.append(
-            Sweep(
-                row.id, row.name, row.study_id, row.state, started, grid, row.provenance, row.inputs
-            )
+            Sweep(row.id, row.name, row.digest, row.state, started, grid, provenance, row.inputs)
         )
     return found

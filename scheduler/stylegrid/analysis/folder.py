@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
+from stylegrid.analysis.tables.output import check_output
 from stylegrid.errors import InputError
 from stylegrid.store.portable import check_nothing_is_lost, export_sweep
 from stylegrid.store.sweeps import Sweep
@@ -40,10 +41,12 @@ def write_folder(engine: Engine, sweep: Sweep, folder: Path) -> Iterator[Path]:
 
 
 def _are_free(engine: Engine, sweep: Sweep, paths: list[Path]) -> bool:
-    if not paths[0].is_file():
-        return not any(path.exists() for path in paths)
+    if not paths[0].is_file() and any(path.exists() for path in paths):
+        return False
     try:
         check_nothing_is_lost(engine, sweep, paths[0])
+        for path in paths[1:]:
+            check_output(path, Path(sweep.provenance["settings"]["corpus"]), (path.suffix,))
     except InputError:
         return False
     return True

@@ -8,8 +8,8 @@ import io
 import logging
 import os
 import pkgutil
+import re
 import sys
-from typing import NoReturn
 
 import click
 
@@ -40,7 +40,8 @@ def stylegrid() -> None:
     """How well can a melody's style be recognised from simple statistics?"""
 
 
-def main() -> NoReturn:
+def run() -> int:
+    """Run the command that was typed, and give its exit status."""
     # Imports and results make many objects and little garbage; collecting took a tenth of a sweep.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -56,25 +57,28 @@ def main() -> NoReturn:
         status = stylegrid(prog_name="stylegrid", standalone_mode=False)
         # Now, because a failure at exit could not be reported.
         print(end="", flush=True)
-        sys.exit(status)
+        return int(status or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        sys.exit(2)
+        return 2
     except click.ClickException as error:
-        _stop(error.format_message(), error.exit_code)
+        return _stop(error.format_message(), error.exit_code)
     except InputError as error:
-        _stop(str(error), 2)
-    except click.Abort:
-        _stop("interrupted", 130)
+        return _stop(str(error), 2)
+    except MemoryError:
+        return _stop("out of memory: give a larger delta, fewer descriptors or fewer jobs", 2)
+    except click.Abort as error:
+        # click takes the end of any file for the user's Ctrl-D.
+        raise error.__cause__ or error from None
     except BrokenPipeError:
         # The reader, such as `head`, has gone.
         _drop_output()
-        sys.exit(1)
+        return 1
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         _drop_output()
-        _stop(f"{error.filename or 'the output'}: cannot be written: {error.strerror}", 2)
+        return _stop(f"{error.filename or 'the output'}: cannot be written: {error.strerror}", 2)
 
 
 def _drop_output() -> None:
@@ -82,6 +86,8 @@ def _drop_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _stop(message: str, status: int) -> NoReturn:
-    click.echo(f"stylegrid: {printable(' '.join(message.splitlines()))}", err=True)
-    sys.exit(status)
+def _stop(message: str, status: int) -> int:
+    # A URL that was given in the wrong place comes back in the message, with its password.
+    message = re.sub(r"([:;]/+[^\s:;/]*[:;])\S+@", r"\1***@", " ".join(message.splitlines()))
+    click.echo(f"stylegrid: {printable(message)}", err=True)
+    return status

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Engine
 
-from stylegrid.experiment.counts import unpack
+from stylegrid.experiment.counts import counts_of
 from stylegrid.experiment.grid import Grid
 from stylegrid.experiment.result import Result
 from stylegrid.experiment.scores import covers_every_style
@@ -16,13 +16,13 @@ from stylegrid.store.sweeps import Sweep
 
 def best_of(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:
     """The first of the highest balanced accuracy, among those that tested every style."""
-    study = load_study(engine, sweep.study_id)
+    study = load_study(engine, sweep.study)
     left = [one for one in results if one.accuracy is not None and all(one.style_segments or [0])]
     while left:
         best = max(left, key=lambda result: result.balanced_accuracy or 0)
         alone = replace(sweep, grid=Grid((best.point,), (best.model,), (best.classifier,)))
-        packed = [one.counts for one in load_results(engine, alone, counts=True) if one.counts]
-        if packed and covers_every_style(study, unpack(study, packed))[0]:
+        stored = [one for one in load_results(engine, alone, counts=True) if one.counts]
+        if stored and covers_every_style(study, counts_of(study, stored))[0]:
             return best
         # Which files are tested depends on the point alone.
         left = [one for one in left if one.point != best.point]

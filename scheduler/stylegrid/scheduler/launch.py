@@ -1,16 +1,22 @@
 """A sweep from its settings to its end."""
 
+import logging
 import os
+from dataclasses import replace
 
 from stylegrid.errors import InputError
+from stylegrid.memory import check_fits
 from stylegrid.scheduler.finished import find_finished
 from stylegrid.scheduler.local import run_locally
 from stylegrid.scheduler.plan import make_plan, register
 from stylegrid.scheduler.settings import Settings
+from stylegrid.scheduler.workload import job_bytes
 from stylegrid.store.database import Database, database_url, open_store
 from stylegrid.store.sweeps import Sweep, reload_sweep
 
 TASK_SIZES = ("experiment", "point")
+
+_log = logging.getLogger(__name__)
 
 
 def run_sweep(
@@ -47,10 +53,16 @@ def run_sweep(
     if finished := find_finished(settings, db):
         return finished
     plan = make_plan(settings, jobs)
+    if not broker:
+        check_fits(job_bytes(plan.melodies, plan.grid), "one job of this sweep")
     with open_store(db, create=True) as engine:
         sweep = register(engine, plan)
         if broker:
             run_on_queue(engine, sweep, plan, queue, lease, task_size == "point", retry, progress)
         else:
             run_locally(engine, sweep, plan, jobs, progress)
-        return reload_sweep(engine, sweep)
+        stored = reload_sweep(engine, sweep)
+    if broker or stored.grid == sweep.grid:
+        return stored
+    _log.warning("Another command has widened sweep %s, and computes the rest.", sweep.name)
+    return replace(stored, grid=sweep.grid)

@@ -14,7 +14,8 @@ from stylegrid.classifiers.catalogue import (
     resolve_classifier,
 )
 from stylegrid.corpus.corpus import Corpus
-from stylegrid.corpus.reading import READER_VERSION, read_corpus
+from stylegrid.corpus.loading import READER_VERSION
+from stylegrid.corpus.reading import read_corpus
 from stylegrid.descriptors.models import resolve_model
 from stylegrid.errors import InputError
 from stylegrid.experiment import METHOD_VERSION

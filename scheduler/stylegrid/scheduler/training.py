@@ -54,7 +54,7 @@ def train_best(
     with open_store(db) as engine:
         found = find_sweep(engine, sweep)
         results = list(load_results(engine, found))
-        study, melodies = load_study(engine, found.study_id), load_melodies(engine, found.study_id)
+        study, melodies = load_study(engine, found.study), load_melodies(engine, found.study)
         best = best_of(engine, found, results)
     if best is None:
         raise InputError(f"sweep {found.name!r} has no experiment with a score for every style")

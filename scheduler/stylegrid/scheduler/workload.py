@@ -10,8 +10,11 @@ import numpy as np
 from stylegrid.classifiers.catalogue import COMPILED
 from stylegrid.descriptors.models import DESCRIPTORS, resolve_model
 from stylegrid.descriptors.point import WHOLE, Point
-from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.experiment.footprint import footprint
+from stylegrid.experiment.grid import Batch, Cell, Grid
 from stylegrid.music.melody import Melody
+from stylegrid.processes import JOB_BYTES
+from stylegrid.worker.tables import by_table, finest_point
 
 # What a segment costs, relative to `nn`.
 _BAYES = 0.1
@@ -67,6 +70,14 @@ class Workload:
                     gathered, cost = [], 0.0
             if gathered:
                 yield Share(tuple(gathered))
+
+
+def job_bytes(melodies: Sequence[Melody], grid: Grid) -> int:
+    """The most memory that one process takes for any experiment of a grid."""
+    models = [resolve_model(key).descriptors for key in grid.models]
+    # A worker's table has the windows of all the shifts that share a denominator.
+    points = [finest_point(points) for points in by_table(grid.points)]
+    return JOB_BYTES + footprint(melodies, points, models, grid.classifiers)
 
 
 @cache

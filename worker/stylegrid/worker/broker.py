@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -35,13 +36,14 @@ class Broker:
             port, self.number = parts.port or 6379, int(parts.path.strip("/") or 0)
         except ValueError:
             raise InputError(f"{advice}; in a password, write / as %2F and # as %23") from None
-        if parts.scheme not in ("redis", "rediss") or not parts.hostname or parts.fragment:
+        is_host = parts.hostname and not re.search("[;=]", parts.hostname)
+        if parts.scheme not in ("redis", "rediss") or not is_host or parts.fragment:
             raise InputError(advice)
         options = dict(parse_qsl(parts.query, keep_blank_values=True))
         if options.keys() - set(_TLS_OPTIONS if parts.scheme == "rediss" else ()):
             raise InputError(f"{advice}; only rediss:// takes options: {', '.join(_TLS_OPTIONS)}")
 
-        host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+        host = f"[{parts.hostname}]" if ":" in str(parts.hostname) else parts.hostname
         place = f"{host}:{port}/{self.number}"
         user, self._password = unquote(parts.username or ""), unquote(parts.password or "")
         login = (

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from redis import RedisError
@@ -17,6 +18,8 @@ from stylegrid.descriptors.models import resolve_model
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.result import KILLED
+from stylegrid.memory import available_bytes, shortage
+from stylegrid.processes import JOB_BYTES, usable_jobs
 from stylegrid.store.database import shown
 from stylegrid.store.leases import fail_orphans
 from stylegrid.store.runs import Run, open_runs
@@ -35,10 +38,19 @@ class Heartbeat:
     """Beats in threads of the worker's main process, so neither a task nor Celery can stall it."""
 
     def __init__(
-        self, engine: Engine, broker: Broker, worker: Worker, health_file: Path | None = None
+        self,
+        engine: Engine,
+        broker: Broker,
+        worker: Worker,
+        jobs: int | None,
+        health_file: Path | None,
     ) -> None:
         self._engine, self._broker, self._worker = engine, broker, worker
         self._health_file = health_file
+        # Now, before its own processes have taken any.
+        self._memory = available_bytes()
+        self._jobs_for = cache(lambda job_bytes: usable_jobs(jobs, job_bytes, self._memory))
+        self._worker = worker._replace(jobs=self._jobs_for(JOB_BYTES))
         self._database_link, self._broker_link = Link(engine), Link(broker)
         self._answer = (worker.id, worker.name, shown(engine.url))
         self._runs: list[Run] = []
@@ -65,15 +77,23 @@ class Heartbeat:
             with suppress(DBAPIError):
                 sign_off(self._engine, self._worker)
 
+    def jobs(self) -> int:
+        """How many processes fit in memory with the work of the latest `queues`."""
+        return self._worker.jobs
+
     def queues(self) -> set[str]:
         """The queues of the runs that this worker can serve. It may import a classifier."""
         runs = self._runs
         self._objections = {
-            run.queue: self._objections[run.queue] if run.queue in self._objections else _judge(run)
+            run.queue: self._objections[run.queue]
+            if run.queue in self._objections
+            else _judge(run, self._memory)
             for run in runs
         }
         refusals = {run.sweep_name: why for run in runs if (why := self._objections[run.queue])}
-        self._worker = self._worker._replace(refusals=refusals)
+        needs = [run.job_bytes for run in runs if run.sweep_name not in refusals]
+        jobs = self._jobs_for(max([JOB_BYTES, *needs]))
+        self._worker = self._worker._replace(refusals=refusals, jobs=jobs)
         return {queue for queue, why in self._objections.items() if not why}
 
     def _visit_database(self) -> None:
@@ -120,7 +140,7 @@ class Heartbeat:
         return thread
 
 
-def _judge(run: Run) -> str | None:
+def _judge(run: Run, memory: int) -> str | None:
     """Why this worker's results would not be those that the run asks for, if they would not."""
     try:
         if run.method_version != METHOD_VERSION:
@@ -128,6 +148,8 @@ def _judge(run: Run) -> str | None:
                 f"the sweep uses version {run.method_version} of the method, and the worker "
                 f"version {METHOD_VERSION}; install the same stylegrid on both"
             )
+        if run.job_bytes > memory:
+            raise InputError(shortage("one job", run.job_bytes, memory))
         for key in run.models:
             resolve_model(key)
         for key in run.classifiers:

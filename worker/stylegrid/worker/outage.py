@@ -10,7 +10,7 @@ from redis import RedisError
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from stylegrid.store.database import explain, is_outage, shown
+from stylegrid.store.database import explain, is_gone, is_outage, shown
 from stylegrid.worker.broker import Broker
 
 Value = TypeVar("Value")
@@ -19,10 +19,13 @@ _log = logging.getLogger(__name__)
 
 
 class Link:
-    """The link to a server. It says once that it is down, and once that it is back."""
+    """The link to a server. It says once that it is down, and once that it is back.
 
-    def __init__(self, server: Engine | Broker) -> None:
-        self.is_up = True
+    Unless it `outlives` its database, one that was removed is an error, and no outage.
+    """
+
+    def __init__(self, server: Engine | Broker, outlives: bool = True) -> None:
+        self.is_up, self._outlives = True, outlives
         self._server = server
 
     @contextmanager
@@ -35,6 +38,8 @@ class Link:
             if isinstance(server, Broker) and isinstance(error, RedisError):
                 cause = server.explain(error)
             elif isinstance(server, Engine) and isinstance(error, DBAPIError) and is_outage(error):
+                if not self._outlives and is_gone(server, error):
+                    raise
                 cause = explain(server, error)
             else:
                 raise

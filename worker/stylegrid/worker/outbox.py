@@ -25,12 +25,11 @@ class Outbox:
 
     def __init__(self, leases: Leases) -> None:
         self._leases = leases
-        self._entries: queue.Queue[tuple[int, tuple[int, str], list[Result]]]
+        self._entries: queue.Queue[tuple[int, str, list[Result]]]
         self._entries = queue.Queue(_MOST_TASKS)
         threading.Thread(target=self._store_for_ever, daemon=True).start()
 
-    def add(self, task_id: int, study: tuple[int, str], results: list[Result]) -> None:
-        """`study` is an id and a digest."""
+    def add(self, task_id: int, study: str, results: list[Result]) -> None:
         self._entries.put((task_id, study, results))
 
     def _store_for_ever(self) -> None:
@@ -43,6 +42,6 @@ class Outbox:
                 # Two sweeps may have sent the same experiment, and a statement takes a key once.
                 results = {result[:4]: result for some in lists for result in some}
                 try:
-                    persist(self._leases.finish, list(ids), study[0], list(results.values()))
+                    persist(self._leases.finish, list(ids), study, list(results.values()))
                 except DBAPIError as error:
                     _log.warning("Could not store results: %s", describe(error.orig or error))

@@ -14,16 +14,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from celery import Celery, signals
+import billiard
+from celery import Celery, shared_task, signals
 from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown
+from celery.worker.state import maybe_shutdown, reserved_requests
 from kombu.transport.virtual import QoS
 
 from stylegrid import plugins
 from stylegrid.classifiers import catalogue
 from stylegrid.descriptors import plugin
 from stylegrid.errors import InputError
-from stylegrid.processes import usable_cores
 from stylegrid.store.database import Database, connect, open_store, shown
 from stylegrid.store.workers import Worker
 from stylegrid.worker.app import IDLE_QUEUE, make_app
@@ -31,6 +31,8 @@ from stylegrid.worker.broker import TASK_NAME, Broker
 from stylegrid.worker.heartbeat import Heartbeat
 from stylegrid.worker.runner import use_one_thread
 from stylegrid.worker.task import ExperimentFailed, Performer
+
+_DATABASE, _WORKER = "STYLEGRID_DB", "STYLEGRID_WORKER_ID"
 
 _log = logging.getLogger(__name__)
 
@@ -48,27 +50,39 @@ def serve(
     broker.check()
     with open_store(db, create=True) as engine:
         name = f"{os.getpid()}@{socket.gethostname()}"
-        worker = Worker(uuid.uuid4().hex, name, usable_cores(jobs), {})
+        worker = Worker(uuid.uuid4().hex, name, 0, {})
+        # For children that are spawned, as on macOS, and so share nothing but the environment.
+        os.environ[_DATABASE] = str(db or os.environ.get(_DATABASE, ""))
+        os.environ[_WORKER] = worker.id
         _load_for_children()
-        # First called in each child, which must not share this process's connections.
-        performer = cache(lambda: Performer(connect(db), worker.id))
-
-        def experiment(*arguments: Any) -> str:
-            return performer().perform(*arguments)
-
         app = make_app(broker)
-        app.task(name=TASK_NAME, throws=(ExperimentFailed,), shared=False)(experiment)
-        heartbeat = Heartbeat(engine, broker, worker, health_file)
+        app.conf.include = [__name__]
+        heartbeat = Heartbeat(engine, broker, worker, jobs, health_file)
         with heartbeat.beating():
+            jobs = heartbeat.jobs()
             _log.info(
                 "Worker %s is ready with %d job%s, on %s and %s.",
-                *(name, worker.jobs, "s" * (worker.jobs > 1), broker.name, shown(engine.url)),
+                *(name, jobs, "s" * (jobs > 1), broker.name, shown(engine.url)),
             )
-            return run_celery(app, name, worker.jobs, heartbeat.queues)
+            return run_celery(app, name, heartbeat.jobs, heartbeat.queues)
 
 
-def run_celery(app: Celery, name: str, jobs: int, queues: Callable[[], set[str]]) -> int:
-    """Run a prefork worker that takes from whichever `queues()` there are at the moment."""
+@shared_task(name=TASK_NAME, throws=(ExperimentFailed,))  # type: ignore[untyped-decorator]
+def experiment(*arguments: Any) -> str:
+    return _performer().perform(*arguments)
+
+
+@cache
+def _performer() -> Performer:
+    """First called in each child, which must not share its parent's connections."""
+    _load_for_children()
+    return Performer(connect(os.environ[_DATABASE]), os.environ[_WORKER])
+
+
+def run_celery(
+    app: Celery, name: str, jobs: Callable[[], int], queues: Callable[[], set[str]]
+) -> int:
+    """Run a prefork worker with the `jobs()` and `queues()` that are wanted at each moment."""
 
     class Follower(Consumer):  # type: ignore[misc]
         def register_with_event_loop(self, hub: Any) -> None:
@@ -77,11 +91,23 @@ def run_celery(app: Celery, name: str, jobs: int, queues: Callable[[], set[str]]
 
         def follow(self) -> None:
             wanted = queues() | {IDLE_QUEUE}
+            if not self.resize(jobs() - self.pool.num_processes):
+                wanted = {IDLE_QUEUE}
             current = {queue.name for queue in self.task_consumer.queues}
             for queue in wanted - current:
                 self.add_task_queue(queue)
             for queue in current - wanted:
                 self.cancel_task_queue(queue)
+
+        def resize(self, change: int) -> bool:
+            """False while it must wait: only processes with no task can be ended."""
+            ending = len(self.pool.info["processes"]) > self.pool.num_processes
+            if change < 0 and (reserved_requests or ending):
+                return False
+            if change:
+                (self.pool.grow if change > 0 else self.pool.shrink)(abs(change))
+                self._update_prefetch_count(change)
+            return True
 
         def ensure_connected(self, connection: Any) -> Any:
             # Celery's own pauses grow to half a minute.
@@ -90,13 +116,16 @@ def run_celery(app: Celery, name: str, jobs: int, queues: Callable[[], set[str]]
             )
 
     _quieten_celery()
+    if billiard.get_start_method() != "fork":
+        # Or Celery takes a spawned child for a forked one, which has its tasks set up already.
+        os.environ["FORKED_BY_MULTIPROCESSING"] = "1"
     # The scheduler resends what a worker drops. kombu's own try dumps a file when Redis is down.
     QoS.restore_at_shutdown = False
     # Or the collector's visits would copy the shared pages into every child.
     gc.freeze()
     worker = app.Worker(
         hostname=name,
-        concurrency=jobs,
+        concurrency=jobs(),
         pool_cls="prefork",
         consumer_cls=Follower,
         without_mingle=True,

@@ -81,11 +81,24 @@ class Tables:
     def _build(self, point: Point, outgrown: Table | None) -> Table:
         cells_per_bar = point.shift.denominator
         if outgrown:
-            step = math.gcd(point.shift.numerator, outgrown.point.shift.numerator)
-            point = Point(point.omega, step / cells_per_bar)
+            point = finest_point([point, outgrown.point])
         if cells_per_bar not in self._rulers:
             self._rulers[cells_per_bar] = Ruler(self._notes, cells_per_bar)
         return Table(self._rulers[cells_per_bar], point)
+
+
+def by_table(points: Sequence[Point]) -> list[list[Point]]:
+    """The points that draw on one table, for each table."""
+    tables: dict[tuple[int, int], list[Point]] = {}
+    for point in points:
+        tables.setdefault(_shelf(point), []).append(point)
+    return list(tables.values())
+
+
+def finest_point(points: Sequence[Point]) -> Point:
+    """The point whose windows include those of all these, which draw on one table."""
+    step = math.gcd(*(point.shift.numerator for point in points))
+    return Point(points[0].omega, step / points[0].shift.denominator)
 
 
 def _shelf(point: Point) -> tuple[int, int]:

@@ -39,14 +39,14 @@ class Performer:
     def perform(
         self,
         task_id: int,
-        study: list[Any],
+        study: str,
         point: list[Any],
         cells: list[list[str]],
         quick: list[list[str]] | None,
     ) -> str:
         """Run a task and store its results. Returns a line for Flower.
 
-        `study` is its id and digest. A `quick` task costs less to repeat than to lease, so it takes
+        `study` is its digest. A `quick` task costs less to repeat than to lease, so it takes
         no lease. It lists models and classifiers that cost hardly more together than one does, so
         they are all computed, and kept for the next tasks.
         """
@@ -54,41 +54,35 @@ class Performer:
             return "skipped: done, cancelled or running elsewhere"
         batch = Batch(Point(*point), tuple(Cell(*cell) for cell in cells))
         try:
-            results = self._compute(study[0], study[1], batch, quick)
+            results = self._compute(study, batch, quick)
             if not any(result.failed for result in results):
                 if quick:
-                    self._outbox.add(task_id, (study[0], study[1]), results)
+                    self._outbox.add(task_id, study, results)
                 else:
-                    persist(self._leases.finish, [task_id], study[0], results)
+                    persist(self._leases.finish, [task_id], study, results)
                 return _headline(results)
         except Exception as error:
             cause = describe(error)
             results = [Result(*batch.point, *one, reason=cause, failed=True) for one in batch.cells]
-        persist(self._leases.fail, task_id, study[0], results)
+        persist(self._leases.fail, task_id, study, results)
         raise ExperimentFailed(next(result.reason for result in results if result.failed))
 
-    def _compute(
-        self, study_id: int, digest: str, batch: Batch, quick: list[list[str]] | None
-    ) -> list[Result]:
+    def _compute(self, digest: str, batch: Batch, quick: list[list[str]] | None) -> list[Result]:
         if not quick:
             for cell in batch.cells:
                 _prepare(cell)
-            return self._runner(study_id, digest).run(batch)
+            return self._runner(digest).run(batch)
         if self._spare_for != (digest, batch.point) or set(batch.cells) - self._spare.keys():
             together = Batch(batch.point, tuple(Cell(*keys) for keys in product(*quick)))
-            results = self._runner(study_id, digest).run(together)
+            results = self._runner(digest).run(together)
             self._spare = {Cell(*result[2:4]): result for result in results}
             self._spare_for = (digest, batch.point)
         return [self._spare[cell] for cell in batch.cells]
 
-    def _runner(self, study_id: int, digest: str) -> Runner:
-        # By digest, because a database that is made anew uses the same ids again.
+    def _runner(self, digest: str) -> Runner:
         if digest not in self._runners:
-            study = persist(load_study, self._engine, study_id)
-            runner = Runner(study, persist(load_melodies, self._engine, study_id))
-            if study.digest != digest:
-                raise LookupError("the task's study is not in this database")
-            self._runners[digest] = runner
+            study = persist(load_study, self._engine, digest)
+            self._runners[digest] = Runner(study, persist(load_melodies, self._engine, digest))
         return self._runners[digest]
 
 

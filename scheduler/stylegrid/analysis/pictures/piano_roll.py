@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from stylegrid.analysis.tables.output import check_output
 from stylegrid.corpus.corpus import Corpus, Facts
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.paper import degree
@@ -73,6 +74,7 @@ def save_piano_rolls(corpus: Corpus, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a piano roll is a .png, .svg or .pdf file")
+    check_output(path, suffixes=(suffix,))
     if suffix != ".pdf" and len(corpus.pieces) > 1:
         raise InputError(f"{path}: holds one melody; for {len(corpus.pieces)}, name a .pdf file")
     facts = {row["file"]: row for row in corpus.facts}

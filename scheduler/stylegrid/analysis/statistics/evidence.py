@@ -10,7 +10,7 @@ from stylegrid.analysis.statistics.resampling import RESAMPLES, Interval, Resamp
 from stylegrid.arrays import Bools, Floats, Ints, Singles
 from stylegrid.descriptors.point import WHOLE
 from stylegrid.experiment import scores
-from stylegrid.experiment.counts import unpack
+from stylegrid.experiment.counts import counts_of
 from stylegrid.experiment.grid import Grid
 from stylegrid.experiment.result import SCORES, Result
 from stylegrid.experiment.study import Study
@@ -81,8 +81,7 @@ class Evidence:
 
     def counts(self, result: Result) -> Ints:
         """Those of a leader, as one experiment by styles by tests."""
-        assert result.counts is not None
-        return unpack(self.study, [result.counts])
+        return counts_of(self.study, [result])
 
     def corrected(self) -> tuple[float, Interval]:
         """What picking the best experiment is worth on files that had no say in the choice.
@@ -103,7 +102,7 @@ class Evidence:
         for result in block:
             self.failed += result.failed
             self.done += not result.failed
-            if result.style_segments:
+            if result.style_segments and len(result.style_segments) == len(self.study.styles):
                 self.segments[self._points[result.point]] = result.style_segments
             if result.counts is None:
                 self.left_out[result.failed, result.reason or ""] += 1
@@ -111,7 +110,7 @@ class Evidence:
         if not scored:
             return
         study = self.study
-        counts = unpack(study, [result.counts or b"" for result in scored])
+        counts = counts_of(study, scored)
         shares = scores.file_shares(study, counts)
         whole = scores.covers_every_style(study, counts)
         if not whole.all():

@@ -46,8 +46,8 @@ class Findings:
 
     def __init__(self, engine: Engine, sweep: Sweep) -> None:
         self.sweep = sweep
-        self.study = load_study(engine, sweep.study_id)
-        self.melodies = load_melodies(engine, sweep.study_id)
+        self.study = load_study(engine, sweep.study)
+        self.melodies = load_melodies(engine, sweep.study)
         self.facts = load_facts(engine, sweep)
         self.evidence = Evidence(self.study, sweep.grid, load_results(engine, sweep, counts=True))
         self.bars = np.array([melody.bars for melody in self.melodies])

@@ -46,9 +46,12 @@ class Resamples:
         ]
         random = np.random.default_rng(study.seed)
         draws = np.zeros((count, len(place)), np.float32)
-        for files in self._members:
-            # Groups that span styles can leave a style with no card of its own, or none drawn.
-            if len(deck := files[self._cards[files] == files]):
+        decks = [files[self._cards[files] == files] for files in self._members]
+        if min(map(len, decks)) < 2:
+            # Groups that span styles can leave one too few of its own to draw from.
+            decks = [np.concatenate(decks)]
+        for deck in decks:
+            if len(deck):
                 chances = np.full(len(deck), 1 / len(deck))
                 draws[:, deck] = random.multinomial(max(len(deck) - 1, 1), chances, count)
         self.weights: Singles = draws[:, self._cards]

@@ -13,7 +13,7 @@ from stylegrid.analysis.tables import output
 from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Row, Table
 from stylegrid.errors import InputError
 from stylegrid.experiment import scores
-from stylegrid.experiment.counts import unpack
+from stylegrid.experiment.counts import counts_of
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import SCORES, Result
 from stylegrid.experiment.study import Study
@@ -46,7 +46,9 @@ def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experime
     Without a path, CSV goes to standard output.
     """
     path = None if path is None else user_path(path)
-    output.check_output(path, engine, (*output.FORMATS, ".db"))
+    suffixes = (*output.FORMATS, ".db")
+    output.check_output(path, engine, suffixes)
+    output.check_output(path, Path(sweep.provenance["settings"]["corpus"]), suffixes)
     total, done, failed = count_progress(engine, sweep)
     if path is not None and path.suffix.lower() == ".db":
         export_sweep(engine, sweep, path)
@@ -68,7 +70,7 @@ def _table(engine: Engine, sweep: Sweep, per: str) -> Table:
         columns |= {"accuracy": NUMBER, "baseline": NUMBER}
         rows = _fold_rows(engine, sweep)
     elif per == "file":
-        study = load_study(engine, sweep.study_id)
+        study = load_study(engine, sweep.study)
         columns = {"file": TEXT, "style": TEXT} | dict.fromkeys(("tests", "segments"), COUNT)
         columns |= {"accuracy": NUMBER, "melody_accuracy": NUMBER}
         columns |= {f"predicted_{style}": COUNT for style in study.styles}
@@ -88,8 +90,8 @@ def _key(result: Result) -> Row:
 
 
 def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
-    study = load_study(engine, sweep.study_id)
-    tables = Tables(load_melodies(engine, sweep.study_id))
+    study = load_study(engine, sweep.study)
+    tables = Tables(load_melodies(engine, sweep.study))
     point = None
     for result in load_results(engine, sweep, counts=True):
         key = _key(result)
@@ -100,7 +102,7 @@ def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
             point = result.point
             commonest = scores.baseline_counts(study, tables.at(point).select(point)[1][None])
             baselines = scores.fold_accuracies(study, commonest)[0].tolist()
-        counts = unpack(study, [result.counts])
+        counts = counts_of(study, [result])
         tested, right = (
             np.bincount(study.test_folds, by_test[0], len(baselines)).astype(np.int64).tolist()
             for by_test in (counts.sum(axis=1), scores.correct(study, counts))
@@ -115,7 +117,7 @@ def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
 def _file_rows(study: Study, result: Result) -> Iterator[Row]:
     if result.counts is None:
         return iter([(*_key(result), *[None] * (6 + len(study.styles)), result.reason)])
-    counts = unpack(study, [result.counts])
+    counts = counts_of(study, [result])
     tests, *predicted = (
         np.bincount(study.test_files, by_test, len(study.names)).astype(np.int64)
         for by_test in (counts[0].any(axis=0), *counts[0])

@@ -17,8 +17,10 @@ from stylegrid.descriptors.point import Point
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.separability import best_first, separability
 from stylegrid.errors import InputError
+from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.grid import items, make_points
 from stylegrid.files import user_path
+from stylegrid.memory import check_fits
 from stylegrid.music.melody import Melody
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 DEFAULT_OMEGA = 16
 _FILES_AT_ONCE = 200
+_VALUES_AT_ONCE = 2_000_000
 
 Bars = str | float
 
@@ -43,7 +46,7 @@ def features(
     `omega` and `delta` are in bars. Without `delta`, segments do not overlap. Durations are in
     pulses, 12 to a quarter note, and pitches in semitones.
     """
-    return output.data_frame(feature_table(path, omega, delta, model, keys, jobs))
+    return output.data_frame(feature_table(path, omega, delta, model, keys, jobs, streamed=False))
 
 
 def rank(
@@ -62,7 +65,13 @@ def rank(
 
 
 def feature_table(
-    path: str | Path, omega: Bars, delta: Bars | None, model: str | int, keys: str, jobs: int | None
+    path: str | Path,
+    omega: Bars,
+    delta: Bars | None,
+    model: str | int,
+    keys: str,
+    jobs: int | None,
+    streamed: bool = True,
 ) -> Table:
     from stylegrid.corpus.reading import read_files
 
@@ -71,6 +80,9 @@ def feature_table(
     if not corpus.pieces:
         cause = corpus.facts[0]["skipped"] if len(corpus.facts) == 1 else "no readable melody"
         raise InputError(f"{path}: {cause}")
+    melodies = [piece.melody for piece in corpus.pieces]
+    at_once = [max(melodies, key=lambda melody: melody.bars)] if streamed else melodies
+    check_fits(footprint(at_once, [point], [descriptors]), f"{path}: describing it")
     columns = {"file": TEXT, "style": TEXT} | dict.fromkeys(("start_bar", *descriptors), NUMBER)
     return Table(columns, _feature_rows(corpus.pieces, point, descriptors))
 
@@ -82,7 +94,9 @@ def rank_table(
 
     point, descriptors = one_point(omega, delta), _descriptors(model)
     corpus = read_corpus(user_path(path), keys=keys, jobs=jobs)
-    values, files, _ = describe([piece.melody for piece in corpus.pieces], point, descriptors)
+    melodies = [piece.melody for piece in corpus.pieces]
+    check_fits(footprint(melodies, [point], [descriptors], ["nn"]), f"{path}: ranking it")
+    values, files, _ = describe(melodies, point, descriptors)
     styles = np.array([corpus.styles.index(piece.style) for piece in corpus.pieces])[files]
     columns = {"rank": COUNT, "descriptor": TEXT, "separability": NUMBER, "paper_model": TEXT}
     moments = []
@@ -101,6 +115,8 @@ def rank_table(
 
 def one_point(omega: Bars, delta: Bars | None = None) -> Point:
     whole = str(omega).strip().lower() == "whole"
+    if whole and delta is not None:
+        raise InputError("delta needs an omega in bars: a whole melody is not shifted")
     shift = 1 if whole else omega if delta is None else delta
     points = make_points(omega, shift)
     if len(points) > 1 or len(items([omega, shift])) > 2:
@@ -112,11 +128,7 @@ def describe(
     melodies: Sequence[Melody], point: Point, descriptors: Sequence[str]
 ) -> tuple[Floats, Ints, Floats]:
     """Every segment's descriptors, the number of its melody, and the bar at which it starts."""
-    parts = []
-    for first in range(0, len(melodies), _FILES_AT_ONCE):
-        segments = cut(Notes(melodies[first : first + _FILES_AT_ONCE]), point)
-        values = describe_segments(segments, descriptors)
-        parts.append((values, segments.melody + first, segments.start_bar))
+    parts = _describe_in_parts(melodies, point, descriptors)
     values, files, starts = map(np.concatenate, zip(*parts, strict=True))
     return values, files, starts
 
@@ -138,12 +150,24 @@ def _descriptors(text: str | int) -> tuple[str, ...]:
     return model.descriptors
 
 
+def _describe_in_parts(
+    melodies: Sequence[Melody], point: Point, descriptors: Sequence[str]
+) -> Iterator[tuple[Floats, Ints, Floats]]:
+    first, size = 0, 0.0
+    for stop, melody in enumerate(melodies, 1):
+        size += (1 + melody.bars / (point.delta or melody.bars)) * len(descriptors)
+        if size > _VALUES_AT_ONCE or stop in (first + _FILES_AT_ONCE, len(melodies)):
+            segments = cut(Notes(melodies[first:stop]), point)
+            values = describe_segments(segments, descriptors)
+            yield values, segments.melody + first, segments.start_bar
+            first, size = stop, 0
+
+
 def _feature_rows(
     pieces: Sequence[Piece], point: Point, descriptors: tuple[str, ...]
 ) -> Iterator[Row]:
-    for first in range(0, len(pieces), _FILES_AT_ONCE):
-        some = pieces[first : first + _FILES_AT_ONCE]
-        values, files, starts = describe([piece.melody for piece in some], point, descriptors)
-        for file, numbers in zip(files, np.column_stack([starts, values]), strict=True):
-            written = map(output.whole_if_possible, numbers.tolist())
-            yield some[file].name, some[file].style or None, *written
+    melodies = [piece.melody for piece in pieces]
+    for values, files, starts in _describe_in_parts(melodies, point, descriptors):
+        for file, start, numbers in zip(files, starts.tolist(), values, strict=True):
+            written = map(output.whole_if_possible, [start, *numbers.tolist()])
+            yield pieces[file].name, pieces[file].style or None, *written

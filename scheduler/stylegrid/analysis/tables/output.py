@@ -10,9 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
+from stylegrid.corpus.listing import LABELS, TABLE_SUFFIXES
+from stylegrid.corpus.table import header_of
 from stylegrid.descriptors.point import WHOLE
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
+from stylegrid.music.reading import FORMATS as MUSIC_FORMATS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,21 +40,39 @@ class Table(NamedTuple):
 def check_output(
     path: Path | None, source: "Path | Engine | None" = None, suffixes: tuple[str, ...] = FORMATS
 ) -> None:
-    """Refuse, before any work, a file that is being read or whose format is not known."""
+    """Refuse a file that is being read, is of a corpus, or has no known format."""
     if path is None:
         return
     if not isinstance(source, Path | None):
         source = Path(str(source.url.database)) if source.name == "sqlite" else None
     with suppress(OSError):
-        if source and path.samefile(source):
+        # A new labels.csv would take the place of its folder's labels.
+        if source and (
+            path.parent if path.name.lower() == LABELS and source.is_dir() else path
+        ).samefile(source):
             raise InputError(f"{path}: this is what is being read; choose another file")
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    with suppress(OSError):
+        if path.is_file() and path.resolve().suffix.lower() in MUSIC_FORMATS:
+            raise InputError(f"{path}: is music, so it is not replaced; choose another file")
+        if path.is_file() and _is_label_table(path):
+            raise InputError(
+                f"{path}: is a label table, so it is not replaced; choose another file"
+            )
+
+
+def _is_label_table(path: Path) -> bool:
+    """Our own tables of segments and of files have the columns file and style too."""
+    header = header_of(path) if path.resolve().suffix.lower() in TABLE_SUFFIXES else None
+    return header is not None and not {"start_bar", "melody_accuracy"} & set(header)
 
 
 def write_table(table: Table, path: Path | None, as_json: bool = False) -> None:
     """Write to a file in the format of its suffix, or without one to standard output."""
     if path is None:
+        if sys.stdout is None:
+            raise InputError("standard output is closed: give a file with -o")
         (_write_json if as_json else _write_csv)(table, sys.stdout)
         return
     check_output(path)

@@ -17,6 +17,7 @@ from stylegrid.scheduler.queue.messages import Queue, announce
 from stylegrid.scheduler.queue.packing import Packer
 from stylegrid.scheduler.queue.roster import Roster
 from stylegrid.scheduler.status import describe_pace
+from stylegrid.scheduler.workload import job_bytes
 from stylegrid.store.results import count_progress, forget_failures, missing
 from stylegrid.store.runs import (
     Deposed,
@@ -75,7 +76,7 @@ class _Scheduler:
         self._engine, self._sweep, self._plan = engine, sweep, plan
         self._broker, self._whole_points, self._bar = broker, whole_points, bar
         self._id = str(uuid.uuid4())
-        self._database_link, self._broker_link = Link(engine), Link(broker)
+        self._database_link, self._broker_link = Link(engine, outlives=False), Link(broker)
         self._roster = Roster(engine, broker, sweep.name, lease)
         self._run: Run | None = None
         self._is_standing_by = False
@@ -88,7 +89,8 @@ class _Scheduler:
                     self._sweep = reload_sweep(self._engine, self._sweep)
                     if self._is_over():
                         return
-                    run = take_lead(self._engine, self._sweep, self._id, self._roster.lease)
+                    needs = job_bytes(self._plan.melodies, self._sweep.grid)
+                    run = take_lead(self._engine, self._sweep, self._id, self._roster.lease, needs)
                     if not run:
                         self._stand_by()
                 if run:
@@ -101,7 +103,7 @@ class _Scheduler:
             self._leave()
 
     def _is_over(self) -> bool:
-        # A sweep that was done has more to do once its grid has grown or its failures are retried.
+        # A sweep that was done has more to do once its failures are retried.
         if self._sweep.state == DONE and missing(self._engine, self._sweep, failed=False):
             set_state(self._engine, self._sweep, RUNNING)
             return False
@@ -116,7 +118,7 @@ class _Scheduler:
         melodies, repeats = self._plan.melodies, self._plan.settings.repeats
         packer = Packer(sweep.grid, melodies, batches, self._whole_points, repeats)
         meter = Meter(packer.workload, total, count_progress(engine, sweep).failed, packer.toll)
-        study, queue = (sweep.study_id, self._plan.study.digest), Queue(self._broker, run.queue)
+        study, queue = sweep.study, Queue(self._broker, run.queue)
         dispatcher = Dispatcher(
             engine, run, study, queue, self._broker_link, packer, meter, self._roster, under_way
         )
@@ -131,8 +133,7 @@ class _Scheduler:
             if dispatcher.is_finished:
                 break
             time.sleep(_TICK * max(0, 1 - added / 1000))
-        # If this is premature, because the grid has grown meanwhile, `_is_over` takes it back.
-        finish_run(engine, run)
+        finish_run(engine, run, sweep)
 
     def _stand_by(self) -> None:
         if not self._is_standing_by:

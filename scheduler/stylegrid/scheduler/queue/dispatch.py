@@ -38,7 +38,7 @@ class Dispatcher:
         self,
         engine: Engine,
         run: Run,
-        study: tuple[int, str],
+        study: str,
         queue: Queue,
         link: Link,
         packer: Packer,
@@ -96,7 +96,7 @@ class Dispatcher:
             with leading(self._engine, self._run, self.pace) as connection:
                 drop_tasks(connection, [task.id for task in ended])
                 add_tasks(connection, self._run.sweep_id, new)
-                write_results(connection, self._study[0], failures)
+                write_results(connection, self._study, failures)
             self._renewed_at = time.monotonic()
         if taken is not None:
             # With a lease this time, in case it is what killed its process.
