@@ -6,8 +6,8 @@ from statistics import fmean
 
 from benchmarks import peers
 from benchmarks.measure import STYLEGRID, Cost, heading, median, row, run
+from benchmarks.plans import plan_of
 from stylegrid.processes import usable_cores
-from stylegrid.scheduler.plan import make_plan
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results
@@ -19,9 +19,9 @@ PEERS = {"scikit-learn": peers.scikit_learn, "cKDTree and NumPy": peers.kd_tree}
 def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
     """The peers run the middle width of each `every`, and are scaled by the number of points."""
     heading(f"The whole grid on {corpus.name}", "", "seconds", "MB", "times", "mean nn success")
-    plan = make_plan(Settings(corpus))
+    plan = plan_of(Settings(corpus))
     sample = [
-        point for point in plan.grid.points if point.omega % every == (every + 1) // 2 % every
+        window for window in plan.grid.windows if window.omega % every == (every + 1) // 2 % every
     ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -41,12 +41,12 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
             accuracy = fmean(
                 one.accuracy or 0
                 for one in results
-                if one.classifier == "nn" and one.point in sample
+                if one.classifier == "nn" and one.window in sample
             )
     row("stylegrid", f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", 1, f"{accuracy:.2%}")
     for rival, peer in PEERS.items():
         timing = peers.time_peer(peer, plan, sample, usable_cores())
-        seconds = timing.seconds * len(plan.grid.points) / len(sample)
+        seconds = timing.seconds * len(plan.grid.windows) / len(sample)
         row(
             rival,
             f"{seconds:.0f}",

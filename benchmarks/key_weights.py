@@ -15,7 +15,8 @@ from scipy.special import log_softmax
 
 from stylegrid.corpus.copies import find_copies
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.music.estimation import key_features
+from stylegrid.music.analysis.key_estimation import key_features
+from stylegrid.music.piece import ReadOptions
 
 PENALTY = 0.1
 FOLDS = 5
@@ -46,7 +47,7 @@ def fit(features, keys):
 
 def main(training_path, held_out_path):
     training, held_out = (
-        [piece.melody for piece in read_corpus(Path(path), keys="file").pieces]
+        [piece.melody for piece in read_corpus(Path(path), ReadOptions(keys="file")).pieces]
         for path in (training_path, held_out_path)
     )
     pairs = find_copies(training + held_out)

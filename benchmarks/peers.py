@@ -16,10 +16,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.descriptors.models import MODELS
-from stylegrid.descriptors.point import Point
+from stylegrid.descriptors.cache import DescriptorCache
+from stylegrid.descriptors.sets import MODELS
+from stylegrid.descriptors.window import Window
 from stylegrid.scheduler.plan import Plan
-from stylegrid.worker.tables import Tables
 
 WIDTHS = (6, 7, 10, 13, 22)
 
@@ -56,13 +56,13 @@ class Timing(NamedTuple):
     """The mean over the points and models, to check that the work is the same."""
 
 
-def time_peer(peer: Peer, plan: Plan, points: Sequence[Point], jobs: int) -> Timing:
-    tables = Tables(plan.melodies)
+def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> Timing:
+    tables = DescriptorCache(plan.melodies)
 
     def tasks() -> Iterator[object]:
-        for point in points:
-            table = tables.at(point)
-            rows, sizes = table.select(point)
+        for window in windows:
+            table = tables.at(window)
+            rows, sizes = table.select(window)
             values, styles = table.values(MODELS["22"], rows), plan.study.file_styles.repeat(sizes)
             yield delayed(_run_point)(
                 peer, values, styles, plan.study.held_out.repeat(sizes, axis=1)
@@ -76,8 +76,8 @@ def _run_point(peer: Peer, values: Floats, styles: Ints, held_out: Bools) -> tup
     start = time.process_time()
     accuracies = [
         [
-            (answers == styles[test]).mean()
-            for answers in peer(values[~test], styles[~test], values[test])
+            (predictions == styles[test]).mean()
+            for predictions in peer(values[~test], styles[~test], values[test])
         ]
         for test in held_out
     ]

@@ -19,7 +19,7 @@ for file in files:
 _STYLEGRID = """
 from stylegrid.corpus.reading import read_corpus
 start = time.perf_counter()
-read_corpus(corpus, jobs=int(sys.argv[2]) or None)
+read_corpus(corpus, ReadOptions(jobs=int(sys.argv[2])) or None)
 """
 
 

@@ -18,24 +18,24 @@ from pathlib import Path
 import numpy as np
 
 from stylegrid.arrays import Bools, offsets_of
-from stylegrid.classifiers.catalogue import resolve_classifier
-from stylegrid.classifiers.trial import Trial
-from stylegrid.corpus.corpus import Corpus, Piece
+from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.corpus.corpus import Corpus, LabelledPiece
 from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.descriptors.models import describe_segments, resolve_model
+from stylegrid.descriptors.histograms import HISTOGRAMS, MODELS
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.point import Point
-from stylegrid.descriptors.rich import HISTOGRAMS, MODELS
 from stylegrid.descriptors.segments import cut
-from stylegrid.experiment import scores
-from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.descriptors.sets import describe_segments, resolve_descriptor_set
+from stylegrid.descriptors.window import Window
+from stylegrid.experiment import metrics
+from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.study import Study, make_study
 from stylegrid.music.melody import Melody
-from stylegrid.recogniser.fitting import fit
-from stylegrid.recogniser.marking import mark
-from stylegrid.recogniser.recipe import Recipe
-from stylegrid.recogniser.verdicts import Verdict, recognise
+from stylegrid.music.piece import ReadOptions
+from stylegrid.training.classification import evaluate
+from stylegrid.training.fit import Recipe, fit
+from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.worker.runner import Runner, use_one_thread
 
 DEFAULT = Recipe()
@@ -53,8 +53,8 @@ CANDIDATES = [
 COMPARED = [
     DEFAULT,
     Recipe(model="neutral"),
-    Recipe(Point(16, 8.0), "22", "nn"),
-    Recipe(Point(16, 8.0), "22", "svm"),
+    Recipe(Window(16, 8.0), "22", "nn"),
+    Recipe(Window(16, 8.0), "22", "svm"),
 ]
 
 
@@ -62,13 +62,13 @@ def nested(corpora: Path) -> None:
     """Ten folds. Each chooses a candidate by ten folds of its own training files."""
     chosen: Counter[Recipe] = Counter()
 
-    def choose(training: Sequence[Piece]) -> Recipe:
+    def select_melody(training: Sequence[LabelledPiece]) -> Recipe:
         best = CANDIDATES[np.argmax(cross_validate(training, CANDIDATES))]
         chosen[best] += 1
         return best
 
     pieces = read(corpora / "large")
-    show("chosen inside each fold", hold_out(pieces, stratified(pieces).held_out, choose))
+    show("chosen inside each fold", hold_out(pieces, stratified(pieces).held_out, select_melody))
     for recipe, folds in chosen.most_common():
         print(f"    chosen in {folds} folds: {name(recipe)}")
 
@@ -76,7 +76,7 @@ def nested(corpora: Path) -> None:
 def fixed(corpora: Path) -> None:
     """The same ten folds with no choice, and the default under other deals."""
     pieces = read(corpora / "large")
-    recipes = [*CANDIDATES, *COMPARED[2:], Recipe(Point(16, 8.0), "22"), Recipe(Point(16, 8.0))]
+    recipes = [*CANDIDATES, *COMPARED[2:], Recipe(Window(16, 8.0), "22"), Recipe(Window(16, 8.0))]
     for recipe, score in zip(recipes, cross_validate(pieces, recipes), strict=True):
         print(f"  {score:6.1%}  {name(recipe)}")
     others = [cross_validate(pieces, [DEFAULT], seed)[0] for seed in range(10)]
@@ -86,15 +86,17 @@ def fixed(corpora: Path) -> None:
 def histograms(corpora: Path) -> None:
     """Each histogram alone, and `neutral` without it."""
     pieces = read(corpora / "large")
-    study, segments = stratified(pieces), cut(Notes([one.melody for one in pieces]), DEFAULT.point)
+    study, segments = stratified(pieces), cut(Notes([one.melody for one in pieces]), DEFAULT.window)
     values = describe_segments(segments, MODELS["neutral"])
     files = (offsets_of(np.bincount(segments.melody)), study.file_styles, len(study.styles))
 
     def score(chosen: Bools) -> float:
-        trial = Trial(values.compress(chosen, 1), *files, study.held_out, chosen.sum(keepdims=True))
-        answers = resolve_classifier(DEFAULT.classifier).predict(trial)
-        counts = np.eye(len(study.styles), dtype=np.int64)[answers].transpose(0, 2, 1)
-        return scores.melody_accuracy(study, counts).item()
+        data = FoldedData(
+            values.compress(chosen, 1), *files, study.held_out, chosen.sum(keepdims=True)
+        )
+        predictions = resolve_classifier(DEFAULT.classifier).predict(data)
+        counts = np.eye(len(study.styles), dtype=np.int64)[predictions].transpose(0, 2, 1)
+        return metrics.melody_accuracy(study, counts).item()
 
     for title, histogram in HISTOGRAMS.items():
         own = np.isin(MODELS["neutral"], list(histogram))
@@ -115,8 +117,8 @@ def sources(corpora: Path) -> None:
     """Jazz against classical. Each source is tested by a model trained on all the others."""
     source = {row["file"]: row["source"] for row in table(corpora / "large/manifest.csv")}
     pieces = [piece for piece in read(corpora / "large") if piece.style in ("classical", "jazz")]
-    shared = {piece.card for piece in pieces if source[piece.name] != source[piece.card]}
-    pieces = [piece for piece in pieces if piece.card not in shared]
+    shared = {piece.group for piece in pieces if source[piece.name] != source[piece.group]}
+    pieces = [piece for piece in pieces if piece.group not in shared]
     names = sorted({source[piece.name] for piece in pieces})
     folds = np.array([[source[piece.name] == one for piece in pieces] for one in names])
     print(f"  {len(pieces)} files, without {len(shared)} tunes that two sources share")
@@ -125,7 +127,7 @@ def sources(corpora: Path) -> None:
         show(name(recipe), outcomes)
         for one in names:
             own = [pair for pair in outcomes if source[pair[0].name] == one]
-            right = sum(piece.style == verdict.style for piece, verdict in own)
+            right = sum(piece.style == prediction.style for piece, prediction in own)
             print(f"          {right:3} of {len(own):3}  {one}")
 
 
@@ -145,19 +147,21 @@ def transfer(corpora: Path) -> None:
         show(name(recipe), judge(read(corpora / "paper-shaped"), testing, recipe))
 
 
-Outcomes = list[tuple[Piece, Verdict]]
+Outcomes = list[tuple[LabelledPiece, Prediction]]
 
 
-def judge(training: Sequence[Piece], testing: Sequence[Piece], recipe: Recipe) -> Outcomes:
+def judge(
+    training: Sequence[LabelledPiece], testing: Sequence[LabelledPiece], recipe: Recipe
+) -> Outcomes:
     """What `train` and then `classify` give."""
-    recogniser = fit([one.melody for one in training], [one.style for one in training], recipe)
-    return list(zip(testing, recognise(recogniser, [one.melody for one in testing]), strict=True))
+    trained = fit([one.melody for one in training], [one.style for one in training], recipe)
+    return list(zip(testing, predict_styles(trained, [one.melody for one in testing]), strict=True))
 
 
 def hold_out(
-    pieces: Sequence[Piece],
+    pieces: Sequence[LabelledPiece],
     folds: Bools,
-    choose: Callable[[Sequence[Piece]], Recipe],
+    select_melody: Callable[[Sequence[LabelledPiece]], Recipe],
     alter: Callable[[Melody], Melody] = lambda melody: melody,
 ) -> Outcomes:
     outcomes = []
@@ -165,25 +169,29 @@ def hold_out(
         training = [pieces[index] for index in np.flatnonzero(~held_out)]
         testing = [pieces[index] for index in np.flatnonzero(held_out)]
         altered = [replace(piece, melody=alter(piece.melody)) for piece in testing]
-        outcomes += judge(training, altered, choose(training))
+        outcomes += judge(training, altered, select_melody(training))
     return outcomes
 
 
-def cross_validate(pieces: Sequence[Piece], recipes: list[Recipe], seed: int = 0) -> list[float]:
+def cross_validate(
+    pieces: Sequence[LabelledPiece], recipes: list[Recipe], seed: int = 0
+) -> list[float]:
     """What `sweep --folds stratified` gives."""
     study = stratified(pieces, seed)
     runner = Runner(study, [piece.melody for piece in pieces])
     figures = []
     for recipe in recipes:
-        cell = Cell(resolve_model(recipe.model).key, resolve_classifier(recipe.classifier).key)
-        (result,) = runner.run(Batch(recipe.point, (cell,)))
+        config = Configuration(
+            resolve_descriptor_set(recipe.model).key, resolve_classifier(recipe.classifier).key
+        )
+        (result,) = runner.run(Batch(recipe.window, (config,)))
         if result.melody_accuracy is None:
             raise RuntimeError(f"{name(recipe)}: {result.reason}")
         figures.append(result.melody_accuracy)
     return figures
 
 
-def stratified(pieces: Sequence[Piece], seed: int = 0) -> Study:
+def stratified(pieces: Sequence[LabelledPiece], seed: int = 0) -> Study:
     return make_study(Corpus(tuple(pieces), ()), READER_VERSION, "stratified", seed)
 
 
@@ -206,18 +214,18 @@ _NOTE_COLUMNS = ("onset", "duration", "pitch", "tonic", "minor")
 
 
 def show(title: str, outcomes: Outcomes) -> None:
-    labels, verdicts = [piece.style for piece, _ in outcomes], [one for _, one in outcomes]
-    marks = mark(sorted(set(labels)), labels, verdicts)
-    rows = marks.confusion.items()
+    labels, predictions = [piece.style for piece, _ in outcomes], [one for _, one in outcomes]
+    metrics = evaluate(sorted(set(labels)), labels, predictions)
+    rows = metrics.confusion.items()
     right = {style: (row[style], sum(row.values())) for style, row in rows}
     variance = sum(hits * (size - hits) / size**3 for hits, size in right.values())
     counts = ", ".join(f"{style} {hits}/{size}" for style, (hits, size) in right.items())
     margin = 1.96 * variance**0.5 / len(right)
-    print(f"  {marks.melody_accuracy:6.1%}  ±{margin:.1%}  {title} ({counts})", flush=True)
+    print(f"  {metrics.melody_accuracy:6.1%}  ±{margin:.1%}  {title} ({counts})", flush=True)
 
 
 def name(recipe: Recipe) -> str:
-    return f"{recipe.point}, {recipe.model}, {recipe.classifier}"
+    return f"{recipe.window}, {recipe.model}, {recipe.classifier}"
 
 
 def title_of(row: dict[str, str]) -> tuple[str, str]:
@@ -230,8 +238,8 @@ def table(path: Path) -> list[dict[str, str]]:
 
 
 @cache
-def read(folder: Path) -> tuple[Piece, ...]:
-    return read_corpus(folder, jobs=1).pieces
+def read(folder: Path) -> tuple[LabelledPiece, ...]:
+    return read_corpus(folder, ReadOptions(jobs=1)).pieces
 
 
 PARTS = {part.__name__: part for part in (nested, fixed, histograms, length, sources, transfer)}

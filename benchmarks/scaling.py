@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.invented import invented_corpus
 from benchmarks.measure import STYLEGRID, as_options, heading, row, run
+from benchmarks.plans import plan_of
 from benchmarks.search import split_time
 from stylegrid.processes import usable_cores
-from stylegrid.scheduler.plan import make_plan
 from stylegrid.scheduler.settings import Settings
 
 REDUCED_GRID = {"omega": "4,8,16,32,64", "delta": "4,8,16"}
@@ -26,8 +26,8 @@ def compare() -> None:
                 STYLEGRID, "sweep", corpus, *as_options(REDUCED_GRID), STYLEGRID_CACHE="cache"
             )
             stored = Path("stylegrid.db").stat().st_size / 1e6
-        plan = make_plan(Settings(corpus, **REDUCED_GRID))
-        split = split_time(plan, plan.grid.points)
+        plan = plan_of(Settings(corpus, **REDUCED_GRID))
+        split = split_time(plan, plan.grid.windows)
         figures = (
             read.seconds,
             sweep.seconds,

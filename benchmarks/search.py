@@ -11,12 +11,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import heading, row
-from stylegrid.classifiers import nn
-from stylegrid.classifiers.catalogue import rehearse, resolve_classifier
-from stylegrid.classifiers.trial import Trial
-from stylegrid.descriptors.point import Point
+from benchmarks.plans import plan_of
+from stylegrid.classifiers import neighbours
+from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.registry import resolve_classifier, warm_up
+from stylegrid.descriptors.window import Window
 from stylegrid.experiment.grid import Batch
-from stylegrid.scheduler.plan import Plan, make_plan
+from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.settings import Settings
 from stylegrid.worker.runner import Runner
 
@@ -32,13 +33,13 @@ class Split(NamedTuple):
     pairs: int
 
 
-def split_time(plan: Plan, points: Iterable[Point]) -> Split:
+def split_time(plan: Plan, windows: Iterable[Window]) -> Split:
     for key in plan.grid.classifiers:
-        rehearse(resolve_classifier(key))
+        warm_up(resolve_classifier(key))
     runner, search, total, pairs = Runner(plan.study, plan.melodies), 0.0, 0.0, 0
-    for point in points:
+    for window in windows:
         with cProfile.Profile() as profile:
-            sizes = runner.tally(Batch(point, plan.grid.cells)).sizes
+            sizes = runner.count_predictions(Batch(window, plan.grid.configs)).sizes
         total += pstats.Stats(profile).total_tt
         search += _in_the_kernel(profile)
         tested = plan.study.held_out @ sizes
@@ -48,8 +49,8 @@ def split_time(plan: Plan, points: Iterable[Point]) -> Split:
 
 def compare(corpus: Path) -> None:
     heading("The search on one core", "", "GFLOP/s", "of the peak")
-    plan = make_plan(Settings(corpus))
-    whole = split_time(plan, plan.grid.points)
+    plan = plan_of(Settings(corpus))
+    whole = split_time(plan, plan.grid.windows)
     rates = {
         "peak: NumPy's float32 matrix product": _peak(),
         "the search, when it can skip nothing": _worst_case(),
@@ -82,7 +83,9 @@ def _worst_case() -> float:
     corners = np.random.default_rng(0).choice([-1.0, 1.0], (rivals, 22))
     values = np.concatenate([np.full((1, 22), 0.95), corners, np.zeros((tests, 22))])
     offsets, held_out = np.cumsum([0, 1, rivals, tests]), np.array([[False, False, True]])
-    trial = Trial(values, offsets, np.array([0, 1, 0]), 2, held_out, np.array([6, 7, 10, 13, 22]))
+    data = FoldedData(
+        values, offsets, np.array([0, 1, 0]), 2, held_out, np.array([6, 7, 10, 13, 22])
+    )
     with cProfile.Profile() as profile:
-        nn.predict_raw(trial)
+        neighbours.predict_raw(data)
     return rivals * tests * OPERATIONS_PER_PAIR / _in_the_kernel(profile)

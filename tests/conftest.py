@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from stylegrid.classifiers.catalogue import rehearse, resolve_classifier
-from tests.services import Postgres
+from stylegrid.classifiers.registry import resolve_classifier, warm_up
+from tests.services import Postgres, lacks
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -25,7 +25,7 @@ def private_settings(tmp_path_factory):
         patch.delenv("STYLEGRID_BROKER", raising=False)
         # Or whichever test came first would see the notice that the kernels are being compiled.
         for name in ("bayes", "nn"):
-            rehearse(resolve_classifier(name))
+            warm_up(resolve_classifier(name))
         yield
 
 
@@ -33,7 +33,7 @@ def private_settings(tmp_path_factory):
 def shared():
     """The folder of reference corpora, which is not part of the project."""
     if not (SHARED / "corpora").is_dir():
-        pytest.skip(f"needs the reference corpora in {SHARED}")
+        lacks(f"needs the reference corpora in {SHARED}")
     return SHARED
 
 

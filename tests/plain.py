@@ -104,11 +104,13 @@ def classify(classifier, training, testing, names):
             )
         return min(sum((a - b) ** 2 for a, b in zip(x, y, strict=True)) for y in by_style[style])
 
-    answers = []
+    predictions = []
     for x in map(scaled, testing):
         distances = {style: distance(x, style) for style in by_style}
-        answers.append(min(s for s, d in distances.items() if d <= min(distances.values()) + 1e-9))
-    return answers
+        predictions.append(
+            min(s for s, d in distances.items() if d <= min(distances.values()) + 1e-9)
+        )
+    return predictions
 
 
 def commonest(styles):
@@ -128,12 +130,16 @@ def scores(files, folds, classifier, names, top=None):
         chosen = names
         if top:
             chosen = sorted(names, key=lambda name: -round(separability(training, name), 9))[:top]
-        answers = classify(classifier, training, [row for _, row in testing], chosen)
+        predictions = classify(classifier, training, [row for _, row in testing], chosen)
         truth = [files[i][0] for i, _ in testing]
-        accuracies.append(fmean(a == b for a, b in zip(answers, truth, strict=True)))
+        accuracies.append(fmean(a == b for a, b in zip(predictions, truth, strict=True)))
         baselines.append(truth.count(commonest([style for style, _ in training])) / len(truth))
         for file in {i for i, _ in testing}:
-            own = [answer for (i, _), answer in zip(testing, answers, strict=True) if i == file]
+            own = [
+                predict_rows
+                for (i, _), predict_rows in zip(testing, predictions, strict=True)
+                if i == file
+            ]
             style = files[file][0]
             outcome = own.count(style) / len(own), commonest(own) == style
             outcomes.setdefault(style, {}).setdefault(file, []).append(outcome)

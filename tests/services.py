@@ -15,12 +15,14 @@ import pytest
 import redis
 
 
+def lacks(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def program(name, *folders):
     found = shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            f"needs {name}, which is not installed"
-        )
+        lacks(f"needs {name}, which is not installed")
     return found
 
 

@@ -122,7 +122,7 @@ def test_the_best_experiment_tested_every_style(tmp_path, monkeypatch, stylegrid
     closing = stylegrid("sweep", "tunes", "--omega", "1,4", *options).stdout
     assert api.results()["balanced_accuracy"].idxmax() == 0
     assert "Best by balanced accuracy: ω=4 δ=1" in closing
-    assert api.train_best().point.omega == api.summary()["best"]["omega"] == 4
+    assert api.train_best().window.omega == api.summary()["best"]["omega"] == 4
 
     api.sweep("tunes", omega=1, delta=1, models="pitch_mean", classifiers="nn")
     with pytest.raises(api.InputError, match="no experiment with a score for every style"):

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from stylegrid import api
 from stylegrid.scheduler.queue.messages import Queue
 from stylegrid.store.database import open_store
-from stylegrid.store.runs import take_lead
+from stylegrid.store.runs import acquire_lease
 from stylegrid.store.sweeps import find_sweep, set_state
 from stylegrid.worker.app import make_app
 from stylegrid.worker.broker import Broker
@@ -90,7 +90,7 @@ def test_sqlite_need_not_have_returning(tmp_path, monkeypatch):
         api.sweep(write_corpus(tmp_path / "tunes"), omega=2, db=tmp_path / "a.db")
         with open_store(tmp_path / "a.db") as engine:
             set_state(engine, find_sweep(engine), "running")
-            assert take_lead(engine, find_sweep(engine), "scheduler", 9)
+            assert acquire_lease(engine, find_sweep(engine), "scheduler", 9)
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", record)
     assert statements and not [one for one in statements if "RETURNING" in one]

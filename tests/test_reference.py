@@ -1,20 +1,25 @@
 """The values of an independent implementation of the method, on real music."""
 
 import csv
+import json
+from pathlib import Path
 
 import pytest
 
+from stylegrid import api
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.descriptors.models import MODELS, describe_segments
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.point import Point
 from stylegrid.descriptors.segments import cut
-from stylegrid.experiment.folds import deal
+from stylegrid.descriptors.sets import MODELS, describe_segments
+from stylegrid.descriptors.window import Window
+from stylegrid.experiment.cross_validation import make_folds
 from stylegrid.experiment.result import SCORES
+from stylegrid.music.piece import ReadOptions
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results
+from tests.tunes import write_midi
 
 
 def expected(shared, name):
@@ -24,17 +29,19 @@ def expected(shared, name):
 
 @pytest.fixture(scope="module")
 def pieces(shared):
-    return read_corpus(shared / "corpora/paper-shaped", keys="file").pieces
+    return read_corpus(shared / "corpora/paper-shaped", ReadOptions(keys="file")).pieces
 
 
 def test_folds(shared, pieces):
-    dealt = {(fold, pieces[file].name) for fold, file in zip(*deal(pieces).nonzero(), strict=True)}
-    assert dealt == {(int(row["fold"]), row["file"]) for row in expected(shared, "folds.csv")}
+    tested = {
+        (fold, pieces[file].name) for fold, file in zip(*make_folds(pieces).nonzero(), strict=True)
+    }
+    assert tested == {(int(row["fold"]), row["file"]) for row in expected(shared, "folds.csv")}
 
 
 def test_descriptors(shared, pieces):
     rows = expected(shared, "features-13-7.csv")
-    segments = cut(Notes([piece.melody for piece in pieces]), Point(13, 7))
+    segments = cut(Notes([piece.melody for piece in pieces]), Window(13, 7))
     assert [pieces[file].name for file in segments.melody] == [row["file"] for row in rows]
     assert segments.start_bar.tolist() == [int(row["start_bar"]) for row in rows]
     assert list(MODELS["22"]) == list(rows[0])[3:]
@@ -54,3 +61,13 @@ def test_results(shared, tmp_path):
         result = results[int(row["omega"]), int(row["delta"]), row["model"], row["classifier"]]
         for name in ("segments", *SCORES):
             assert getattr(result, name) == pytest.approx(float(row[name]), abs=1e-8), (row, name)
+
+
+def test_generated_melodies_give_the_stored_results(tmp_path):
+    """This needs no corpus. The first release wrote the file: never regenerate it."""
+    fixture = json.loads(Path(__file__).with_name("generated-reference.json").read_text())
+    for name, notes in fixture["notes"].items():
+        write_midi(tmp_path / "tunes" / name, notes)
+    api.sweep(tmp_path / "tunes", db=tmp_path / "a.db", **fixture["options"])
+    found = api.results(db=tmp_path / "a.db").drop(columns="reason")
+    assert found.to_numpy().tolist() == fixture["results"]

@@ -12,15 +12,9 @@ def melody_of(notes, bar=48, beat=12, tonic=0, minor=False):
     """A Melody in one meter and key, from (onset, duration, pitch) in pulses."""
     onset, duration, pitch = np.array(notes, np.int64).T
     bars = math.ceil((onset[-1] + duration[-1]) / bar)
-    return Melody(
-        onset,
-        duration,
-        pitch,
-        np.full(len(onset), tonic),
-        np.full(len(onset), minor),
-        np.arange(bars + 1) * float(bar),
-        np.full(bars, float(beat)),
-    )
+    key = np.full(len(onset), tonic), np.full(len(onset), minor)
+    grid = np.arange(bars + 1) * float(bar), np.full(bars, float(beat))
+    return Melody(onset, duration, pitch, *key, *grid)
 
 
 def random_notes(rng, bars, style=0):

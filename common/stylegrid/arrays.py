@@ -1,4 +1,8 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and helpers for runs of values."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +11,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Bools = NDArray[np.bool_]
+Value = TypeVar("Value")
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -20,3 +25,16 @@ def count_within(sizes: Ints) -> Ints:
     """0 to size - 1 for each size, end to end: [2, 3] gives [0, 1, 0, 1, 2]."""
     offsets = offsets_of(sizes)
     return np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
+
+
+def runs_of_bars(by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
+    """The first and last bar, counted from 1, and the value, of each run of equal values."""
+    last = 0
+    for value, run in groupby(by_bar):
+        first, last = last + 1, last + len(list(run))
+        yield first, last, value
+
+
+def whole_if_possible(value: float) -> float:
+    """2 for 2.0, which is how a count or a bar is written."""
+    return int(value) if value.is_integer() else value

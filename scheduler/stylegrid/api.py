@@ -1,50 +1,53 @@
 """stylegrid from Python: a function for each command. Tables are pandas data frames.
 
->>> from stylegrid import api
->>> api.sweep("melodies", omega="4-32", delta=[1, 4])["done"]
-580
->>> api.results().nlargest(3, "balanced_accuracy")
+Bad input raises InputError, and warnings go to the `stylegrid` logger. The examples use `melodies`,
+a folder with the subfolders `calm` and `wild` of six MIDI files each, and its sweep:
 
-`sweep` is a sweep's name, the latest by default. `db` is a SQLite file or a PostgreSQL URL, by
-default STYLEGRID_DB or stylegrid.db. Bad input raises InputError, and warnings are logged.
+>>> api.sweep("melodies", omega="4,8", delta=4, progress=False)["done"]
+20
 """
 
-from collections.abc import Iterator
+# The command line calls these too. Each imports what it needs, so that every command starts fast.
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Engine
-
-from stylegrid.analysis.tables import exports
-from stylegrid.analysis.tables.features import features, rank
+from stylegrid.analysis.tables.output import data_frame
 from stylegrid.classifiers.conformance import check_classifier
-from stylegrid.corpus import named
 from stylegrid.corpus.reading import read_files
 from stylegrid.descriptors.plugin import Segment
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Listing
 from stylegrid.files import user_path
-from stylegrid.recogniser.labelling import classify
-from stylegrid.recogniser.model_file import load_model, save_model
-from stylegrid.scheduler.launch import run_sweep
-from stylegrid.scheduler.listing import describe_sweeps
-from stylegrid.scheduler.settings import make_settings
-from stylegrid.scheduler.status import sweep_status
-from stylegrid.scheduler.training import train, train_best
-from stylegrid.store.database import Database, open_store
-from stylegrid.store.runs import cancel_sweep
-from stylegrid.store.sweeps import Sweep, delete_sweep, find_sweep
+from stylegrid.music.piece import ReadOptions
+from stylegrid.training.classification import Classification, classify_corpus
+from stylegrid.training.fit import fit_corpus, make_recipe
+from stylegrid.training.model_file import load_model, save_model
+from stylegrid.training.trained_model import TrainedModel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+    from sqlalchemy import Engine
 
+    from stylegrid.analysis.summary import Summary
+    from stylegrid.store.database import Database
+    from stylegrid.store.sweeps import Sweep
+
+__version__ = version("stylegrid")
 __all__ = [
     "InputError", "Segment", "cancel", "check_classifier", "classify", "delete", "demo", "export",
     "features", "figures", "get_corpus", "inspect", "list_sweeps", "load_model", "rank", "report",
     "results", "save_model", "status", "summary", "sweep", "train", "train_best",
 ]  # fmt: skip
+
+_log = logging.getLogger(__name__)
 
 
 def sweep(
@@ -64,100 +67,247 @@ def sweep(
     broker: str | None = None,
     task_size: str | None = None,
     retry: bool = True,
+    output: str | Path | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Run or resume a sweep of a folder, a label table or a TOML file, and return its `status`.
+    """Run or resume a grid of experiments: by default, the paper's 22,750.
 
-    The options are those of `stylegrid sweep`; a list can be text, a number or any iterable, and
-    ω and δ are in bars. An experiment that fails raises nothing: it is counted in `failed`.
+    Args:
+        corpus: A folder with a subfolder for each style, a label table, or a TOML file.
+        name: The sweep's name; by default the corpus's.
+        omega, delta: The windows' widths and shifts, in bars. Like the next two, each can be text
+            such as "4-32:4", a number or any iterable.
+        models, classifiers: The sets of descriptors and the classifiers to compare.
+        seed, folds, repeats: The seed, the kind of folds, and how many seeds' folds to pool.
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes do the work; by default one per core.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+        broker: A Redis URL, to have its workers do the work; by default STYLEGRID_BROKER.
+        task_size, retry: On the queue, a task per "experiment" or per "point", and whether to
+            retry failed experiments and resume a cancelled sweep.
+        output: A folder for the report, a CSV and a portable database.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The sweep's `status`. An experiment that fails raises nothing: it is counted in `failed`.
+
+    >>> api.sweep("melodies", omega=[4, 8], delta=4, progress=False)["state"]
+    'done'
     """
+    from stylegrid.scheduler.launch import run_sweep
+    from stylegrid.scheduler.settings import make_settings
+
+    grid = {"omega": omega, "delta": delta, "models": models, "classifiers": classifiers}
     settings = make_settings(
-        corpus,
-        name=name,
-        omega=omega,
-        delta=delta,
-        models=models,
-        classifiers=classifiers,
-        seed=seed,
-        folds=folds,
-        repeats=repeats,
-        keys=keys,
+        corpus, name=name, seed=seed, folds=folds, repeats=repeats, keys=keys, **grid
     )
-    ended = run_sweep(settings, db, jobs, progress, broker=broker, task_size=task_size, retry=retry)
+    folder = None if output is None else user_path(output)
+    ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder)
     return status(ended.name, db=db)
 
 
 def demo(
     path: str | Path = "stylegrid-demo.html", *, db: Database = None, jobs: int | None = None
-) -> dict[str, Any]:
-    """Sweep music that ships with music21, write the report and a heat map, and give the summary.
+) -> Summary:
+    """Run the paper's whole experiment on music that ships with music21.
 
-    The database is STYLEGRID_DB or stylegrid-demo.db by default.
+    Args:
+        path: The report to write. A heat map goes beside it, as a .png.
+        db: By default STYLEGRID_DB, or stylegrid-demo.db.
+        jobs: How many processes do the work; by default one per core.
+
+    Returns:
+        The sweep's `summary`.
+
+    >>> api.demo()["sweep"]["done"]
+    22750
     """
-    from stylegrid.analysis.demo import run_demo
+    from stylegrid.scheduler.demo import run_demo
 
-    return run_demo(user_path(path), db, jobs)[0].summary
+    return run_demo(user_path(path), db, jobs)[0]
 
 
 def status(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
-    """A sweep's `name`, `state`, `total`, `done` and `failed`, its rate and its workers."""
+    """How far a sweep has come.
+
+    Args:
+        sweep: A sweep's name; by default the latest.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        Its `name` and `state`; the experiments in `total`, `done` and `failed`; the `rate` in
+        experiments a second and the `seconds_left`; and its `failures`, `workers` and `notices`.
+
+    >>> api.status()["total"]
+    20
+    """
+    from stylegrid.scheduler.status import sweep_status
+
     with _opened(sweep, db) as found:
         return sweep_status(*found)
 
 
-def list_sweeps(*, db: Database = None) -> "DataFrame":
-    """A row for each sweep, the latest last."""
+def list_sweeps(*, db: Database = None) -> DataFrame:
+    """The sweeps in a database.
+
+    Args:
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        A row for each, the latest last, with its name, state, progress, start and corpus.
+
+    >>> api.list_sweeps()["name"].tolist()
+    ['melodies']
+    """
     from pandas import DataFrame
 
-    with open_store(db) as engine:
-        return DataFrame(describe_sweeps(engine))
+    from stylegrid.scheduler.status import describe_sweeps
+
+    return DataFrame(describe_sweeps(db))
 
 
 def cancel(sweep: str | None = None, *, db: Database = None) -> bool:
-    """Stop a sweep and keep its results. Returns whether it was running."""
-    with _opened(sweep, db) as found:
-        return cancel_sweep(*found)
+    """Stop a sweep, and keep its results. Running it again resumes it.
+
+    Args:
+        sweep: A sweep's name; by default the latest.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        Whether it was running.
+
+    >>> api.cancel("melodies")
+    False
+    """
+    from stylegrid.store.runs import cancel_sweep
+
+    with _opened(sweep, db) as (engine, found):
+        if cancelled := cancel_sweep(engine, found):
+            _log.info("Cancelled sweep %s. Run it again to resume it.", found.name)
+        else:
+            _log.info("Sweep %s is already %s.", found.name, found.state.replace("running", "done"))
+    return cancelled
 
 
 def delete(sweep: str, *, db: Database = None) -> None:
-    """Delete a sweep, and the results that no other sweep uses."""
+    """Delete a sweep, and the results that no other sweep uses.
+
+    Args:
+        sweep: Its name.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    >>> api.delete("melodies")
+    >>> len(api.list_sweeps())
+    0
+    """
+    from stylegrid.store.sweeps import delete_sweep
+
     with _opened(str(sweep), db) as found:
         delete_sweep(*found)
+    _log.info("Deleted sweep %s.", sweep)
 
 
-def results(
-    sweep: str | None = None, *, per: str = "experiment", db: Database = None
-) -> "DataFrame":
-    """A row per "experiment", "fold" or tested "file". Scores are fractions.
+def results(sweep: str | None = None, *, per: str = "experiment", db: Database = None) -> DataFrame:
+    """A sweep's scores.
 
-    For whole melodies, `omega` and `delta` are 0. An experiment without a score has a `reason`.
+    Args:
+        sweep: A sweep's name; by default the latest.
+        per: What a row stands for: "experiment", "fold" or tested "file".
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        Scores as fractions, with `omega` and `delta` in bars; both are 0 for whole melodies. An
+        experiment without a score has a `reason`.
+
+    >>> api.results(per="fold").shape
+    (200, 10)
     """
+    from stylegrid.analysis.tables.exports import result_table
+
     with _opened(sweep, db) as found:
-        return exports.results(*found, per)
+        return data_frame(result_table(*found, per))
 
 
 def export(
-    path: str | Path, sweep: str | None = None, *, per: str = "experiment", db: Database = None
+    path: str | Path | None,
+    sweep: str | None = None,
+    *,
+    per: str = "experiment",
+    db: Database = None,
 ) -> None:
-    """Write `results` as .csv, .json or .parquet, or the whole sweep as a portable .db."""
-    with _opened(sweep, db) as found:
-        exports.export(*found, Path(path), per)
+    """Write a sweep's `results`, or the whole sweep as a portable database.
 
+    Args:
+        path: A .csv, .json, .parquet or .db file, or None for CSV on standard output.
+        sweep: A sweep's name; by default the latest.
+        per: What a row stands for: "experiment", "fold" or tested "file".
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
 
-def summary(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
-    """The findings. `["best"]["corrected"]` is the balanced accuracy to quote."""
-    from stylegrid.analysis.statistics import findings
-
-    with _opened(sweep, db) as found:
-        return findings.summary(*found)
-
-
-def report(path: str | Path, sweep: str | None = None, *, db: Database = None) -> None:
-    """Write the report of a sweep, finished or not, to an .html file."""
-    from stylegrid.analysis.pictures.report import write_report
+    >>> api.export("results.csv")
+    >>> Path("results.csv").read_text()[:28]
+    'omega,delta,model,classifier'
+    """
+    from stylegrid.analysis.tables import exports
 
     with _opened(sweep, db) as found:
-        write_report(*found, Path(path))
+        exports.export(*found, None if path is None else user_path(path), per)
+
+
+def summary(sweep: str | None = None, *, db: Database = None) -> Summary:
+    """What a sweep shows, and how surely.
+
+    Args:
+        sweep: A sweep's name; by default the latest.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        The findings, with scores as fractions. `["best"]["corrected"]` is the balanced accuracy
+        to quote, and `["best"]["interval"]` its 95% interval.
+
+    >>> api.summary()["best"]["corrected"] > api.summary()["chance"]
+    True
+    """
+    from stylegrid.analysis.statistics.findings import Findings
+    from stylegrid.analysis.summary import summarise
+
+    with _opened(sweep, db) as found:
+        plain: Summary = json.loads(json.dumps(summarise(Findings(*found)), allow_nan=False))
+    return plain
+
+
+def report(
+    path: str | Path,
+    sweep: str | None = None,
+    *,
+    figures: str | Path | None = None,
+    db: Database = None,
+    **view: Any,
+) -> None:
+    """Write the report of a sweep, finished or not, as one page that works offline.
+
+    Args:
+        path: An .html file.
+        sweep: A sweep's name; by default the latest.
+        figures: A folder in which to save the figures too, as PNG, SVG and PDF.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+        view: The `score`, `model` and `classifier` of those figures, as for `figures()`.
+
+    >>> api.report("report.html")
+    """
+    from stylegrid.analysis.plots.report import write_report
+
+    if view and figures is None:
+        raise InputError(f"--{next(iter(view))} is for saved figures, so give --figures too")
+    with _opened(sweep, db) as (engine, found):
+        findings = write_report(engine, found, user_path(path))
+    _log.info("Report: %s", path)
+    if figures is not None and not findings.bootstrap.top:
+        _log.warning("No figures: no experiment has a score yet.")
+    elif figures is not None:
+        from stylegrid.analysis.plots.figures import draw, save_all
+
+        save_all(draw(findings, **view), user_path(figures), engine)
+        _log.info("Figures: %s", figures)
 
 
 def figures(
@@ -167,27 +317,216 @@ def figures(
     model: str | int | None = None,
     classifier: str | None = None,
     db: Database = None,
-) -> "dict[str, Figure]":
-    """Matplotlib figures by name. The plane is the mean over models and classifiers by default."""
-    from stylegrid.analysis.pictures import figures
+) -> dict[str, Figure]:
+    """A sweep's figures, to change or to save.
+
+    Args:
+        sweep: A sweep's name; by default the latest.
+        score: "balanced_accuracy", "accuracy", "melody_accuracy" or "baseline".
+        model, classifier: Whose ω-δ plane to draw; by default the mean of all.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+
+    Returns:
+        Matplotlib figures by name.
+
+    >>> list(api.figures(model=22))
+    ['plane', 'width', 'segments', 'confusion', 'separability', 'distributions']
+    """
+    from stylegrid.analysis.plots.figures import draw
+    from stylegrid.analysis.statistics.findings import Findings
 
     with _opened(sweep, db) as found:
-        return figures.figures(*found, score, model, classifier)
+        return draw(Findings(*found), score, model, classifier)
 
 
-def inspect(*paths: str | Path, keys: str = "auto", jobs: int | None = None) -> "DataFrame":
-    """A row for each file of some files, folders or label tables: what was read, and how."""
+def inspect(*paths: str | Path, keys: str = "auto", jobs: int | None = None) -> DataFrame:
+    """What is read from each file, and how.
+
+    Args:
+        paths: Files, folders or label tables.
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        A row for each file: its melody's track, key, meter, bars and notes, and any repairs.
+
+    >>> api.inspect("melodies/calm/00.mid")["meter"].tolist()
+    ['4/4']
+    """
     from pandas import DataFrame
 
-    return DataFrame(read_files([*map(user_path, paths)], keys=keys, jobs=jobs).facts)
+    return DataFrame(read_files(paths, ReadOptions(keys, jobs)).facts)
+
+
+def features(
+    path: str | Path,
+    omega: str | float = 16,
+    delta: str | float | None = None,
+    model: str | int = "22",
+    keys: str = "auto",
+    jobs: int | None = None,
+) -> DataFrame:
+    """The descriptors of every segment.
+
+    Args:
+        path: A file, a folder or a label table.
+        omega: The window's width in bars, or "whole".
+        delta: Its shift in bars; by default the width, so that segments do not overlap.
+        model: Which descriptors, as in a sweep.
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        A row for each segment: `file`, `style`, `start_bar` and the descriptors. Durations are in
+        pulses, 12 to a quarter note, and pitches in semitones.
+
+    >>> api.features("melodies", "whole", model=6).shape
+    (12, 9)
+    """
+    from stylegrid.analysis.tables.features import feature_table
+
+    options = ReadOptions(keys, jobs)
+    return data_frame(feature_table(user_path(path), omega, delta, model, options, streamed=False))
+
+
+def rank(
+    corpus: str | Path,
+    omega: str | float = 16,
+    delta: str | float | None = None,
+    model: str | int = "22",
+    keys: str = "auto",
+    jobs: int | None = None,
+) -> DataFrame:
+    """Descriptors by how well each, on its own, separates a corpus's styles.
+
+    Args:
+        corpus: A folder with a subfolder for each style, or a label table.
+        omega: The window's width in bars, or "whole".
+        delta: Its shift in bars; by default the width, so that segments do not overlap.
+        model: Which descriptors, as in a sweep.
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        A row for each descriptor, the most separable first, with its mean and deviation by style.
+        `paper_model` is the smallest of the paper's models that has it.
+
+    >>> api.rank("melodies")["descriptor"][0]
+    'interval_max'
+    """
+    from stylegrid.analysis.tables.features import rank_table
+
+    return data_frame(rank_table(user_path(corpus), omega, delta, model, ReadOptions(keys, jobs)))
+
+
+def train(
+    corpus: str | Path,
+    *,
+    omega: int | str | None = None,
+    delta: float | str | None = None,
+    model: int | str | None = None,
+    classifier: str | None = None,
+    seed: int | None = None,
+    keys: str | None = None,
+    jobs: int | None = None,
+) -> TrainedModel:
+    """Train a model on all of a corpus.
+
+    Args:
+        corpus: A folder with a subfolder for each style, or a label table.
+        omega, delta: The window in bars; by default whole melodies, or a shift of half the width.
+        model, classifier: One of each, as in a sweep; by default `rich` and `kernel-ridge`.
+        seed: That of the classifier.
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        The model, for `save_model` and `classify`.
+
+    >>> api.train("melodies", omega=8, model=22, classifier="nn").window
+    Window(omega=8, delta=4.0)
+    """
+    recipe = make_recipe(omega, delta, model, classifier, seed)
+    return fit_corpus(corpus, recipe, ReadOptions(keys or "auto", jobs))
+
+
+def train_best(
+    sweep: str | None = None,
+    *,
+    db: Database = None,
+    corpus: str | Path | None = None,
+    jobs: int | None = None,
+) -> TrainedModel:
+    """Train a sweep's experiment of the highest balanced accuracy, with its seed and keys.
+
+    Args:
+        sweep: A sweep's name; by default the latest.
+        db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
+        corpus: What to learn from; by default the sweep's own melodies, which the database holds.
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        The model, for `save_model` and `classify`.
+
+    >>> api.train_best().classifier == api.summary()["best"]["classifier"]
+    True
+    """
+    from stylegrid.training.from_sweep import fit_best
+
+    with _opened(sweep, db) as found:
+        return fit_best(*found, corpus, jobs)
+
+
+def classify(
+    model: TrainedModel | str | Path,
+    paths: str | Path | Iterable[str | Path],
+    *,
+    keys: str | None = None,
+    jobs: int | None = None,
+) -> Classification:
+    """The style of new music.
+
+    Args:
+        model: A trained model, or its file.
+        paths: Files, folders or label tables.
+        keys: How to find each file's key; by default as in training.
+        jobs: How many processes read the files; by default one per core.
+
+    Returns:
+        `files`, with a dictionary for each, and the `scores` on those that have labels.
+
+    >>> api.classify(api.train("melodies"), "melodies/wild/00.mid").files[0]["style"]
+    'wild'
+    """
+    trained = model if isinstance(model, TrainedModel) else load_model(model)
+    listed = [paths] if isinstance(paths, str | Path) else list(paths)
+    return classify_corpus(trained, read_files(listed, ReadOptions(keys or trained.keys, jobs)))
 
 
 def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> dict[str, str]:
-    """Download a named corpus, or what is missing of it. Gives the cause for each failed file."""
-    return named.get_corpus(name, user_path(folder), mirror=mirror)
+    """Download a public corpus, or what is missing of it.
+
+    Args:
+        name: "jazz-classical".
+        folder: Where to put it.
+        mirror: The URL of another server; by default STYLEGRID_MIRROR, or GitHub.
+
+    Returns:
+        The cause for each file that could not be had.
+
+    >>> api.get_corpus("jazz", "jazz")
+    Traceback (most recent call last):
+    stylegrid.errors.InputError: there is no corpus named 'jazz'; choose from jazz-classical
+    """
+    from stylegrid.corpus import download
+
+    return download.get_corpus(name, user_path(folder), mirror=mirror)
 
 
 @contextmanager
 def _opened(name: str | None, db: Database) -> Iterator[tuple[Engine, Sweep]]:
+    from stylegrid.store.database import open_store
+    from stylegrid.store.sweeps import find_sweep
+
     with open_store(db) as engine:
         yield engine, find_sweep(engine, name)

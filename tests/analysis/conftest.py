@@ -1,3 +1,4 @@
+import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -5,8 +6,15 @@ from typing import NamedTuple
 import pytest
 from sqlalchemy import Engine
 
+from benchmarks.plans import plan_of
+from stylegrid.analysis.plots.figures import draw
+from stylegrid.analysis.statistics.findings import Findings
+from stylegrid.analysis.summary import summarise
+from stylegrid.analysis.tables.exports import result_table
+from stylegrid.analysis.tables.output import data_frame
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.scheduler.plan import make_plan, register
+from stylegrid.music.piece import ReadOptions
+from stylegrid.scheduler.plan import register
 from stylegrid.scheduler.settings import make_settings
 from stylegrid.store.database import open_store
 from stylegrid.store.results import save_results
@@ -27,13 +35,25 @@ class Swept(NamedTuple):
         return Path(self.engine.url.database)
 
 
+def results(engine, sweep, per="experiment"):
+    return data_frame(result_table(engine, sweep, per))
+
+
+def summary(engine, sweep):
+    return json.loads(json.dumps(summarise(Findings(engine, sweep)), allow_nan=False))
+
+
+def figures(engine, sweep, *view, **named):
+    return draw(Findings(engine, sweep), *view, **named)
+
+
 @pytest.fixture(scope="session")
 def swept(tmp_path_factory):
     """Sweep in this process. `keep` may drop or change the results before they are stored."""
     with ExitStack() as stack:
 
         def run(corpus, keep=list, db=None, **options):
-            plan = make_plan(make_settings(corpus, **options), jobs=1)
+            plan = plan_of(make_settings(corpus, **options))
             db = db or tmp_path_factory.mktemp("swept") / "results.db"
             engine = stack.enter_context(open_store(db, create=True))
             sweep = register(engine, plan)
@@ -67,4 +87,4 @@ def odd(swept, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def paper_corpus(shared):
-    return read_corpus(shared / "corpora" / "paper-shaped", keys="file", jobs=1)
+    return read_corpus(shared / "corpora" / "paper-shaped", ReadOptions("file", 1))

@@ -14,24 +14,25 @@ from pathlib import Path
 import numpy as np
 
 from stylegrid.analysis.statistics import comparisons, resampling
-from stylegrid.analysis.statistics.evidence import Evidence
+from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_points
+from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_windows
 from stylegrid.experiment.study import make_study
+from stylegrid.music.piece import ReadOptions
 from stylegrid.worker.runner import Runner
 
-GRID = Grid(make_points("4,8,16,24,32,48,64,96", "4,8,12,16,20"), PAPER_MODELS, PAPER_CLASSIFIERS)
+GRID = Grid(make_windows("4,8,16,24,32,48,64,96", "4,8,12,16,20"), PAPER_MODELS, PAPER_CLASSIFIERS)
 
 
 def results_of(study, pieces, grid=GRID):
     runner = Runner(study, [piece.melody for piece in pieces])
-    return [result for point in grid.points for result in runner.run(Batch(point, grid.cells))]
+    return [result for window in grid.windows for result in runner.run(Batch(window, grid.configs))]
 
 
-def evidence_of(pieces, grid=GRID, **folds):
+def bootstrap_of(pieces, grid=GRID, **folds):
     study = make_study(Corpus(tuple(pieces), ()), 0, **folds)
-    return Evidence(study, grid, results_of(study, pieces, grid))
+    return BootstrapScores(study, grid, results_of(study, pieces, grid))
 
 
 def shuffled(corpus, seed):
@@ -42,8 +43,8 @@ def shuffled(corpus, seed):
 
 
 def shuffled_trial(corpus, seed, folds):
-    evidence = evidence_of(shuffled(corpus, seed), folds=folds)
-    return judge(evidence, np.full(evidence.compared.shape, 1 / len(corpus.styles)))
+    bootstrap = bootstrap_of(shuffled(corpus, seed), folds=folds)
+    return judge(bootstrap, np.full(bootstrap.compared.shape, 1 / len(corpus.styles)))
 
 
 def sampled_trial(corpus, seed, folds, files):
@@ -53,15 +54,15 @@ def sampled_trial(corpus, seed, folds, files):
         sample[random.choice(np.flatnonzero(study.file_styles == style), files, False)] = True
     rest = results_of(replace(study, held_out=~sample[None]), corpus.pieces)
     chosen = [corpus.pieces[at] for at in np.flatnonzero(sample)]
-    evidence = evidence_of([replace(piece, card=piece.name) for piece in chosen], folds=folds)
-    truth = np.reshape([result.balanced_accuracy for result in rest], evidence.compared.shape)
-    return judge(evidence, truth)
+    bootstrap = bootstrap_of([replace(piece, group=piece.name) for piece in chosen], folds=folds)
+    truth = np.reshape([result.balanced_accuracy for result in rest], bootstrap.compared.shape)
+    return judge(bootstrap, truth)
 
 
-def judge(evidence, truth):
-    estimate, (low, high) = evidence.corrected()
-    picked = truth.flat[evidence.ranked[0]]
-    by_point, worse = truth.mean(axis=(1, 2)), comparisons.plane(evidence).worse
+def judge(bootstrap, truth):
+    estimate, (low, high) = bootstrap.corrected()
+    picked = truth.flat[np.nanargmax(bootstrap.scores["balanced_accuracy"])]
+    by_point, worse = truth.mean(axis=(1, 2)), comparisons.plane(bootstrap).worse
 
     def all_hold(comparison, names, means):
         true = dict(zip(names, means, strict=True))
@@ -72,15 +73,15 @@ def judge(evidence, truth):
 
     return {
         "truth of the best": picked,
-        "its score": evidence.best.balanced_accuracy,
+        "its score": bootstrap.top[0].balanced_accuracy,
         "corrected": estimate,
         "width of the interval": high - low,
         "interval holds": low <= picked <= high,
         "classifier intervals hold": all_hold(
-            comparisons.classifiers(evidence), GRID.classifiers, truth.mean(axis=(0, 1))
+            comparisons.classifiers(bootstrap), GRID.classifiers, truth.mean(axis=(0, 1))
         ),
         "model intervals hold": all_hold(
-            comparisons.models(evidence), GRID.models, truth.mean(axis=(0, 2))
+            comparisons.models(bootstrap), GRID.models, truth.mean(axis=(0, 2))
         ),
         "region holds every best point": not worse[by_point == by_point.max()].any(),
     }
@@ -96,7 +97,7 @@ def main():
     parser.add_argument("--dependence", type=float, default=resampling.DEPENDENCE)
     options = parser.parse_args()
     resampling.DEPENDENCE = options.dependence
-    corpus = read_corpus(options.corpus, jobs=1)
+    corpus = read_corpus(options.corpus, ReadOptions(jobs=1))
     trials = [
         shuffled_trial(corpus, seed, options.folds)
         if options.kind == "shuffled"

@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
-from stylegrid.analysis import demo
-from stylegrid.cli.commands.demo import command
+from stylegrid.cli.sweeps import demo as command
+from stylegrid.scheduler import demo
 from tests.tunes import write_corpus
 
 

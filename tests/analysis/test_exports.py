@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylegrid.analysis.pictures.report import write_report
-from stylegrid.analysis.statistics.findings import summary
-from stylegrid.analysis.tables.exports import export, results
-from stylegrid.analysis.tables.features import features, rank
+from stylegrid.analysis.plots.report import write_report
+from stylegrid.analysis.tables.exports import export
+from stylegrid.api import features, rank
 from stylegrid.errors import InputError
 from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results
 from stylegrid.store.sweeps import find_sweep
-from tests.analysis.conftest import ODD_STYLES
+from tests.analysis.conftest import ODD_STYLES, results, summary
 from tests.tunes import write_corpus, write_midi
 
 KEY = ["omega", "delta", "model", "classifier"]

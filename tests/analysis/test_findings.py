@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from stylegrid.analysis.prose.summary import summary_text
 from stylegrid.analysis.statistics import mistakes as mistakes_module
-from stylegrid.analysis.statistics.findings import Findings, summary
+from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.mistakes import mistakes
-from stylegrid.analysis.tables.exports import results
+from stylegrid.analysis.text.summary import summary_text
 from stylegrid.experiment.result import Result
+from tests.analysis.conftest import results, summary
 from tests.tunes import random_notes, write_corpus, write_midi
 
 
@@ -105,8 +105,8 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
     sweep = swept(tmp_path, omega=2, delta=2, models="pitch_mean", classifiers="nn")
     (found,) = mistakes(Findings(*sweep))
     (file,) = found["files"]
-    assert (file["file"], file["wrong"], file["taken_for"]) == ("low/spliced.mid", 0.25, "high")
-    assert file["stretches"] == [(9, 12)]
+    assert (file.file, file.wrong, file.taken_for) == ("low/spliced.mid", 0.25, "high")
+    assert file.stretches == [(9, 12)]
     assert np.array(found["confusion"]) == pytest.approx(np.array([[1, 0], [0.05, 0.95]]))
 
 

@@ -4,12 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
-from stylegrid.analysis.pictures.figures import figures, save
-from stylegrid.analysis.pictures.report import write_report
-from stylegrid.analysis.statistics.findings import summary
-from stylegrid.analysis.tables.exports import results
+from stylegrid.analysis.plots.figures import save
+from stylegrid.analysis.plots.report import write_report
 from stylegrid.errors import InputError
-from tests.analysis.conftest import ODD_FILE, ODD_STYLES
+from tests.analysis.conftest import ODD_FILE, ODD_STYLES, figures, results, summary
 from tests.plugin_packages import write_plugin
 from tests.services import program
 from tests.tunes import write_corpus

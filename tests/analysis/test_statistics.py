@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from stylegrid.analysis.statistics import comparisons
-from stylegrid.analysis.statistics.evidence import STYLE_MISSING, Evidence
+from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.length import length_outcomes
 from stylegrid.analysis.statistics.resampling import DEPENDENCE, Resamples, interval
-from stylegrid.corpus.corpus import Corpus, Piece
-from stylegrid.experiment import scores
-from stylegrid.experiment.grid import Batch, Grid, make_points
-from stylegrid.experiment.run import Tally, results_of
+from stylegrid.corpus.corpus import Corpus, LabelledPiece
+from stylegrid.experiment import metrics
+from stylegrid.experiment.grid import Batch, Grid, make_windows
+from stylegrid.experiment.result import STYLE_MISSING
+from stylegrid.experiment.run import PredictionCounts, results_of
 from stylegrid.experiment.study import make_study
-from tests.analysis.simulation import evidence_of, shuffled
+from tests.analysis.simulation import bootstrap_of, shuffled
 from tests.tunes import melody_of
 
 MELODY = melody_of([(0, 12, 60), (12, 12, 62)])
@@ -23,7 +24,7 @@ MELODY = melody_of([(0, 12, 60), (12, 12, 62)])
 
 def study_of(files=(50, 50), group=1, folds="stratified"):
     pieces = [
-        Piece(f"{style}/{at:03}", str(style), f"{style}/{at - at % group:03}", MELODY)
+        LabelledPiece(f"{style}/{at:03}", str(style), f"{style}/{at - at % group:03}", MELODY)
         for style, count in enumerate(files)
         for at in range(count)
     ]
@@ -31,29 +32,31 @@ def study_of(files=(50, 50), group=1, folds="stratified"):
 
 
 def planted(study, chances, seed=0, keep=list, sizes=None):
-    """Evidence in which each segment is right by chance: by point, model and classifier."""
+    """Bootstrap scores in which each segment is right by chance: by point, model and classifier."""
     chances, random = np.asarray(chances), np.random.default_rng(seed)
-    points, models, classifiers = chances.shape
+    windows, models, classifiers = chances.shape
     names = tuple(f"m{at}" for at in range(models)), tuple(f"c{at}" for at in range(classifiers))
-    grid = Grid(make_points(f"1-{points}", 1), *names)
+    grid = Grid(make_windows(f"1-{windows}", 1), *names)
     truth, tests = study.file_styles[study.test_files], np.arange(len(study.test_files))
     results = []
-    for at, point in enumerate(grid.points):
+    for at, window in enumerate(grid.windows):
         size = np.full(len(study.names), 2) if sizes is None else sizes[at]
         counts = {}
-        for cell, chance in zip(grid.cells, chances[at].ravel(), strict=True):
+        for config, chance in zip(grid.configs, chances[at].ravel(), strict=True):
             right = random.binomial(size[study.test_files], chance)
-            counts[cell] = np.zeros((len(study.styles), len(tests)), np.int64)
-            counts[cell][truth, tests] = right
-            counts[cell][truth - 1, tests] = size[study.test_files] - right
-        results += results_of(study, [Batch(point, grid.cells)], [Tally(size, counts, {})])
-    return Evidence(study, grid, keep(results))
+            counts[config] = np.zeros((len(study.styles), len(tests)), np.int64)
+            counts[config][truth, tests] = right
+            counts[config][truth - 1, tests] = size[study.test_files] - right
+        results += results_of(
+            study, [Batch(window, grid.configs)], [PredictionCounts(size, counts, {})]
+        )
+    return BootstrapScores(study, grid, keep(results))
 
 
 def test_with_shuffled_labels_the_corrected_score_is_chance(paper_corpus):
-    trials = [evidence_of(shuffled(paper_corpus, seed)) for seed in range(20)]
+    trials = [bootstrap_of(shuffled(paper_corpus, seed)) for seed in range(20)]
     estimates, intervals = zip(*(trial.corrected() for trial in trials), strict=True)
-    assert np.mean([trial.best.balanced_accuracy for trial in trials]) > 0.57
+    assert np.mean([trial.top[0].balanced_accuracy for trial in trials]) > 0.57
     assert np.mean(estimates) == pytest.approx(0.5, abs=0.03)
     assert sum(low <= 0.5 <= high for low, high in intervals) >= 18
     assert sum(comparisons.classifiers(one)["pairs"][0]["significant"] for one in trials) <= 2
@@ -61,55 +64,55 @@ def test_with_shuffled_labels_the_corrected_score_is_chance(paper_corpus):
 
 
 def test_with_real_labels_it_is_high_and_narrow(paper_corpus):
-    evidence = evidence_of(paper_corpus.pieces)
-    estimate, (low, high) = evidence.corrected()
-    assert 0.88 < estimate < evidence.best.balanced_accuracy
+    bootstrap = bootstrap_of(paper_corpus.pieces)
+    estimate, (low, high) = bootstrap.corrected()
+    assert 0.88 < estimate < bootstrap.top[0].balanced_accuracy
     assert low < estimate < high < low + 0.2
 
 
 def test_the_correction_equals_a_plain_reading_of_the_method():
     study, kept = study_of((9, 14, 30), folds="paper"), []
     chances = np.full((1200, 1, 1), 0.6)
-    evidence = planted(study, chances, keep=lambda results: kept.extend(results) or kept)
-    shares = np.array([scores.file_shares(study, evidence.counts(one))[0] for one in kept])
+    bootstrap = planted(study, chances, keep=lambda results: kept.extend(results) or kept)
+    shares = np.array([metrics.file_shares(study, bootstrap.counts(one))[0] for one in kept])
     styles = [(study.file_styles == style) & ~np.isnan(shares[0]) for style in range(3)]
     outcomes = []
-    for weights in evidence.resamples.weights.astype(np.float64):
+    for weights in bootstrap.resamples.weights.astype(np.float64):
         drawn = sum(np.average(shares[:, own], 1, weights[own]) for own in styles)
         winner = shares[drawn.round(9).argmax()]
         outcomes.append(np.mean([winner[own & (weights == 0)].mean() for own in styles]))
-    assert evidence.corrected()[0] == pytest.approx(np.mean(outcomes), abs=1e-6)
-    assert evidence.best.balanced_accuracy > 0.72
-    assert evidence.corrected()[0] == pytest.approx(0.6, abs=0.06)
+    assert bootstrap.corrected()[0] == pytest.approx(np.mean(outcomes), abs=1e-6)
+    assert bootstrap.top[0].balanced_accuracy > 0.72
+    assert bootstrap.corrected()[0] == pytest.approx(0.6, abs=0.06)
 
 
 def test_one_experiment_needs_no_correction():
-    evidence = planted(study_of(), [[[0.8]]])
-    estimate, (low, high) = evidence.corrected()
-    assert low < estimate == evidence.best.balanced_accuracy < high
+    bootstrap = planted(study_of(), [[[0.8]]])
+    estimate, (low, high) = bootstrap.corrected()
+    assert low < estimate == bootstrap.top[0].balanced_accuracy < high
 
 
 def test_a_planted_difference_is_found_and_no_other():
     chances = np.full((6, 3, 3), 0.7)
     chances[:, :, 1] += 0.12
     chances[:, 2] -= 0.15
-    evidence = planted(study_of(), chances)
+    bootstrap = planted(study_of(), chances)
 
     def found(comparison):
         return {(one["ahead"], one["behind"]) for one in comparison["pairs"] if one["significant"]}
 
-    assert found(comparisons.classifiers(evidence)) == {("c1", "c0"), ("c1", "c2")}
-    assert found(comparisons.models(evidence)) == {("m0", "m2"), ("m1", "m2")}
-    low, high = comparisons.classifiers(evidence)["pairs"][0]["interval"]
+    assert found(comparisons.classifiers(bootstrap)) == {("c1", "c0"), ("c1", "c2")}
+    assert found(comparisons.models(bootstrap)) == {("m0", "m2"), ("m1", "m2")}
+    low, high = comparisons.classifiers(bootstrap)["pairs"][0]["interval"]
     assert 0 < low < 0.12 < high
 
 
 def test_the_region_is_the_planted_one():
     chances = np.full((40, 2, 2), 0.55)
     chances[[7, 8, 30]] = 0.9
-    evidence = planted(study_of(), chances)
-    assert np.flatnonzero(~comparisons.plane(evidence).worse).tolist() == [7, 8, 30]
-    assert 12 <= comparisons.tied_with_best(evidence) < 60
+    bootstrap = planted(study_of(), chances)
+    assert np.flatnonzero(~comparisons.plane(bootstrap).worse).tolist() == [7, 8, 30]
+    assert 12 <= comparisons.tied_with_best(bootstrap) < 60
 
 
 def test_an_unfinished_sweep_favours_no_classifier():
@@ -128,23 +131,23 @@ def test_an_experiment_that_lacks_a_style_cannot_win():
     study = study_of((10, 10))
     sizes = np.full((2, 20), 4)
     sizes[0, 10:] = 0
-    evidence = planted(study, [[[1.0]], [[0.7]]], sizes=sizes)
-    assert evidence.best.omega == 2
-    assert evidence.left_out == {(False, STYLE_MISSING): 1}
+    bootstrap = planted(study, [[[1.0]], [[0.7]]], sizes=sizes)
+    assert bootstrap.top[0].omega == 2
+    assert bootstrap.left_out == {(False, STYLE_MISSING): 1}
 
 
 def test_ties_go_to_the_first_and_perfection_stays_uncertain():
-    evidence = planted(study_of((3, 3)), np.ones((3, 2, 2)))
-    assert evidence.best[:4] == (1, 1.0, "m0", "c0")
-    estimate, (low, high) = evidence.corrected()
+    bootstrap = planted(study_of((3, 3)), np.ones((3, 2, 2)))
+    assert bootstrap.top[0][:4] == (1, 1.0, "m0", "c0")
+    estimate, (low, high) = bootstrap.corrected()
     assert (estimate, high) == (1, 1)
     assert low < 0.65
-    assert comparisons.tied_with_best(evidence) == 12
+    assert comparisons.tied_with_best(bootstrap) == 12
 
 
 def test_four_files_prove_no_difference():
-    evidence = planted(study_of((2, 2)), [[[1.0, 0.0]]])
-    assert not comparisons.classifiers(evidence)["pairs"][0]["significant"]
+    bootstrap = planted(study_of((2, 2)), [[[1.0, 0.0]]])
+    assert not comparisons.classifiers(bootstrap)["pairs"][0]["significant"]
 
 
 def test_groups_are_drawn_whole_and_within_styles():
@@ -163,8 +166,11 @@ def test_groups_are_drawn_whole_and_within_styles():
 
 def test_a_group_that_spans_styles_is_drawn_as_one():
     names = [f"{style}/{number}" for style in "ab" for number in range(6)]
-    cards = [*names[:6], *names[:3], *names[9:]]
-    pieces = [Piece(name, name[0], card, MELODY) for name, card in zip(names, cards, strict=True)]
+    groups = [*names[:6], *names[:3], *names[9:]]
+    pieces = [
+        LabelledPiece(name, name[0], group, MELODY)
+        for name, group in zip(names, groups, strict=True)
+    ]
     study = make_study(Corpus(tuple(pieces), ()), 0, "stratified")
     weights = Resamples(study).weights
     assert (weights[:, :3] == weights[:, 6:9]).all()
@@ -208,7 +214,7 @@ def test_for_independent_coin_tosses_the_interval_is_wilsons(size, share):
 def test_length_alone_on_the_reference_corpus(paper_corpus):
     study = make_study(paper_corpus, 0)
     outcomes = length_outcomes(study, [piece.melody for piece in paper_corpus.pieces])
-    assert scores.balanced(study, outcomes["notes"][None])[0] == pytest.approx(0.85, abs=0.01)
+    assert metrics.balanced(study, outcomes["notes"][None])[0] == pytest.approx(0.85, abs=0.01)
     mixed = make_study(replace(paper_corpus, pieces=tuple(shuffled(paper_corpus, 0))), 0)
     outcomes = length_outcomes(mixed, [piece.melody for piece in paper_corpus.pieces])
-    assert scores.balanced(mixed, outcomes["notes"][None])[0] < 0.62
+    assert metrics.balanced(mixed, outcomes["notes"][None])[0] < 0.62

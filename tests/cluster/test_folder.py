@@ -1,5 +1,5 @@
 from stylegrid.analysis.folder import write_folder
-from stylegrid.analysis.pictures import report
+from stylegrid.analysis.plots import report
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store

@@ -89,5 +89,8 @@ def test_copies_with_different_labels_are_reported(tmp_path):
     original = read_corpus(folder).pieces[1]
     write_midi(folder / "wild/same.mid", VERSIONS["transposed"](notes_of(original.melody)))
     corpus = read_corpus(folder)
-    assert (corpus.pieces[-1].card, corpus.facts[1]["copies"]) == ("calm/01.mid", ["wild/same.mid"])
+    assert (corpus.pieces[-1].group, corpus.facts[1]["copies"]) == (
+        "calm/01.mid",
+        ["wild/same.mid"],
+    )
     assert "a copy has another label: calm/01.mid is calm" in corpus.facts[-1]["remarks"]

@@ -3,7 +3,7 @@ import json
 import numpy as np
 from matplotlib.colors import to_hex
 
-from stylegrid.analysis.pictures.piano_roll import piano_roll
+from stylegrid.analysis.plots.piano_roll import piano_roll
 from tests.music.files import TUNE, key, midi, name, played, read
 from tests.tunes import write_corpus
 

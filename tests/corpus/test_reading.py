@@ -9,6 +9,7 @@ import pytest
 from stylegrid.corpus import loading
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.errors import InputError
+from stylegrid.music.piece import ReadOptions
 from tests.music.files import TUNE, midi, played
 from tests.tunes import write_corpus
 
@@ -28,7 +29,7 @@ def log(caplog, monkeypatch):
 
 def content(corpus):
     return [
-        (one.name, one.style, one.card, one.melody.digest) for one in corpus.pieces
+        (one.name, one.style, one.group, one.melody.digest) for one in corpus.pieces
     ], corpus.facts
 
 
@@ -104,8 +105,8 @@ def test_scores_without_music21_say_how_to_get_it(folder, monkeypatch):
 @pytest.fixture
 def reads(monkeypatch):
     """The contents that were read anew."""
-    seen, real = [], loading.read_melody
-    monkeypatch.setattr(loading, "read_melody", lambda *given: seen.append(given) or real(*given))
+    seen, real = [], loading.read_pieces
+    monkeypatch.setattr(loading, "read_pieces", lambda *given: seen.append(given) or real(*given))
     return seen
 
 
@@ -115,14 +116,14 @@ def test_the_cache_goes_by_content_options_and_version(folder, reads, monkeypatc
     assert (content(read_corpus(moved)), len(reads)) == (first, 6)
     (moved / "calm/00.mid").write_bytes(midi(played(TUNE)))
     assert (len(read_corpus(moved).pieces[0].melody), len(reads)) == (len(TUNE), 7)
-    read_corpus(moved, keys="file")
+    read_corpus(moved, ReadOptions(keys="file"))
     assert len(reads) == 13
     monkeypatch.setattr(loading, "READER_VERSION", 0)
     read_corpus(moved)
     assert len(reads) == 19
 
 
-def test_a_damaged_cache_is_mended(folder, reads):
+def test_a_damaged_cache_is_repaired(folder, reads):
     first = content(read_corpus(folder))
     entries = sorted((folder.parent / "cache/melodies").iterdir())
     whole = [entry.read_bytes() for entry in entries]
@@ -147,14 +148,14 @@ def test_readers_can_share_a_cache(folder):
 
 
 def test_a_pool_reads_the_same(folder, monkeypatch, reads):
-    first = content(read_corpus(folder, jobs=1))
+    first = content(read_corpus(folder, ReadOptions(jobs=1)))
     shutil.rmtree(folder.parent / "cache")
     monkeypatch.setattr(loading, "_WORTH_A_POOL", 0)
-    assert (content(read_corpus(folder, jobs=2)), len(reads)) == (first, 6)
+    assert (content(read_corpus(folder, ReadOptions(jobs=2))), len(reads)) == (first, 6)
 
 
 def test_all_of_the_unconverted_corpus_loads(shared):
-    corpus = read_corpus(shared / "corpora/wild", jobs=1)
+    corpus = read_corpus(shared / "corpora/wild", ReadOptions(jobs=1))
     facts = {row["file"]: row for row in corpus.facts}
     assert (len(corpus.pieces), corpus.skipped) == (42, [])
     assert facts["classical/scn16-2.mid"]["meter"] == "3/4, 2/4, 5/8"

@@ -60,7 +60,7 @@ FORMS = {
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_a_table_as_spreadsheets_save_it(read, text):
     corpus = read(text)
-    assert [(piece.name, piece.style, piece.card) for piece in corpus.pieces] == EXPECTED
+    assert [(piece.name, piece.style, piece.group) for piece in corpus.pieces] == EXPECTED
     _, keyed, grouped, placed = corpus.facts
     assert (keyed["key"], keyed["key_source"], grouped["group"]) == ("F# minor", "table", "Ann")
     assert (placed["track"], placed["channel"], placed["notes"]) == (1, 2, 2)
@@ -114,5 +114,5 @@ def test_a_folders_labels_csv_replaces_its_subfolders(read, tmp_path):
 def test_copies_and_groups_join_transitively(read, tmp_path):
     shutil.copy(tmp_path / "wild/00.mid", tmp_path / "x.mid")
     corpus = read(TABLE + "x.mid,jazz,,,,Bo\nwild/01.mid,folk,,,,Bo\n")
-    joined = [piece.name for piece in corpus.pieces if piece.card == "calm/00.mid"]
+    joined = [piece.name for piece in corpus.pieces if piece.group == "calm/00.mid"]
     assert joined == ["calm/00.mid", "wild/00.mid", "wild/01.mid", "x.mid"]

@@ -3,18 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stylegrid.descriptors import paper, rich
+from stylegrid.descriptors import histograms, paper
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.point import WHOLE, Point
 from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.window import WHOLE, Window
 from tests.tunes import melody_of, random_notes
 
-ALL_OF_IT = Point(WHOLE, 0)
+ALL_OF_IT = Window(WHOLE, 0)
 
 
-def table(*melodies, point=ALL_OF_IT):
-    segments = cut(Notes(melodies), point)
-    return np.column_stack([describe(segments) for describe in rich.DESCRIPTORS.values()])
+def table(*melodies, window=ALL_OF_IT):
+    segments = cut(Notes(melodies), window)
+    return np.column_stack([describe(segments) for describe in histograms.DESCRIPTORS.values()])
 
 
 def shares(melody, histogram):
@@ -22,7 +22,7 @@ def shares(melody, histogram):
     segments = cut(Notes([melody]), ALL_OF_IT)
     return {
         name.removeprefix(f"{histogram}_"): value**2
-        for name, describe in rich.HISTOGRAMS[histogram].items()
+        for name, describe in histograms.HISTOGRAMS[histogram].items()
         if (value := describe(segments)[0])
     }
 
@@ -90,16 +90,16 @@ def test_places_follow_the_meter():
         ([(51, 6, 60), (57, 3, 64)], "none"),
     ],
 )
-def test_an_echo_is_graded_by_what_recurs(answer, likeness):
+def test_a_repetition_is_graded_by_what_recurs(answer, likeness):
     melody = melody_of([(0, 6, 60), (12, 6, 64), *answer])
     assert shares(melody, "echo1") == {likeness: 1}
 
 
-@pytest.mark.parametrize("point", [Point(1, 1), Point(3, 2), Point(10, 3)])
-def test_a_value_depends_on_its_own_segment_alone(point):
+@pytest.mark.parametrize("window", [Window(1, 1), Window(3, 2), Window(10, 3)])
+def test_a_value_depends_on_its_own_segment_alone(window):
     melodies = [tune(0), tune(1, bar=36), melody_of([(0, 6, 60)]), tune(2, tonic=4, minor=True)]
-    segments = cut(Notes(melodies), point)
-    together = table(*melodies, point=point)
+    segments = cut(Notes(melodies), window)
+    together = table(*melodies, window=window)
     for row in range(0, len(segments), 2):
         melody = melodies[segments.melody[row]]
         origin = segments.notes.offsets[segments.melody[row]]
@@ -134,5 +134,5 @@ def test_nothing_grows_with_length():
 
 
 def test_names_are_distinct():
-    assert len(rich.DESCRIPTORS) == sum(map(len, rich.HISTOGRAMS.values()))
-    assert not rich.DESCRIPTORS.keys() & paper.DESCRIPTORS.keys()
+    assert len(histograms.DESCRIPTORS) == sum(map(len, histograms.HISTOGRAMS.values()))
+    assert not histograms.DESCRIPTORS.keys() & paper.DESCRIPTORS.keys()

@@ -7,31 +7,31 @@ from scipy.stats import multivariate_normal
 from sklearn.neighbors import KNeighborsClassifier
 
 from stylegrid.arrays import offsets_of
-from stylegrid.classifiers.catalogue import (
-    BUILT_IN,
-    expand_classifier,
-    rehearse,
-    resolve_classifier,
-)
 from stylegrid.classifiers.conformance import check_classifier
-from stylegrid.classifiers.trial import Classifier, Trial
-from stylegrid.descriptors.models import resolve_model
+from stylegrid.classifiers.folded_data import Classifier, FoldedData
+from stylegrid.classifiers.registry import BUILT_IN, expand_classifier, resolve_classifier, warm_up
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.errors import InputError
-from stylegrid.experiment.run import make_trials
+from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import Study
 
 
-def predict(name, trial):
-    return resolve_classifier(name).predict(trial)
+def predict(name, data):
+    return resolve_classifier(name).predict(data)
 
 
-def trial_of(values, styles=3, files=30, widths=None, seed=0):
+def folded_data_of(values, styles=3, files=30, descriptor_counts=None, seed=0):
     rng = np.random.default_rng(seed)
     sizes = rng.multinomial(len(values), rng.dirichlet(np.ones(files)))
     held_out = np.arange(files) % 10 == np.arange(2)[:, None]
-    widths = np.array(widths or [values.shape[1]])
-    return Trial(
-        values, offsets_of(sizes), rng.integers(styles, size=files), styles, held_out, widths
+    descriptor_counts = np.array(descriptor_counts or [values.shape[1]])
+    return FoldedData(
+        values,
+        offsets_of(sizes),
+        rng.integers(styles, size=files),
+        styles,
+        held_out,
+        descriptor_counts,
     )
 
 
@@ -57,8 +57,8 @@ CLOUDS = {
 @pytest.mark.parametrize(("rows", "styles"), [(20, 2), (200, 5), (1500, 3), (8000, 2)])
 def test_nn_equals_brute_force(cloud, rows, styles):
     values = CLOUDS[cloud](np.random.default_rng(rows), (rows, 9))
-    trial = trial_of(values, styles, widths=[1, 4, 4, 9], seed=rows)
-    np.testing.assert_array_equal(predict("nn", trial), trial.answer_each(brute_force))
+    data = folded_data_of(values, styles, descriptor_counts=[1, 4, 4, 9], seed=rows)
+    np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
 
 
 def test_nn_in_a_tree_of_three_levels():
@@ -66,28 +66,28 @@ def test_nn_in_a_tree_of_three_levels():
     sizes = np.array([100_000, 100, 100_000, 100])
     held_out = np.array([[False, True, False, True]])
     values = rng.normal(size=(sizes.sum(), 3))
-    trial = Trial(values, offsets_of(sizes), np.array([0, 0, 1, 1]), 2, held_out, np.array([3]))
-    np.testing.assert_array_equal(predict("nn", trial), predict("knn:k=1", trial))
+    data = FoldedData(values, offsets_of(sizes), np.array([0, 0, 1, 1]), 2, held_out, np.array([3]))
+    np.testing.assert_array_equal(predict("nn", data), predict("knn:k=1", data))
 
 
 def test_nn_with_a_test_segment_too_far_for_float32():
     values = np.array([[0.0], [1e-8], [1e12], [-1e12]])
     held_out = np.array([[False, False, True, True]])
-    trial = Trial(values, np.arange(5), np.array([1, 1, 0, 0]), 2, held_out, np.array([1]))
-    assert predict("nn", trial).tolist() == [[1, 1]]
+    data = FoldedData(values, np.arange(5), np.array([1, 1, 0, 0]), 2, held_out, np.array([1]))
+    assert predict("nn", data).tolist() == [[1, 1]]
 
 
 def test_one_neighbour_is_nn_even_with_ties():
-    trial = trial_of(CLOUDS["lattice"](np.random.default_rng(0), (400, 4)))
-    np.testing.assert_array_equal(predict("knn:k=1", trial), predict("nn", trial))
+    data = folded_data_of(CLOUDS["lattice"](np.random.default_rng(0), (400, 4)))
+    np.testing.assert_array_equal(predict("knn:k=1", data), predict("nn", data))
 
 
 def test_knn_equals_scikit_learn_without_ties():
-    trial = trial_of(np.random.default_rng(0).normal(size=(400, 4)))
-    expected = trial.answer_each(
+    data = folded_data_of(np.random.default_rng(0).normal(size=(400, 4)))
+    expected = data.predict_each(
         lambda x, y, tests: KNeighborsClassifier(6).fit(x, y).predict(tests)
     )
-    np.testing.assert_array_equal(predict("knn:k=6", trial), expected)
+    np.testing.assert_array_equal(predict("knn:k=6", data), expected)
 
 
 def test_bayes_full_takes_the_greatest_posterior():
@@ -98,8 +98,8 @@ def test_bayes_full_takes_the_greatest_posterior():
             logs.append(normal.logpdf(testing) + np.log(len(own)))
         return np.argmax(logs, axis=0)
 
-    trial = trial_of(CLOUDS["walk"](np.random.default_rng(0), (400, 4)))
-    np.testing.assert_array_equal(predict("bayes-full", trial), trial.answer_each(posterior))
+    data = folded_data_of(CLOUDS["walk"](np.random.default_rng(0), (400, 4)))
+    np.testing.assert_array_equal(predict("bayes-full", data), data.predict_each(posterior))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -108,31 +108,34 @@ def test_built_in_classifiers_conform(name):
 
 
 @pytest.mark.parametrize(
-    ("answer", "broken"),
+    ("predict_rows", "broken"),
     [
-        (lambda trial: np.zeros_like(trial.blank_answers()), "tells well-separated"),
-        (lambda trial: trial.blank_answers() * 0 + trial.row_styles[trial.tested], "never answers"),
+        (lambda data: np.zeros_like(data.blank_predictions()), "tells well-separated"),
         (
-            lambda trial: np.random.default_rng().integers(3, size=trial.blank_answers().shape),
+            lambda data: data.blank_predictions() * 0 + data.row_styles[data.tested],
+            "never predicts",
+        ),
+        (
+            lambda data: np.random.default_rng().integers(3, size=data.blank_predictions().shape),
             "seed",
         ),
         (
-            lambda trial: predict(
-                "nn-raw", replace(trial, values=trial.values / trial.values.std(0).clip(1e-9))
+            lambda data: predict(
+                "nn-raw", replace(data, values=data.values / data.values.std(0).clip(1e-9))
             ),
             "held-out",
         ),
     ],
 )
-def test_the_conformance_suite_catches(answer, broken):
+def test_the_conformance_suite_catches(predict_rows, broken):
     with pytest.raises(AssertionError, match=broken):
-        check_classifier(Classifier("bad", answer))
+        check_classifier(Classifier("bad", None, predict_rows))
 
 
 def test_the_seed_reaches_an_estimator():
-    trial = trial_of(np.random.default_rng(0).normal(size=(300, 4)))
+    data = folded_data_of(np.random.default_rng(0).normal(size=(300, 4)))
     name = "forest:n_estimators=3"
-    assert not np.array_equal(predict(name, trial), predict(name, replace(trial, seed=1)))
+    assert not np.array_equal(predict(name, data), predict(name, replace(data, seed=1)))
 
 
 def test_parameters_are_swept_and_their_order_does_not_matter():
@@ -147,10 +150,10 @@ def test_a_held_out_file_changes_nothing_that_is_fitted_or_selected(model):
     names = tuple("01234567")
 
     def fitted(values, labels, tested):
-        study = Study(names, tuple(labels), names, names, (np.arange(8) == tested)[None], 0, 1)
-        (trial,) = make_trials(study, [resolve_model(model)], values, sizes, np.array([True]))
-        training, styles, _ = trial.standardised(0, trial.widths[0])
-        return [array.tobytes() for array in (*trial.moments, training, styles)]
+        study = Study(tuple(labels), (np.arange(8) == tested)[None], names, names, names, 0, 1)
+        (data,) = fold_data(study, [resolve_descriptor_set(model)], values, sizes, np.array([True]))
+        training, styles, _ = data.standardised(0, data.descriptor_counts[0])
+        return [array.tobytes() for array in (*data.moments, training, styles)]
 
     changed = values.copy()
     changed[:10] = rng.normal(50, 100, size=(10, 22))
@@ -159,13 +162,27 @@ def test_a_held_out_file_changes_nothing_that_is_fitted_or_selected(model):
 
 
 def test_a_number_may_be_written_in_any_usual_way():
-    trial = trial_of(np.random.default_rng(0).normal(size=(100, 4)))
+    data = folded_data_of(np.random.default_rng(0).normal(size=(100, 4)))
     for text in (".5", "5e-1", "+0.50"):
-        np.testing.assert_array_equal(predict(f"svm:C={text}", trial), predict("svm:C=0.5", trial))
+        np.testing.assert_array_equal(predict(f"svm:C={text}", data), predict("svm:C=0.5", data))
 
 
 def test_parameters_are_refused_for_their_own_faults_and_not_the_toys():
-    rehearse(resolve_classifier("mlp:early_stopping=true:validation_fraction=0.01"))
-    rehearse(resolve_classifier("forest:max_samples=500:n_estimators=2"))
+    warm_up(resolve_classifier("mlp:early_stopping=true:validation_fraction=0.01"))
+    warm_up(resolve_classifier("forest:max_samples=500:n_estimators=2"))
     with pytest.raises(InputError, match="lbfgs"):
-        rehearse(resolve_classifier("logistic:dual=true"))
+        warm_up(resolve_classifier("logistic:dual=true"))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in BUILT_IN if name != "svm"] + ["svm:break_ties=true"]
+)
+def test_the_style_with_the_highest_score_is_the_one_predicted(name):
+    rng = np.random.default_rng(0)
+    data = folded_data_of(rng.normal(size=(150, 4)) * [1, 9, 3, 1], descriptor_counts=[2, 4])
+    data = replace(data, style_count=4)
+    classifier = resolve_classifier({"forest": "forest:n_estimators=5"}.get(name, name))
+    scores = classifier.scores(data)
+    assert scores.shape == (2, len(data.tested), 4)
+    assert np.isfinite(scores[:, :, :3]).all() and (scores[:, :, 3] == -np.inf).all()
+    np.testing.assert_array_equal(scores.argmax(axis=2), classifier.predict(data))

@@ -1,8 +1,11 @@
 """MIDI files built byte by byte, since mido will not write odd ones."""
 
 import struct
+from collections import namedtuple
 
-from stylegrid.music.reading import Options, read_melody
+from stylegrid.music.piece import ReadOptions, read_pieces
+
+Reading = namedtuple("Reading", "melody facts")
 
 END = b"\x00\xff\x2f\x00"
 TICKS_PER_PULSE = 40
@@ -62,7 +65,8 @@ def midi(*tracks, **fields):
 
 
 def read(data, file_format="midi", **options):
-    return read_melody(data, file_format, Options(**options))
+    (piece,) = read_pieces(data, file_format, ReadOptions(**options))
+    return Reading(piece.melody, piece.info)
 
 
 def notes_of(melody):

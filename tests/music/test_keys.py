@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from stylegrid.music.estimation import KEYS
+from stylegrid.music.analysis.key_estimation import KEYS
+from stylegrid.music.formats.midi import midi_sheet
 from stylegrid.music.key import Key
-from stylegrid.music.midi import midi_sheet
-from stylegrid.music.reading import Options, sheet_melody
+from stylegrid.music.piece import ReadOptions, make_piece
 from stylegrid.music.sheet import KeyEvent
 from tests.music.files import TUNE, key, midi, played, read
 
@@ -77,7 +77,7 @@ def sheets(shared):
 
 
 def key_of(sheet, events):
-    return sheet_melody(replace(sheet, keys=events), Options()).facts["key"]
+    return make_piece(replace(sheet, keys=events), ReadOptions()).info["key"]
 
 
 def test_estimates_on_real_melodies(sheets):

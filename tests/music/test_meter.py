@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stylegrid.music.writing import write_melody
+from stylegrid.music.formats.midi.writer import write_melody
 from tests.music.files import TUNE, key, meter, midi, played, read
 from tests.tunes import random_notes
 

@@ -10,8 +10,8 @@ import pytest
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.mending import mend
-from stylegrid.music.reading import file_bytes
+from stylegrid.music.formats import file_bytes
+from stylegrid.music.formats.midi.parser import parse
 from tests.music.files import (
     END,
     TUNE,
@@ -121,7 +121,7 @@ def test_the_walk_finds_the_notes_that_mido_finds(shared):
     for file in files:
         data = file.read_bytes()
         theirs = mido.MidiFile(file=io.BytesIO(data)).tracks
-        for ours, track in zip(mend(data).tracks, theirs, strict=True):
+        for ours, track in zip(parse(data).tracks, theirs, strict=True):
             ticks = np.cumsum([event.time for event in track])
             struck = [
                 (tick, event.channel, event.note)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from stylegrid.errors import InputError
-from stylegrid.music.musicxml import musicxml_tree
-from stylegrid.music.unfolding import Signs, playing_order
+from stylegrid.music.formats.musicxml import musicxml_tree
+from stylegrid.music.formats.repeats import RepeatSigns, playing_order
 from tests.music.files import key, meter, midi, notes_of, played, read
 
 music21 = pytest.importorskip("music21")
@@ -104,7 +104,7 @@ def order(text):
     measures = []
     for word in text.split():
         marks = word.split("+")
-        signs = Signs("|:" in marks, 2 * (":|" in marks) + 3 * ("x3" in marks))
+        signs = RepeatSigns("|:" in marks, 2 * (":|" in marks) + 3 * ("x3" in marks))
         signs.ending = {int(mark) for mark in marks if mark.isdigit()}
         for mark in filter(lambda mark: hasattr(signs, mark), marks):
             setattr(signs, mark, True)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from stylegrid.experiment.grid import Grid, make_points
+from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.experiment.grid import Grid, make_windows
 from stylegrid.experiment.study import Study
 from stylegrid.store.database import open_store
 from stylegrid.store.studies import save_study
@@ -29,10 +30,12 @@ def start(engine, melodies):
         names = ("a/1", "a/é'; --", "b/1", "b/2")
         held_out = np.array([[1, 0, 1, 0], [0, 1, 0, 1]], np.bool_)
         digests = tuple(melody.digest for melody in melodies)
-        study = Study(names, tuple("aabb"), names, digests, held_out, seed, 1)
-        grid = Grid(make_points(omega, "1/3,1"), ("6", "22"), ("nn",))
+        study = Study(tuple("aabb"), held_out, names, names, digests, seed, 1)
+        grid = Grid(make_windows(omega, "1/3,1"), ("6", "22"), ("nn",))
         digest = save_study(engine, study, melodies)
         made = {"settings": {"corpus": "c", "keys": "auto"}, "command": omega, "versions": {}}
-        return start_sweep(engine, digest, grid, made, [{"file": 1}], name, "stem")
+        return start_sweep(
+            engine, digest, grid, made, [dict.fromkeys(PieceInfo.__annotations__)], name, "stem"
+        )
 
     return start

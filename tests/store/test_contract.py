@@ -16,7 +16,7 @@ from stylegrid.store.results import (
     missing,
     save_results,
 )
-from stylegrid.store.runs import cancel_sweep, finish_run, take_lead
+from stylegrid.store.runs import acquire_lease, cancel_sweep, finish_run
 from stylegrid.store.studies import load_melodies, load_study, save_study
 from stylegrid.store.sweeps import (
     delete_sweep,
@@ -48,8 +48,8 @@ def test_a_done_result_never_changes_and_a_failed_one_does(engine, start):
     save_results(engine, sweep.study, [first, failure_of(second, "a\0b\udc80")])
     assert count_progress(engine, sweep) == (8, 1, 1)
     assert count_failures(engine, sweep) == [("a b?", 1)]
-    assert missing(engine, sweep)[0] == (second.point, (second[2:4],))
-    assert missing(engine, sweep, failed=False)[0].point != second.point
+    assert missing(engine, sweep)[0] == (second.window, (second[2:4],))
+    assert missing(engine, sweep, failed=False)[0].window != second.window
     save_results(engine, sweep.study, [failure_of(first), second])
     save_results(engine, sweep.study, [first._replace(accuracy=0.9)])
     assert stored(engine, sweep) == [first, second]
@@ -79,7 +79,7 @@ def test_a_name_keeps_its_study_and_its_grid_only_grows(engine, start):
     save_results(engine, sweep.study, results_for(sweep))
     wider = start(omega="1-3")
     assert wider.id == sweep.id
-    assert {batch.point.omega for batch in missing(engine, wider)} == {3}
+    assert {batch.window.omega for batch in missing(engine, wider)} == {3}
     with pytest.raises(InputError, match="this grid lacks"):
         start()
     with pytest.raises(InputError, match="other files, labels or folds"):
@@ -156,7 +156,7 @@ def test_nothing_reaches_another_study_that_has_the_same_ids(db, engine, start):
 
 def test_a_sweep_that_has_grown_is_not_ended_by_its_first_run(engine, start):
     narrow = start()
-    run = take_lead(engine, narrow, "first", 60)
+    run = acquire_lease(engine, narrow, "first", 60)
     wide = start(omega="1-3")
     finish_run(engine, run, narrow)
     assert cancel_sweep(engine, wide)

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 
 from stylegrid import api
 from stylegrid.errors import InputError
-from stylegrid.store.database import VERSION_TABLE, open_store
+from stylegrid.store.database import VERSION_TABLE, migrate, open_store
 from stylegrid.store.schema import metadata
 from stylegrid.store.sweeps import list_sweeps
 from tests.services import free_port
@@ -24,7 +24,10 @@ def refusal(db, create=True):
 
 
 def test_the_migrations_make_the_schema(engine):
-    with engine.connect() as connection:
+    with engine.begin() as connection:
+        metadata.drop_all(connection)
+        connection.execute(sa.text(f"DROP TABLE {VERSION_TABLE}"))
+        migrate(connection)
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
 

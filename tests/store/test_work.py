@@ -6,15 +6,15 @@ from stylegrid.experiment.grid import Batch
 from stylegrid.store.leases import Leases, fail_orphans
 from stylegrid.store.results import load_results, save_results
 from stylegrid.store.runs import (
-    Deposed,
+    LeaseLost,
     Pace,
+    acquire_lease,
     cancel_sweep,
     finish_run,
     latest_pace,
-    leading,
     open_runs,
     record_pace,
-    take_lead,
+    renewing_lease,
 )
 from stylegrid.store.sweeps import delete_sweep, state_of
 from stylegrid.store.tasks import Task, add_tasks, load_tasks, survey_tasks
@@ -34,22 +34,22 @@ def sweep(start):
 @pytest.fixture
 def run(engine, sweep):
     """A run with a task for each of the four points."""
-    run = take_lead(engine, sweep, "leader", 60)
-    batches = (Batch(point, sweep.grid.cells) for point in sweep.grid.points)
-    with leading(engine, run, PACE) as connection:
+    run = acquire_lease(engine, sweep, "leader", 60)
+    batches = (Batch(window, sweep.grid.configs) for window in sweep.grid.windows)
+    with renewing_lease(engine, run, PACE) as connection:
         add_tasks(connection, sweep.id, [Task(*pair) for pair in enumerate(batches, FIRST)])
     return run
 
 
 def test_one_scheduler_leads_until_its_lease_lapses(engine, sweep, run):
-    assert take_lead(engine, sweep, "other", 60) is None
+    assert acquire_lease(engine, sweep, "other", 60) is None
     record_pace(engine, sweep, PACE._replace(done=7))
     assert latest_pace(engine, sweep)[0] == PACE
     Leases(engine, "worker", 1).claim(FIRST)
-    new = take_lead(engine, sweep, "other", LAPSED)
+    new = acquire_lease(engine, sweep, "other", LAPSED)
     assert open_runs(engine) == [new] and new.queue != run.queue
     assert [task.id for task in load_tasks(engine, sweep.id)] == [FIRST]
-    with pytest.raises(Deposed), leading(engine, run, PACE):
+    with pytest.raises(LeaseLost), renewing_lease(engine, run, PACE):
         pass
     finish_run(engine, run, sweep)
     assert state_of(engine, sweep) == "running"
@@ -75,7 +75,7 @@ def test_a_failure_keeps_the_healthy_results(engine, sweep, run):
     leases.claim(FIRST)
     leases.fail(FIRST, sweep.study, [good, failure_of(bad)])
     (task,) = survey_tasks(engine, sweep.id).claimed.values()
-    assert (task.batch.cells, task.cause) == ((bad[2:4],), "it broke")
+    assert (task.batch.configs, task.cause) == ((bad[2:4],), "it broke")
     assert list(load_results(engine, sweep, counts=True)) == [good]
     assert not leases.claim(FIRST)
 
@@ -91,7 +91,7 @@ def test_cancel_lets_only_started_tasks_finish(engine, sweep, run):
     leases, results = Leases(engine, "worker", 1), results_for(sweep)
     leases.claim(FIRST)
     assert cancel_sweep(engine, sweep) and not cancel_sweep(engine, sweep)
-    assert not leases.claim(FIRST + 1) and take_lead(engine, sweep, "leader", LAPSED) is None
+    assert not leases.claim(FIRST + 1) and acquire_lease(engine, sweep, "leader", LAPSED) is None
     leases.finish([FIRST], sweep.study, results[:2])
     leases.finish([FIRST + 1], sweep.study, results[2:4])
     finish_run(engine, run, sweep)

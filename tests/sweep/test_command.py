@@ -5,13 +5,20 @@ from dataclasses import replace
 
 import pytest
 
+from stylegrid.corpus.reading import list_corpus
+from stylegrid.music.piece import ReadOptions
 from stylegrid.scheduler import workload
-from stylegrid.scheduler.finished import find_finished
-from stylegrid.scheduler.launch import run_sweep
+from stylegrid.scheduler.launch import _find_finished, run_sweep
+from stylegrid.scheduler.plan import make_grid
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store
 from stylegrid.store.sweeps import find_sweep
 from tests.tunes import write_midi
+
+
+def find_finished(settings, db):
+    files = list_corpus(settings.corpus, ReadOptions(settings.keys))
+    return _find_finished(settings, make_grid(settings), files, db)
 
 
 def test_a_sweep_closes_with_its_findings(stylegrid, corpus, stored):
@@ -21,7 +28,7 @@ def test_a_sweep_closes_with_its_findings(stylegrid, corpus, stored):
     best = max(results, key=lambda result: result.balanced_accuracy)
     nn = [result.accuracy for result in results if result.classifier == "nn"]
     assert "50 of 50 experiments done, 0 failed. 12 files read, 1 skipped" in done.stdout
-    assert f"{best.point}, model {best.model}, {best.classifier}" in done.stdout
+    assert f"{best.window}, model {best.model}, {best.classifier}" in done.stdout
     assert f"(baseline {best.baseline:.1%})" in done.stdout
     assert f"{sum(nn) / len(nn):.1%}\n" in done.stdout
     assert "calm/broken.mid" in done.stderr

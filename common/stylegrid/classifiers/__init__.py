@@ -1,1 +1,1 @@
-"""Classifiers, one file each, behind the protocol in `trial`."""
+"""Classifiers, one file each, behind the protocol in `data`."""

@@ -1,35 +1,41 @@
-"""The paper's Bayesian classifier: Mahalanobis distance under one normal per descriptor."""
+"""The paper's Bayesian classifier, with a normal per descriptor, and one with full covariance."""
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.compiled import kernel
 from stylegrid.classifiers.decision import winner
-from stylegrid.classifiers.trial import Trial
+from stylegrid.classifiers.folded_data import FoldedData
 
 VARIANCE_FLOOR = 0.01
 """Added to standardised variances, so a descriptor that is constant in a style cannot decide."""
 
 
-def predict(trial: Trial) -> Ints:
-    moments = trial.moments
+def predict(data: FoldedData) -> Ints:
+    return _measure(data, keeps_distances=False)[0]
+
+
+def scores(data: FoldedData) -> Floats:
+    """Minus the squared Mahalanobis distance to each style."""
+    return -_measure(data, keeps_distances=True)[1].transpose(1, 0, 2)
+
+
+def full_scores(data: FoldedData) -> Floats:
+    """Twice the log posterior, up to a constant, with each style's covariance and prior."""
+    return data.score_each(_log_posteriors)
+
+
+def _measure(data: FoldedData, keeps_distances: bool) -> tuple[Ints, Floats]:
+    moments, counts = data.moments, data.descriptor_counts
     squared_scale = moments.scale[:, None] ** 2
     weight = squared_scale / (moments.variance * squared_scale + VARIANCE_FLOOR)
-    start = np.where(moments.count > 0, 0, np.inf)
-    distances = np.empty((len(trial.widths), trial.style_count))
-    answers = trial.blank_answers()
-    _classify(
-        trial.values,
-        trial.tested,
-        trial.fold_offsets,
-        trial.widths,
-        moments.mean.copy(),
-        weight,
-        start,
-        distances,
-        answers,
+    styles = moments.mean.copy(), weight, np.where(moments.count > 0, 0, np.inf)
+    distances = np.empty(
+        (len(data.tested) if keeps_distances else 1, len(counts), data.style_count)
     )
-    return answers
+    predictions = data.blank_predictions()
+    _classify(data.values, data.tested, data.fold_offsets, counts, *styles, distances, predictions)
+    return predictions, distances
 
 
 @kernel
@@ -37,24 +43,38 @@ def _classify(
     values: Floats,
     tested: Ints,
     fold_offsets: Ints,
-    widths: Ints,
+    descriptor_counts: Ints,
     mean: Floats,
     weight: Floats,
     start: Floats,
-    distances: Floats,
-    answers: Ints,
+    by_test: Floats,
+    predictions: Ints,
 ) -> None:
     for fold in range(len(start)):
         for test in range(fold_offsets[fold], fold_offsets[fold + 1]):
-            segment = values[tested[test]]
+            segment, distances = values[tested[test]], by_test[test if len(by_test) > 1 else 0]
             for style in range(start.shape[1]):
                 style_mean, style_weight = mean[fold, style], weight[fold, style]
                 total, first = start[fold, style], np.uint64(0)
-                for model in range(len(widths)):
-                    stop = np.uint64(widths[model])
+                for model in range(len(descriptor_counts)):
+                    stop = np.uint64(descriptor_counts[model])
                     for j in range(first, stop):
                         gap = segment[j] - style_mean[j]
                         total += gap * gap * style_weight[j]
                     distances[model, style], first = total, stop
-            for model in range(len(widths)):
-                answers[model, test] = winner(distances[model])
+            for model in range(len(descriptor_counts)):
+                predictions[model, test] = winner(distances[model])
+
+
+def _log_posteriors(training: Floats, classes: Ints, testing: Floats) -> Floats:
+    distances = np.empty((classes.max() + 1, len(testing)))
+    for number, distance in enumerate(distances):
+        own = training[classes == number]
+        mean = own.mean(axis=0)
+        covariance = (own - mean).T @ (own - mean) / len(own)
+        root = np.linalg.cholesky(covariance + VARIANCE_FLOOR * np.eye(len(mean)))
+        whitened = (testing - mean) @ np.linalg.inv(root).T
+        log_determinant = 2 * np.log(root.diagonal()).sum()
+        log_prior = np.log(len(own) / len(training))
+        distance[:] = (whitened**2).sum(axis=1) + log_determinant - 2 * log_prior
+    return -distances.T

@@ -21,8 +21,14 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 # Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
 _HELPERS = [
-    Path(__file__).with_name(name)
-    for name in ("compiled.py", "decision.py", "lanes.py", "box_tree.py")
+    Path(__file__).parent / name
+    for name in (
+        "compiled.py",
+        "decision.py",
+        "folded_data.py",
+        "_kdtree/simd.py",
+        "_kdtree/tree.py",
+    )
 ]
 _HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 

@@ -1,11 +1,10 @@
-"""From squared distances to a style."""
+"""Compiled steps from distances to a predicted style, and from predictions to counts."""
 
 import numpy as np
 
-from stylegrid.arrays import Floats
-from stylegrid.classifiers.compiled import helper
-
-TIE = 1e-9
+from stylegrid.arrays import Floats, Ints
+from stylegrid.classifiers.compiled import helper, kernel
+from stylegrid.classifiers.folded_data import TIE
 
 
 @helper
@@ -19,3 +18,24 @@ def winner(distances: Floats) -> int:
         if distances[style] <= nearest + TIE:
             return style
     return 0
+
+
+def count_by_style(predictions: Ints, sizes: Ints, styles: int) -> Ints:
+    """Models by styles by runs, where each run is the next `sizes[i]` predictions."""
+    counts = np.zeros((len(predictions), styles, len(sizes)), np.int64)
+    if predictions.shape[1] != sizes.sum() or not _count(predictions, sizes, counts):
+        raise ValueError("the classifier did not predict one known style per segment")
+    return counts
+
+
+@kernel
+def _count(predictions: Ints, sizes: Ints, counts: Ints) -> bool:
+    for model in range(len(predictions)):
+        first = 0
+        for run in range(len(sizes)):
+            for row in range(first, first + sizes[run]):
+                if not 0 <= predictions[model, row] < counts.shape[1]:
+                    return False
+                counts[model, predictions[model, row], run] += 1
+            first += sizes[run]
+    return True

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
-from stylegrid.classifiers.trial import Classifier, Trial
+from stylegrid.classifiers.folded_data import Classifier, FoldedData
 
 
 def svm(**parameters: Any) -> Any:
@@ -49,24 +49,34 @@ def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> C
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
 
-    def predict(trial: Trial) -> Ints:
-        def classify(training: Floats, styles: Ints, testing: Floats) -> Ints:
-            # Some estimators need the classes to count up from 0 without a gap.
-            present, classes = np.unique(styles, return_inverse=True)
-            answers = np.asarray(_fit(seeded(trial.seed), training, classes).predict(testing))
-            if answers.shape != (len(testing),) or not np.isin(answers, classes).all():
-                raise ValueError("the estimator did not answer with one known style per segment")
-            return present[answers.astype(np.int64)]
+    def fitted(seed: int, training: Floats, classes: Ints) -> Any:
+        """Quietly: a limit on iterations is part of a classifier's definition."""
+        from sklearn.exceptions import ConvergenceWarning
 
-        return trial.answer_each(classify)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return seeded(seed).fit(training, classes)
+
+    def winners(data: FoldedData) -> Ints:
+        return data.predict_each(lambda x, y, tests: _predict(fitted(data.seed, x, y), y, tests))
+
+    def scores(data: FoldedData) -> Floats:
+        return data.score_each(lambda x, y, tests: _score(fitted(data.seed, x, y), y, tests))
 
     seeded(0)  # What cannot be made fails now, and not in every experiment.
-    return Classifier(key, predict, plugin)
+    return Classifier(key, scores, winners, plugin)
 
 
-def _fit(estimator: Any, training: Floats, styles: Ints) -> Any:
-    """Fit quietly: a limit on iterations is part of a classifier's definition."""
-    from sklearn.exceptions import ConvergenceWarning
+def _predict(estimator: Any, classes: Ints, rows: Floats) -> Ints:
+    predictions = np.asarray(estimator.predict(rows))
+    if predictions.shape != (len(rows),) or not np.isin(predictions, classes).all():
+        raise ValueError("the estimator did not predict one known style per segment")
+    return predictions.astype(np.int64)
 
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return estimator.fit(training, styles)
+
+def _score(estimator: Any, classes: Ints, rows: Floats) -> Floats:
+    """Its decision function, or else its probabilities, or else 1 for the predicted style."""
+    method = getattr(estimator, "decision_function", getattr(estimator, "predict_proba", None))
+    if method is None:
+        return np.eye(classes.max() + 1)[_predict(estimator, classes, rows)]
+    scores = np.asarray(method(rows), np.float64)
+    return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2

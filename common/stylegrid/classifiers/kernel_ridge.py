@@ -1,7 +1,7 @@
 """Kernel ridge regression onto the styles: a least-squares SVM with a Gaussian kernel.
 
-It is one linear solve, and what it learns is two arrays, so a saved model answers with NumPy alone.
-Every style weighs the same in the fit, however many segments it has.
+It is one linear solve, and what it learns is two arrays, so a saved model predicts with NumPy
+alone. Every style weighs the same in the fit, however many segments it has.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
-from stylegrid.classifiers.trial import Trial
+from stylegrid.classifiers.folded_data import FoldedData
 
 MOST_LANDMARKS = 2000
 """With more training segments than this, the kernels sit on a seeded sample. All are fitted."""
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class KernelRidgeFit:
     """A row's score for style `s` is the sum of `weights[i, s] * exp(-sharpness * d[i]²)`.
 
     `d[i]` is its distance to `landmarks[i]`. Styles count up from 0 without a gap.
@@ -29,14 +29,16 @@ class Fitted:
     sharpness: float
 
     def classify(self, rows: Floats) -> Ints:
-        answers = np.empty(len(rows), np.int64)
+        # Scaling a row's scores changes no prediction, and a far row's would all round to 0.
+        return np.asarray(self.scores(rows, rescaled=True).round(9).argmax(axis=1))
+
+    def scores(self, rows: Floats, rescaled: bool = False) -> Floats:
+        scores = np.empty((len(rows), self.weights.shape[1]))
         for part in _parts(len(rows)):
             exponents = _exponents(rows[part], self.landmarks, self.sharpness)
-            # Scaling a row's scores changes no answer, and a far row's would all round to 0.
-            exponents -= exponents.max(axis=1, keepdims=True)
-            scores = np.exp(exponents, out=exponents) @ self.weights
-            answers[part] = scores.round(9).argmax(axis=1)
-        return answers
+            exponents -= exponents.max(axis=1, keepdims=True) if rescaled else 0
+            scores[part] = np.exp(exponents, out=exponents) @ self.weights
+        return scores
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,13 @@ class KernelRidge:
             if type(value) not in (int, float) or not 1e-6 <= value <= 1e6:
                 raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
 
-    def __call__(self, trial: Trial) -> Ints:
-        def classify(training: Floats, styles: Ints, testing: Floats) -> Ints:
-            present, classes = np.unique(styles, return_inverse=True)
-            return present[self.fit(training, classes, trial.seed).classify(testing)]
+    def winners(self, data: FoldedData) -> Ints:
+        return data.predict_each(lambda x, y, tests: self.fit(x, y, data.seed).classify(tests))
 
-        return trial.answer_each(classify)
+    def __call__(self, data: FoldedData) -> Floats:
+        return data.score_each(lambda x, y, tests: self.fit(x, y, data.seed).scores(tests))
 
-    def fit(self, rows: Floats, styles: Ints, seed: int) -> Fitted:
+    def fit(self, rows: Floats, styles: Ints, seed: int) -> KernelRidgeFit:
         """Learn from standardised rows, whose styles count up from 0 without a gap."""
         sharpness = self.gamma / rows.shape[1]
         sizes = np.bincount(styles)
@@ -70,7 +71,7 @@ class KernelRidge:
 
         if len(rows) <= MOST_LANDMARKS:
             system = kernel(rows, rows) + np.diag(self.alpha / importance)
-            return Fitted(rows, np.linalg.solve(system, targets), sharpness)
+            return KernelRidgeFit(rows, np.linalg.solve(system, targets), sharpness)
 
         landmarks = np.random.default_rng(seed).choice(
             rows, MOST_LANDMARKS, replace=False, p=importance / importance.sum()
@@ -84,7 +85,9 @@ class KernelRidge:
             projected += block.T @ (targets[part] * root)
         # Equal landmarks would leave the system singular.
         system += 1e-12 * system.trace() * np.eye(len(system))
-        return Fitted(landmarks, np.linalg.solve(system, projected).astype(np.float64), sharpness)
+        return KernelRidgeFit(
+            landmarks, np.linalg.solve(system, projected).astype(np.float64), sharpness
+        )
 
 
 def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:

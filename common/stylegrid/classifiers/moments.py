@@ -1,15 +1,12 @@
 """Means and variances of each fold's training segments, merged from those of their files."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.compiled import kernel
 from stylegrid.descriptors.separability import CONSTANT
-
-if TYPE_CHECKING:
-    from stylegrid.classifiers.trial import Trial
 
 _MEAN, _SQUARES, _LOW, _HIGH = range(4)
 
@@ -28,16 +25,17 @@ class Moments(NamedTuple):
     variance: Floats
 
 
-def training_moments(trial: "Trial") -> Moments:
-    folds, files = trial.held_out.shape
-    styles, columns = trial.style_count, trial.values.shape[1]
+def training_moments(
+    values: Floats, offsets: Ints, file_styles: Ints, styles: int, held_out: Bools
+) -> Moments:
+    (folds, files), columns = held_out.shape, values.shape[1]
     of_files = np.empty((files, 4, columns))
-    _describe_files(trial.values, trial.offsets, of_files)
+    _describe_files(values, offsets, of_files)
     # The group after the styles holds all of them.
     count = np.zeros((folds, styles + 1), np.int64)
     merged = np.zeros((folds, styles + 1, 4, columns))
     merged[:, :, _LOW], merged[:, :, _HIGH] = np.inf, -np.inf
-    _merge_files(of_files, trial.sizes, trial.file_styles, trial.held_out, count, merged)
+    _merge_files(of_files, np.diff(offsets), file_styles, held_out, count, merged)
     variance = merged[:, :, _SQUARES] / np.maximum(count, 1)[:, :, None]
     # Rounding leaves a constant column some variance, so its extremes tell instead.
     varies = merged[:, -1, _HIGH] - merged[:, -1, _LOW] > CONSTANT

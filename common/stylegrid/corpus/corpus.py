@@ -1,25 +1,40 @@
-"""A corpus as it was read."""
+"""A corpus: its files as they were listed, and its pieces as they were read."""
 
+import unicodedata
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 from stylegrid.music.melody import Melody
+from stylegrid.music.piece import MelodyInfo, ReadOptions
 
-Facts = dict[str, Any]
-"""What was read from one file and what was done to it, as JSON: a row of `stylegrid inspect`."""
+
+class PieceInfo(MelodyInfo):
+    """A row of `stylegrid inspect`. Where it was `skipped`, its melody's fields are None or []."""
+
+    file: str
+    style: str
+    group: str | None
+    copies: list[str]
+    skipped: str | None
 
 
 @dataclass(frozen=True)
-class Piece:
-    """A labelled melody.
+class LabelledPiece:
+    """A melody with its name and its style.
 
-    `name` is the path below the corpus folder, with `/`, in NFC. Copies of a tune, and files that
-    the user grouped, share a `card`: the first of their names. No split divides a card.
+    Attributes:
+        name: The path below the corpus folder, with `/`, in NFC.
+        group: Shared by copies of a tune and by files that the user grouped: the first of their
+            names. A fold tests all of a group or none of it.
+
+    >>> piece = read_corpus(Path("melodies")).pieces[0]
+    >>> piece.name, piece.style, piece.group
+    ('calm/00.mid', 'calm', 'calm/00.mid')
     """
 
     name: str
     style: str
-    card: str
+    group: str
     melody: Melody
 
 
@@ -28,10 +43,13 @@ class Corpus:
     """The readable `pieces`, by name, and the `facts` of every file, skipped ones too.
 
     Files, labels and options with the same `fingerprint` give the same corpus.
+
+    >>> read_corpus(Path("melodies")).styles
+    ('calm', 'wild')
     """
 
-    pieces: tuple[Piece, ...]
-    facts: tuple[Facts, ...]
+    pieces: tuple[LabelledPiece, ...]
+    facts: tuple[PieceInfo, ...]
     fingerprint: str = ""
 
     @property
@@ -39,5 +57,23 @@ class Corpus:
         return tuple(sorted({piece.style for piece in self.pieces}))
 
     @property
-    def skipped(self) -> list[Facts]:
+    def skipped(self) -> list[PieceInfo]:
         return [facts for facts in self.facts if facts["skipped"]]
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    """`style` is "" where there is no label. With a `problem`, the file is skipped unread."""
+
+    path: Path
+    name: str
+    style: str
+    options: ReadOptions
+    group: str | None = None
+    problem: str | None = None
+
+
+def clean_name(name: str) -> str:
+    """NFC, since macOS stores accents apart. Bytes that are no UTF-8 are spelled out."""
+    raw = name.encode("utf-8", "surrogateescape")
+    return unicodedata.normalize("NFC", raw.decode("utf-8", "backslashreplace"))

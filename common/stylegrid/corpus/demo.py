@@ -11,9 +11,9 @@ from typing import NamedTuple
 from stylegrid.corpus.loading import INSTALL_MUSIC21, READER_VERSION, music21_version
 from stylegrid.errors import InputError
 from stylegrid.files import cache_folder
-from stylegrid.music import musicxml, scores
-from stylegrid.music.reading import Options, sheet_melody
-from stylegrid.music.writing import write_melody
+from stylegrid.music.formats import musicxml, notation
+from stylegrid.music.formats.midi.writer import write_melody
+from stylegrid.music.piece import ReadOptions, make_piece
 from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
 
 CREDIT = """\
@@ -165,14 +165,14 @@ def _convert(source: _Source, folder: Path) -> str | None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         if source.tune:
-            sheet = scores.abc_sheet(source.tune)
+            sheet = notation.abc_sheet(source.tune)
         else:
             root = musicxml.musicxml_tree(source.path.read_bytes())
             # The top part leads in all of these, and the others would take most of the time.
             for part in root.findall("part")[1:]:
                 root.remove(part)
-            sheet = scores.tree_sheet(root)
-        write_melody(sheet_melody(sheet, Options()).melody, path)
+            sheet = notation.tree_sheet(root)
+        write_melody(make_piece(sheet, ReadOptions()).melody, path)
     except InputError as error:
         return str(error)
     return None

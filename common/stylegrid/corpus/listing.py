@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylegrid.corpus.entry import Entry, clean_name
-from stylegrid.corpus.table import table_entries
+from stylegrid.corpus.corpus import CorpusFile, clean_name
+from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
-from stylegrid.music.reading import FORMATS, Options
+from stylegrid.music.formats import FORMATS
+from stylegrid.music.piece import ReadOptions
 
 LABELS = "labels.csv"
 
@@ -25,16 +26,16 @@ def label_table(path: Path) -> Path | None:
     return path if path.suffix.lower() in TABLE_SUFFIXES else None
 
 
-def list_entries(paths: Sequence[Path], keys: str) -> list[Entry]:
+def list_entries(paths: Sequence[Path], options: ReadOptions) -> list[CorpusFile]:
     """The files of folders, label tables and single files, each once, in order of name.
 
     Where there are several paths, names start with the path as it was given.
     """
     paths = list(dict.fromkeys(paths))
-    entries: dict[str, Entry] = {}
+    entries: dict[str, CorpusFile] = {}
     listed: set[Path] = set()
     for path in paths:
-        found = _entries_of(path, Options(keys), several=len(paths) > 1)
+        found = _entries_of(path, options, several=len(paths) > 1)
         for entry in found:
             if len(paths) > 1 and entry.path.absolute() in listed:
                 continue
@@ -48,7 +49,7 @@ def list_entries(paths: Sequence[Path], keys: str) -> list[Entry]:
     return [entries[name] for name in sorted(entries)]
 
 
-def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
+def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusFile]:
     try:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
@@ -59,7 +60,7 @@ def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
         elif path.is_dir():
             folder, entries = path, list(_folder_entries(path, "", options, set()))
         else:
-            folder, entries = path.parent, [Entry(path, clean_name(path.name), "", options)]
+            folder, entries = path.parent, [CorpusFile(path, clean_name(path.name), "", options)]
     except OSError as error:
         raise InputError(f"{error.filename or path}: cannot be opened: {error.strerror}") from error
     if not entries:
@@ -69,7 +70,7 @@ def _entries_of(path: Path, options: Options, several: bool) -> list[Entry]:
     return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
 
 
-def _unlisted(table: Path, listed: list[Entry], options: Options) -> list[Entry]:
+def _unlisted(table: Path, listed: list[CorpusFile], options: ReadOptions) -> list[CorpusFile]:
     """The files of a folder that its table leaves out, so that none goes missing unsaid."""
     names = {entry.name.casefold() for entry in listed}
     return [
@@ -80,8 +81,8 @@ def _unlisted(table: Path, listed: list[Entry], options: Options) -> list[Entry]
 
 
 def _folder_entries(
-    folder: Path, prefix: str, options: Options, above: set[Path]
-) -> Iterator[Entry]:
+    folder: Path, prefix: str, options: ReadOptions, above: set[Path]
+) -> Iterator[CorpusFile]:
     """Hidden files, and files of other kinds such as notes, are passed over. Links are followed."""
     real = folder.resolve()
     if real in above:
@@ -95,4 +96,4 @@ def _folder_entries(
         if path.is_dir():
             yield from _folder_entries(path, f"{name}/", options, above | {real})
         elif path.suffix.lower() in FORMATS:
-            yield Entry(path, name, prefix.partition("/")[0], options)
+            yield CorpusFile(path, name, prefix.partition("/")[0], options)

@@ -1,73 +1,67 @@
-"""From paths to a Corpus."""
+"""From paths to a Corpus, with copies and the user's groups joined into the groups of the folds."""
 
+import hashlib
+import json
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from stylegrid.corpus.corpus import Corpus, Facts
-from stylegrid.corpus.entry import Entry
-from stylegrid.corpus.facts import OTHER_LABEL, assemble, fingerprint
+from stylegrid.corpus.copies import connected, find_copies
+from stylegrid.corpus.corpus import Corpus, CorpusFile, LabelledPiece, PieceInfo
 from stylegrid.corpus.listing import label_table, list_entries
-from stylegrid.corpus.loading import READER_VERSION, keys_of, load
-from stylegrid.errors import InputError, check_jobs
-from stylegrid.music.tonality import MODES
+from stylegrid.corpus.loading import Outcome, load
+from stylegrid.errors import InputError
+from stylegrid.files import user_path
+from stylegrid.music.piece import MelodyInfo, ReadOptions
 
-__all__ = ["READER_VERSION", "fingerprint_of", "log_skipped", "read_corpus", "read_files"]
+OTHER_LABEL = "a copy has another label"
+_MOST_COPIES = 100
+_DEFAULTS = ReadOptions()
 
 _log = logging.getLogger(__name__)
 
 
-def read_corpus(path: Path, *, keys: str = "auto", jobs: int | None = None) -> Corpus:
+def read_corpus(path: Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     """The labelled melodies of a folder with one subfolder per style, or of a CSV label table.
 
     A folder with a labels.csv at its top is read through that table. There must be two styles or
     more, each with two readable files or more. A file that cannot be read is logged and skipped.
-    `keys` is "auto" (a key event counts unless the notes clearly contradict it), "file" or
-    "estimate". `jobs` is the number of processes, one per core by default.
-
-    >>> read_corpus(Path("corpus")).styles
-    ('classical', 'jazz')
     """
-    path = Path(path)
-    entries = _labelled_entries(path, keys, jobs)
-    corpus = assemble(entries, load(entries, jobs))
+    return load_corpus(path, list_corpus(path, options))
+
+
+def load_corpus(path: Path, entries: Sequence[CorpusFile]) -> Corpus:
+    """`read_corpus`, once `list_corpus` has listed the files."""
+    corpus = assemble(entries, load(entries))
     _check_readable(path, corpus)
     log_skipped(corpus.facts)
     _log_doubts(corpus)
     return corpus
 
 
-def read_files(paths: Sequence[Path], *, keys: str = "auto", jobs: int | None = None) -> Corpus:
+def read_files(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Corpus:
     """The melodies of any mix of files, folders and label tables, however few.
 
     The style is "" where there is no label. For one path, names are as in `read_corpus`; for
     several, each starts with its path.
-
-    >>> read_files([Path("tune.mid")]).facts[0]["key"]
-    'G major'
     """
-    entries = _list([Path(path) for path in paths], keys, jobs)
-    corpus = assemble(entries, load(entries, jobs))
+    entries = list_entries([user_path(path) for path in paths], options)
+    corpus = assemble(entries, load(entries))
     log_skipped(corpus.facts)
     return corpus
 
 
-def fingerprint_of(path: Path, keys: str) -> str:
-    """The `fingerprint` that `read_corpus` would give, in a fraction of the time."""
-    entries = _labelled_entries(path, keys, None)
-    return fingerprint(entries, keys_of(entries))
-
-
-def log_skipped(facts: Iterable[Facts]) -> None:
+def log_skipped(facts: Iterable[PieceInfo]) -> None:
     for file in facts:
         if file["skipped"]:
             _log.warning("skipped %s: %s", file["file"], file["skipped"])
 
 
-def _labelled_entries(path: Path, keys: str, jobs: int | None) -> list[Entry]:
-    entries = _list([path], keys, jobs)
+def list_corpus(path: Path, options: ReadOptions) -> list[CorpusFile]:
+    entries = list_entries([path], options)
     if label_table(path):
         unlabelled, advice = "has no style in the label table", "in its style column"
     elif path.is_dir():
@@ -78,13 +72,6 @@ def _labelled_entries(path: Path, keys: str, jobs: int | None) -> list[Entry]:
     return [
         one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
     ]
-
-
-def _list(paths: list[Path], keys: str, jobs: int | None) -> list[Entry]:
-    if keys not in MODES:
-        raise InputError(f"keys must be one of {', '.join(MODES)}, not {keys!r}")
-    check_jobs(jobs)
-    return list_entries(paths, keys)
 
 
 def _check_styles(path: Path, labels: Iterable[str], advice: str) -> None:
@@ -118,8 +105,60 @@ def _log_doubts(corpus: Corpus) -> None:
             _log.warning("%s is %s, but %s", facts["file"], facts["style"], conflicts[0])
     counts = {
         "with remarks": sum(bool(facts["remarks"]) for facts in corpus.facts),
-        "with copies, which no split separates": sum(bool(row["copies"]) for row in corpus.facts),
+        "with copies, which are held out together": sum(
+            bool(row["copies"]) for row in corpus.facts
+        ),
     }
     found = [f"{count} {what}" for what, count in counts.items() if count]
     if found:
         _log.info("of %d files, %s; see stylegrid inspect", len(corpus.facts), " and ".join(found))
+
+
+def assemble(entries: Sequence[CorpusFile], outcomes: Sequence[Outcome]) -> Corpus:
+    """`entries` are in order of name."""
+    facts = [_facts(entry, outcome) for entry, outcome in zip(entries, outcomes, strict=True)]
+    rows = [row for row in facts if not row["skipped"]]
+    melodies = [outcome.melody for outcome in outcomes if outcome.melody]
+    copies = find_copies(melodies)
+    _note_copies(rows, connected(len(rows), copies))
+    firsts: dict[str, int] = {}
+    grouped = [
+        (firsts.setdefault(row["group"], index), index)
+        for index, row in enumerate(rows)
+        if row["group"]
+    ]
+    groups = connected(len(rows), copies + grouped)
+    pieces = (
+        LabelledPiece(row["file"], row["style"], rows[group]["file"], melody)
+        for row, group, melody in zip(rows, groups, melodies, strict=True)
+    )
+    keys = [outcome.key for outcome in outcomes]
+    return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))
+
+
+def fingerprint(entries: Sequence[CorpusFile], keys: Sequence[str]) -> str:
+    labels = [(entry.name, entry.style, entry.group) for entry in entries]
+    return hashlib.sha256(json.dumps([labels, keys]).encode()).hexdigest()
+
+
+def _facts(entry: CorpusFile, outcome: Outcome) -> PieceInfo:
+    labels = {"file": entry.name, "style": entry.style, "group": entry.group}
+    blank: dict[str, object] = dict.fromkeys(MelodyInfo.__annotations__)
+    blank |= {"repairs": [], "remarks": [], "copies": []}
+    return cast(PieceInfo, {**labels, **blank, "skipped": None, **outcome.facts})
+
+
+def _note_copies(rows: list[PieceInfo], tunes: list[int]) -> None:
+    versions = defaultdict(list)
+    for row, tune in zip(rows, tunes, strict=True):
+        versions[tune].append(row)
+    for same in versions.values():
+        examples = {row["style"]: row["file"] for row in reversed(same) if row["style"]}
+        for row in same:
+            others = [other["file"] for other in same[: _MOST_COPIES + 1] if other is not row]
+            row["copies"] = others[:_MOST_COPIES]
+            row["remarks"] += [
+                f"{OTHER_LABEL}: {file} is {style}"
+                for style, file in sorted(examples.items())
+                if row["style"] not in ("", style)
+            ]

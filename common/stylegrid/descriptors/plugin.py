@@ -1,4 +1,7 @@
-"""Descriptors from other packages: plain functions of one segment."""
+"""Descriptors from other packages: plain functions of one segment.
+
+The example plug-in imports Segment from here, so this module keeps its name.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -21,6 +24,12 @@ class Segment:
     Times are in pulses, 12 to a quarter note. `onset` counts from the melody's first bar line and
     `into_bar` from the note's own; `bar_length` and `beat` give that bar's meter. `pitch` is MIDI,
     and the key is `tonic` (0 is C) and `minor`.
+
+    >>> def span(segment: Segment) -> float:
+    ...     return segment.pitch.max() - segment.pitch.min()
+    >>> melody = read_pieces(b"L:1/4\\nK:C\\nC2 G2", "abc", ReadOptions())[0].melody
+    >>> over_segments("span", span)(cut(Notes([melody]), Window(1, 1)))
+    array([7.])
     """
 
     onset: Ints

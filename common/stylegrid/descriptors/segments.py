@@ -11,9 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints, count_within, offsets_of
-from stylegrid.descriptors.notes import Notes, SeriesMaker
-from stylegrid.descriptors.point import WHOLE, Point
-from stylegrid.descriptors.statistics import Statistics
+from stylegrid.descriptors.notes import Notes, SeriesMaker, Statistics
+from stylegrid.descriptors.window import WHOLE, Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,7 @@ class Segments:
         return self._statistics[make]
 
 
-class Ruler:
+class BarGrid:
     """Where the notes lie on a grid of `cells_per_bar` equal cells in every bar."""
 
     def __init__(self, notes: Notes, cells_per_bar: int) -> None:
@@ -64,20 +63,20 @@ class Ruler:
     def cells(self, bars: Fraction | int) -> int:
         return int(bars * self.cells_per_bar)
 
-    def count(self, point: Point) -> Ints:
+    def count(self, window: Window) -> Ints:
         """Each melody's windows, before any is discarded: the paper's equation 1."""
-        if point.omega == WHOLE:
+        if window.omega == WHOLE:
             return np.ones_like(self.lengths)
-        beyond = np.maximum(self.lengths - self.cells(point.omega), 0)
-        shifts: Ints = -(-beyond // self.cells(point.shift))
+        beyond = np.maximum(self.lengths - self.cells(window.omega), 0)
+        shifts: Ints = -(-beyond // self.cells(window.shift))
         return 1 + shifts
 
-    def cut(self, point: Point, counts: Ints) -> tuple[Segments, Ints]:
+    def cut(self, window: Window, counts: Ints) -> tuple[Segments, Ints]:
         """The segments among each melody's first `counts` windows, and which windows they are."""
         melody = np.arange(len(counts)).repeat(counts)
-        start = count_within(counts) * self.cells(point.shift)
+        start = count_within(counts) * self.cells(window.shift)
         origin, length = self._origins[melody], self.lengths[melody]
-        end = length if point.omega == WHOLE else start + self.cells(point.omega)
+        end = length if window.omega == WHOLE else start + self.cells(window.omega)
         first = self._cells.searchsorted(origin + np.minimum(start, length))
         stop = self._cells.searchsorted(origin + np.minimum(end, length))
         kept = np.flatnonzero(stop - first >= 2)
@@ -85,7 +84,7 @@ class Ruler:
         return Segments(self.notes, melody[kept], start_bar, first[kept], stop[kept]), kept
 
 
-def cut(notes: Notes, point: Point) -> Segments:
+def cut(notes: Notes, window: Window) -> Segments:
     """Every segment of every melody, in order."""
-    ruler = Ruler(notes, point.shift.denominator)
-    return ruler.cut(point, ruler.count(point))[0]
+    bar_grid = BarGrid(notes, window.shift.denominator)
+    return bar_grid.cut(window, bar_grid.count(window))[0]

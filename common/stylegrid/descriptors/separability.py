@@ -30,10 +30,6 @@ def separability(values: Floats, styles: Ints) -> Floats:
     return total / max(len(pairs), 1)
 
 
-def most_separable(values: Floats, styles: Ints) -> Ints:
-    return best_first(separability(values, styles))
-
-
 def best_first(scores: Floats) -> Ints:
     """Column numbers from the most separable to the least; the earlier column wins a tie."""
     return np.argsort(-scores.round(9), kind="stable")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stylegrid.descriptors import paper
-from stylegrid.descriptors.point import WHOLE, Point
+from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.music.melody import Melody
 
 # Beside the table of descriptors: how many copies of a point's rows a classifier holds at its
@@ -15,11 +15,11 @@ _OF_THE_OTHERS = (4.5, 200_000_000)
 _PER_SEGMENT = 500
 
 
-def count_segments(melodies: Sequence[Melody], points: Iterable[Point]) -> float:
+def count_segments(melodies: Sequence[Melody], windows: Iterable[Window]) -> float:
     """At most, at any of these points."""
     bars = np.array([melody.bars for melody in melodies])
     finest: dict[int, float] = {}
-    for omega, delta in points:
+    for omega, delta in windows:
         finest[omega] = min(delta, finest.get(omega, delta))
     beyond = (
         0 if omega == WHOLE else np.ceil(np.maximum(bars - omega, 0) / delta).sum()
@@ -30,12 +30,12 @@ def count_segments(melodies: Sequence[Melody], points: Iterable[Point]) -> float
 
 def footprint(
     melodies: Sequence[Melody],
-    points: Iterable[Point],
+    windows: Iterable[Window],
     models: Sequence[Sequence[str]],
     classifiers: Iterable[str] = ("bayes",),
 ) -> int:
     """The peak bytes of one process, where each of `models` is a list of descriptors."""
-    segments, notes = count_segments(melodies, points), sum(map(len, melodies))
+    segments, notes = count_segments(melodies, windows), sum(map(len, melodies))
     widest = max(map(len, models))
     # Nested models share a table.
     columns = sum(

@@ -1,14 +1,14 @@
 """Which experiments a sweep has: every point, with every model and classifier."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from stylegrid.descriptors.point import FINEST_SHIFT, WHOLE, Point
+from stylegrid.descriptors.window import FINEST_SHIFT, WHOLE, Window
 from stylegrid.errors import InputError
 
 PAPER_OMEGA = "1-100"
@@ -16,13 +16,13 @@ PAPER_MODELS = ("6", "7", "10", "13", "22")
 PAPER_CLASSIFIERS = ("bayes", "nn")
 
 WIDEST = 10_000
-MOST_POINTS = 200_000
+MOST_WINDOWS = 200_000
 
 Listing = str | float | Iterable[str | float]
 """Text such as "1-8,16", a single value, or several of either."""
 
 
-class Cell(NamedTuple):
+class Configuration(NamedTuple):
     """The keys of a model and a classifier."""
 
     model: str
@@ -32,27 +32,31 @@ class Cell(NamedTuple):
 class Batch(NamedTuple):
     """Experiments at one point."""
 
-    point: Point
-    cells: tuple[Cell, ...]
+    window: Window
+    configs: tuple[Configuration, ...]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Points in order of ω and δ, and the keys of models and classifiers."""
+    """Windows in order of ω and δ, and the keys of models and classifiers.
 
-    points: tuple[Point, ...]
+    >>> len(Grid(make_windows(), PAPER_MODELS, PAPER_CLASSIFIERS))
+    22750
+    """
+
+    windows: tuple[Window, ...]
     models: tuple[str, ...]
     classifiers: tuple[str, ...]
 
     def __len__(self) -> int:
-        return len(self.points) * len(self.cells)
+        return len(self.windows) * len(self.configs)
 
     @cached_property
-    def cells(self) -> tuple[Cell, ...]:
-        return tuple(Cell(*keys) for keys in product(self.models, self.classifiers))
+    def configs(self) -> tuple[Configuration, ...]:
+        return tuple(Configuration(*keys) for keys in product(self.models, self.classifiers))
 
     def covers(self, other: "Grid") -> bool:
-        return set(self.points) >= set(other.points) and set(self.cells) >= set(other.cells)
+        return set(self.windows) >= set(other.windows) and set(self.configs) >= set(other.configs)
 
 
 def model_label(key: str) -> str:
@@ -72,29 +76,39 @@ def items(listing: Listing) -> list[str]:
     return [item.strip() for item in str(listing).split(",")]
 
 
-def make_points(omega: Listing | None = None, delta: Listing | None = None) -> tuple[Point, ...]:
+def make_windows(omega: Listing | None = None, delta: Listing | None = None) -> tuple[Window, ...]:
     """Each pair with δ ≤ ω. Without `delta`, it is the paper's: 1 to ω, but 1 to 20 past ω = 50.
 
-    >>> len(make_points()), make_points("2,whole", "0.5")
-    (2275, (Point(omega=0, delta=0.0), Point(omega=2, delta=0.5)))
+    >>> len(make_windows()), make_windows("2,whole", "0.5")
+    (2275, (Window(omega=0, delta=0.0), Window(omega=2, delta=0.5)))
     """
     widths = {
         width for item in items(PAPER_OMEGA if omega is None else omega) for width in _widths(item)
     }
     shifts = None if delta is None else sorted({x for item in items(delta) for x in _shifts(item)})
-    points = []
+    windows = []
     for width in sorted(widths):
         if width == WHOLE:
-            points.append(Point(WHOLE, 0.0))
+            windows.append(Window(WHOLE, 0.0))
         for shift in shifts or range(1, 51 if width <= 50 else 21):
             if shift > width:
                 break
-            points.append(Point(width, float(shift)))
-        if len(points) > MOST_POINTS:
-            raise InputError(f"omega and delta make more than {MOST_POINTS:,} points")
-    if not points:
+            windows.append(Window(width, float(shift)))
+        if len(windows) > MOST_WINDOWS:
+            raise InputError(f"omega and delta make more than {MOST_WINDOWS:,} points")
+    if not windows:
         raise InputError("every delta is larger than every omega, so there is nothing to run")
-    return tuple(points)
+    return tuple(windows)
+
+
+def parse_window(omega: Listing, delta: Listing | None, shift: Callable[[int], int]) -> Window:
+    """One ω and one δ, which is `shift(ω)` if not given."""
+    if len(items(omega)) == 1 == len(widths := list(_widths(items(omega)[0]))):
+        if widths == [WHOLE] and delta is not None:
+            raise InputError("delta needs an omega in bars: a whole melody is not shifted")
+        if delta is None or sum(1 for item in items(delta) for _ in _shifts(item)) == 1:
+            return make_windows(omega, shift(widths[0] or 1) if delta is None else delta)[0]
+    raise InputError("give one omega and one delta, as in --omega 16 --delta 8")
 
 
 def _widths(item: str) -> Iterable[int]:

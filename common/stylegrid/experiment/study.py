@@ -5,51 +5,37 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from stylegrid.arrays import Bools, Ints
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.experiment import METHOD_VERSION
-from stylegrid.experiment.folds import deal
+from stylegrid.experiment.cross_validation import Folds, make_folds
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """`names`, `labels`, `cards` and `melodies` (as digests) have an entry per file, by name.
+class Study(Folds):
+    """Folds, and all else that a result depends on beside its place in the grid.
 
-    `held_out` is folds by files. A *test* is one file in one fold; tests go by fold, then by file.
+    Attributes:
+        names: Each file's name, in order.
+        groups: Each file's group, as the first name in it.
+        melodies: The digest of each file's melody.
+        seed: That of the classifiers.
+
+    >>> study = make_study(read_corpus(Path("melodies")), 1, folds="stratified")
+    >>> study.held_out.shape, study.styles
+    ((10, 12), ('calm', 'wild'))
     """
 
     names: tuple[str, ...]
-    labels: tuple[str, ...]
-    cards: tuple[str, ...]
+    groups: tuple[str, ...]
     melodies: tuple[str, ...]
-    held_out: Bools
     seed: int
     reader_version: int
     method_version: int = METHOD_VERSION
 
     @cached_property
-    def styles(self) -> tuple[str, ...]:
-        return tuple(sorted(set(self.labels)))
-
-    @cached_property
-    def file_styles(self) -> Ints:
-        """Each file's style, as its place in `styles`."""
-        return np.array([self.styles.index(label) for label in self.labels])
-
-    @cached_property
-    def test_folds(self) -> Ints:
-        return self.held_out.nonzero()[0].copy()
-
-    @cached_property
-    def test_files(self) -> Ints:
-        return self.held_out.nonzero()[1].copy()
-
-    @cached_property
     def corpus_digest(self) -> str:
-        """A SHA-256 of the names, labels, cards and melodies as they were read."""
-        return _sha256([self.names, self.labels, self.cards, self.melodies])
+        """A SHA-256 of the names, labels, groups and melodies as they were read."""
+        return _sha256([self.names, self.labels, self.groups, self.melodies])
 
     @cached_property
     def digest(self) -> str:
@@ -66,9 +52,9 @@ def make_study(
     return Study(
         names=tuple(piece.name for piece in pieces),
         labels=tuple(piece.style for piece in pieces),
-        cards=tuple(piece.card for piece in pieces),
+        groups=tuple(piece.group for piece in pieces),
         melodies=tuple(piece.melody.digest for piece in pieces),
-        held_out=deal(pieces, folds, seed, repeats),
+        held_out=make_folds(pieces, folds, seed, repeats),
         seed=seed,
         reader_version=reader_version,
     )

@@ -26,6 +26,10 @@ class Melody:
     one value per note. `bar_lines` starts at 0 and ends with the first line at or after the end of
     the last note; `beats` has the length of a beat in each bar between them. Those two are floats
     because a 32nd note is 1.5 pulses.
+
+    >>> melody = read_pieces(b"L:1/4\\nK:C\\nC z2 G-|G2", "abc", ReadOptions())[0].melody
+    >>> len(melody), melody.bars
+    (2, 1.5)
     """
 
     onset: Ints

@@ -18,6 +18,9 @@ class Part:
 
     `program` is the General MIDI instrument, from 0. `syllables` has the times of the lyrics that
     may be this part's: in a MIDI file, those of every track.
+
+    >>> str(Part(2, 0, "Flute", np.array([0.0]), np.array([12.0]), np.array([72]), np.empty(0)))
+    'track 2, channel 0'
     """
 
     track: int
@@ -35,7 +38,7 @@ class Part:
         return len(self.start)
 
     def __str__(self) -> str:
-        return f"track {self.track}" + ("" if self.channel is None else f" channel {self.channel}")
+        return part_label(self.track, self.channel)
 
 
 class MeterEvent(NamedTuple):
@@ -72,3 +75,9 @@ class Sheet:
 def rounded(time: Floats) -> Ints:
     """The nearest pulses, a half going up."""
     return np.floor(time + 0.5).astype(np.int64)
+
+
+def part_label(track: int, channel: int | None, name: str = "") -> str:
+    """Where a part is: a MIDI track and channel, or a staff."""
+    place = f"staff {track}" if channel is None else f"track {track}, channel {channel}"
+    return place + (f' ("{name}")' if name else "")

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, Engine
 
 from stylegrid.errors import Damaged, InputError
 from stylegrid.files import user_path
+from stylegrid.store.schema import metadata
 
 REVISION = "0001"
 VERSION_TABLE = "stylegrid_version"
@@ -32,10 +33,10 @@ _SIGNS_OF_DAMAGE = (
     *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
     *(struct.error, zlib.error, sa.exc.NoResultFound),
 )
-_SQLITE_PATIENCE = 600
+_SQLITE_TIMEOUT = 600
 """Seconds to wait for another process's transaction."""
 # Without these, a query on a link that is cut waits for a quarter of an hour or more.
-_POSTGRES_PATIENCE = {
+_POSTGRES_TIMEOUTS = {
     "connect_timeout": 10,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
@@ -99,7 +100,7 @@ def connect(db: Database) -> Engine:
     """An engine that has not touched its database yet."""
     url = database_url(db)
     if url.get_backend_name() != "sqlite":
-        defaults = {key: value for key, value in _POSTGRES_PATIENCE.items() if key not in url.query}
+        defaults = {key: value for key, value in _POSTGRES_TIMEOUTS.items() if key not in url.query}
         try:
             return sa.create_engine(url, hide_parameters=True, connect_args=defaults)
         except sa.exc.ArgumentError:
@@ -109,7 +110,7 @@ def connect(db: Database) -> Engine:
 
     def open_file() -> sqlite3.Connection:
         """This never makes the file, so one that was deleted stays deleted."""
-        connection = sqlite3.connect(address, _SQLITE_PATIENCE, uri=True)
+        connection = sqlite3.connect(address, timeout=_SQLITE_TIMEOUT, uri=True)
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 
@@ -216,12 +217,22 @@ def bring_up_to_date(engine: Engine, create: bool) -> None:
         elif not create:
             raise NoDatabase(f"{name}: holds no sweep yet; `stylegrid sweep` starts one")
 
+    with exclusive(engine) as connection:
+        if sa.inspect(connection).has_table(VERSION_TABLE):
+            migrate(connection)
+        else:
+            # Without Alembic, whose import would slow every first sweep.
+            metadata.create_all(connection, checkfirst=False)
+            connection.execute(sa.text(f"CREATE TABLE {VERSION_TABLE} (version_num TEXT NOT NULL)"))
+            connection.execute(sa.text(f"INSERT INTO {VERSION_TABLE} VALUES ('{REVISION}')"))
+
+
+def migrate(connection: Connection) -> None:
     from alembic import command, config
 
-    with exclusive(engine) as connection:
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "stylegrid.store:migrations")
-        command.upgrade(settings, REVISION)
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "stylegrid.store:migrations")
+    command.upgrade(settings, REVISION)
 
 
 def _make_file(path: Path) -> None:
@@ -230,3 +241,12 @@ def _make_file(path: Path) -> None:
         path.touch()
     except OSError as error:
         raise InputError(f"{path}: cannot be made: {error.strerror}") from error
+
+
+def delete_rows(
+    connection: Connection, table: sa.Table, rows: Sequence[sa.Row[Any]], *only: Any
+) -> None:
+    """Delete the rows that have these primary keys."""
+    matches = [column == sa.bindparam(column.name) for column in table.primary_key.columns]
+    if rows:
+        connection.execute(table.delete().where(*matches, *only), [row._asdict() for row in rows])

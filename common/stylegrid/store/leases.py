@@ -31,7 +31,7 @@ _FINISH = f"""
 
 
 class Leases:
-    """One process's dealings with tasks."""
+    """One process's side of the tasks."""
 
     def __init__(self, engine: Engine, worker: str, process: int) -> None:
         self._engine = engine
@@ -67,12 +67,12 @@ class Leases:
         """Store the results that did not fail, and leave the rest of the task to the scheduler."""
         failed = [result for result in results if result.failed]
         ours = tasks.c.worker.is_(None) | self._held
-        cells, cause = [result[2:4] for result in failed], storable(failed[0].reason or "")
+        configs, cause = [result[2:4] for result in failed], storable(failed[0].reason or "")
         update = tasks.update().where(tasks.c.id == task_id, ours)
         with self._changes.begin() as connection:
             if connection.scalar(sa.select(sa.exists().where(tasks.c.id == task_id))):
                 write_results(connection, study, [one for one in results if not one.failed])
-                connection.execute(update.values(cells=cells, cause=cause, **self._holder))
+                connection.execute(update.values(cells=configs, cause=cause, **self._holder))
 
 
 def fail_orphans(engine: Engine, worker: str, is_alive: Callable[[int], bool], cause: str) -> None:

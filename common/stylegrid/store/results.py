@@ -1,24 +1,26 @@
 """The results of experiments."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.descriptors.point import Point
-from stylegrid.experiment.grid import Batch
-from stylegrid.experiment.result import Result
-from stylegrid.store.database import Vanished, decoding, upsert
+from stylegrid.descriptors.window import Window
+from stylegrid.experiment.grid import Batch, Grid
+from stylegrid.experiment.metrics import covers_every_style
+from stylegrid.experiment.result import Result, counts_of, ranked
+from stylegrid.store.database import Vanished, decoding, delete_rows, upsert
 from stylegrid.store.schema import experiments
-from stylegrid.store.studies import id_of
+from stylegrid.store.studies import id_of, load_study
 from stylegrid.store.sweeps import Sweep
 
 DONE, FAILED = "done", "failed"
 
-_POINT = (experiments.c.omega, experiments.c.delta)
+_WINDOW = (experiments.c.omega, experiments.c.delta)
 _IS_FAILED = experiments.c.state == FAILED
 _STORED = Result._fields[:-1]
 _ROWS_AT_ONCE = 2500
@@ -70,16 +72,18 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
     They are fetched a few thousand at a time, so a slow reader blocks no writer.
     """
     grid = sweep.grid
-    place: dict[tuple[object, ...], int] = {cell: index for index, cell in enumerate(grid.cells)}
+    place: dict[tuple[object, ...], int] = {
+        config: index for index, config in enumerate(grid.configs)
+    }
     columns = [experiments.c[name] if counts or name != "counts" else sa.null() for name in _STORED]
     query = sa.select(*columns, _IS_FAILED).where(*_within(sweep))
     step = max(1, _ROWS_AT_ONCE // len(place))
-    for first in range(0, len(grid.points), step):
-        points = grid.points[first : first + step]
+    for first in range(0, len(grid.windows), step):
+        windows = grid.windows[first : first + step]
         with decoding("a result"), engine.connect() as connection:
-            span = sa.tuple_(*_POINT).between(sa.tuple_(*points[0]), sa.tuple_(*points[-1]))
+            span = sa.tuple_(*_WINDOW).between(sa.tuple_(*windows[0]), sa.tuple_(*windows[-1]))
             rows = connection.execute(query.where(span)).all()
-            wanted = set(points)
+            wanted = set(windows)
             results = [_checked(Result._make(row)) for row in rows if row[:2] in wanted]
             results.sort(key=lambda result: (result[:2], place[result[2:4]]))
         yield from results
@@ -87,7 +91,7 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
 
 def count_progress(engine: Engine, sweep: Sweep) -> Progress:
     states: Counter[str] = Counter()
-    for (_, state), count in _count_by_point(engine, sweep).items():
+    for (_, state), count in _count_by_window(engine, sweep).items():
         states[state] += count
     return Progress(len(sweep.grid), states[DONE], states[FAILED])
 
@@ -100,28 +104,27 @@ def count_failures(engine: Engine, sweep: Sweep) -> list[tuple[str, int]]:
 
 def forget_failures(engine: Engine, sweep: Sweep) -> None:
     """Make the sweep's failed experiments as if they had never been tried."""
-    key = experiments.primary_key.columns
-    matches = [column == sa.bindparam(column.name) for column in key]
     with engine.begin() as connection:
-        if rows := [row._asdict() for row in _failed(connection, sweep)]:
-            connection.execute(experiments.delete().where(*matches, _IS_FAILED), rows)
+        delete_rows(connection, experiments, _failed(connection, sweep), _IS_FAILED)
 
 
 def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
     """The sweep's experiments that are not done, point by point, with or without `failed` ones."""
-    cells = sweep.grid.cells
+    configs = sweep.grid.configs
     states = (DONE,) if failed else (DONE, FAILED)
-    counts = _count_by_point(engine, sweep)
-    settled = {at: sum(counts.get((at, state), 0) for state in states) for at in sweep.grid.points}
-    points = [point for point, count in settled.items() if count < len(cells)]
-    if not any(settled[point] for point in points):
-        return [Batch(point, cells) for point in points]
-    query = sa.select(*_POINT, experiments.c.model, experiments.c.classifier)
+    counts = _count_by_window(engine, sweep)
+    settled = {at: sum(counts.get((at, state), 0) for state in states) for at in sweep.grid.windows}
+    windows = [window for window, count in settled.items() if count < len(configs)]
+    if not any(settled[window] for window in windows):
+        return [Batch(window, configs) for window in windows]
+    query = sa.select(*_WINDOW, experiments.c.model, experiments.c.classifier)
     with engine.connect() as connection:
         rows = connection.execute(query.where(*_within(sweep), experiments.c.state.in_(states)))
         done = {tuple(row) for row in rows}
-    batches = (Batch(at, tuple(cell for cell in cells if at + cell not in done)) for at in points)
-    return [batch for batch in batches if batch.cells]
+    batches = (
+        Batch(at, tuple(config for config in configs if at + config not in done)) for at in windows
+    )
+    return [batch for batch in batches if batch.configs]
 
 
 def _checked(result: Result) -> Result:
@@ -137,21 +140,21 @@ def _checked(result: Result) -> Result:
 def _failed(connection: Connection, sweep: Sweep) -> list[sa.Row[Any]]:
     key = experiments.primary_key.columns
     query = sa.select(*key, experiments.c.reason).where(*_within(sweep), _IS_FAILED).order_by(*key)
-    points = set(sweep.grid.points)
-    return [row for row in connection.execute(query) if (row.omega, row.delta) in points]
+    windows = set(sweep.grid.windows)
+    return [row for row in connection.execute(query) if (row.omega, row.delta) in windows]
 
 
-def _count_by_point(engine: Engine, sweep: Sweep) -> dict[tuple[Point, str], int]:
-    groups = (*_POINT, experiments.c.state)
+def _count_by_window(engine: Engine, sweep: Sweep) -> dict[tuple[Window, str], int]:
+    groups = (*_WINDOW, experiments.c.state)
     query = sa.select(*groups, sa.func.count()).where(*_within(sweep)).group_by(*groups)
-    points = set(sweep.grid.points)
+    windows = set(sweep.grid.windows)
     with engine.connect() as connection:
         rows = connection.execute(query).all()
-    return {(Point(*row[:2]), row[2]): row[3] for row in rows if row[:2] in points}
+    return {(Window(*row[:2]), row[2]): row[3] for row in rows if row[:2] in windows}
 
 
 def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
-    """Conditions for the sweep's study and cells. Its points are too many for a query."""
+    """Conditions for the sweep's study and configurations. Its points are too many for a query."""
     return [
         experiments.c.study_id == id_of(sweep.study),
         experiments.c.model.in_(sweep.grid.models),
@@ -167,3 +170,17 @@ def _saving(dialect: str) -> Any:
         set_={name: insert.excluded[name] for name in ("state", *_STORED[4:])},
         where=experiments.c.state != DONE,
     )
+
+
+def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:
+    """The first in rank among those that tested every style, without loading all their counts."""
+    study, lacking = load_study(engine, sweep.study), set()
+    for result in ranked(one for one in results if all(one.style_segments or [0])):
+        # Which files are tested depends on the window alone.
+        if result.window not in lacking:
+            grid = Grid((result.window,), (result.model,), (result.classifier,))
+            stored = list(load_results(engine, replace(sweep, grid=grid), counts=True))
+            if stored and covers_every_style(study, counts_of(study, stored))[0]:
+                return result
+            lacking.add(result.window)
+    return None

@@ -44,11 +44,11 @@ class Pace(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-class Deposed(Exception):
+class LeaseLost(Exception):
     """The sweep has stopped or was deleted, or another scheduler has taken over."""
 
 
-def take_lead(
+def acquire_lease(
     engine: Engine, sweep: Sweep, scheduler: str, lease: float, job_bytes: int = 0
 ) -> Run | None:
     """Start a run, unless the sweep has stopped or another scheduler was seen within `lease` s."""
@@ -64,12 +64,8 @@ def take_lead(
         run = Run(
             sweep.id, f"stylegrid.{uuid.uuid4().hex[:16]}", sweep.name, version, *keys, job_bytes
         )
-        values = {
-            "scheduler": scheduler,
-            "queue": run.queue,
-            "needs": run[2:],
-            "seen_at": now(engine),
-        }
+        values: dict[str, Any] = {"scheduler": scheduler, "queue": run.queue, "needs": run[2:]}
+        values |= {"seen_at": now(engine)}
         free = runs.c.queue.is_(None) | (runs.c.scheduler == scheduler)
         if not _put(connection, sweep, values, free | (runs.c.seen_at < now(engine) - lease)):
             return None
@@ -79,8 +75,8 @@ def take_lead(
 
 
 @contextmanager
-def leading(engine: Engine, run: Run, pace: Pace) -> Iterator[Connection]:
-    """A transaction that renews the lease, or raises Deposed."""
+def renewing_lease(engine: Engine, run: Run, pace: Pace) -> Iterator[Connection]:
+    """A transaction that renews the lease, or raises LeaseLost."""
     with engine.begin() as connection:
         if engine.name != "sqlite":
             # A scheduler that is cut off here must not keep its locks from the next one.
@@ -88,11 +84,11 @@ def leading(engine: Engine, run: Run, pace: Pace) -> Iterator[Connection]:
         running = sa.exists().where(sweeps.c.id == run.sweep_id, sweeps.c.state == RUNNING)
         renew = runs.update().where(runs.c.queue == run.queue, running)
         if not connection.execute(renew.values(pace=pace, seen_at=now(engine))).rowcount:
-            raise Deposed
+            raise LeaseLost
         yield connection
 
 
-def step_down(engine: Engine, run: Run) -> None:
+def release_lease(engine: Engine, run: Run) -> None:
     """End a run. Tasks that have started may still finish."""
     with engine.begin() as connection:
         if connection.execute(runs.delete().where(runs.c.queue == run.queue)).rowcount:
@@ -100,7 +96,7 @@ def step_down(engine: Engine, run: Run) -> None:
 
 
 def finish_run(engine: Engine, run: Run, sweep: Sweep) -> None:
-    """End a run and mark its sweep as done, unless it has been deposed."""
+    """End a run and mark its sweep as done, unless its lease was lost."""
     with exclusive(engine) as connection:
         if connection.execute(runs.delete().where(runs.c.queue == run.queue)).rowcount:
             mark_done(connection, sweep)

@@ -1,20 +1,9 @@
 """The tables. A change here needs a migration and a new `database.REVISION`."""
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    DateTime,
-    Double,
-    ForeignKey,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-)
+import sqlalchemy as sa
+from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, Table, Text
 
-metadata = MetaData(
+metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
@@ -27,7 +16,7 @@ melodies = Table(
     "melodies",
     metadata,
     Column("digest", Text, primary_key=True),
-    Column("content", LargeBinary, nullable=False),
+    Column("content", sa.LargeBinary, nullable=False),
 )
 
 studies = Table(
@@ -49,7 +38,7 @@ files = Table(
     Column("position", Integer, primary_key=True),
     Column("name", Text, nullable=False),
     Column("style", Text, nullable=False),
-    Column("card", Text, nullable=False),
+    Column("card", Text, nullable=False, key="group"),
     Column("melody", ForeignKey("melodies.digest"), nullable=False, index=True),
     Column("tested_in", JSON, nullable=False),
 )
@@ -61,7 +50,7 @@ sweeps = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("study_id", ForeignKey("studies.id"), nullable=False),
     Column("state", Text, nullable=False),
-    Column("started_at", DateTime(timezone=True), nullable=False),
+    Column("started_at", sa.DateTime(timezone=True), nullable=False),
     Column("grid", JSON, nullable=False),
     Column("inputs", Text, nullable=False),
     Column("provenance", JSON, nullable=False),
@@ -85,7 +74,7 @@ experiments = Table(
     Column("balanced_accuracy", Double),
     Column("melody_accuracy", Double),
     Column("reason", Text),
-    Column("counts", LargeBinary),
+    Column("counts", sa.LargeBinary),
 )
 
 # The rest is about work under way. `seen_at` is in seconds since 1970, by the database's clock.
@@ -105,7 +94,7 @@ runs = Table(
 tasks = Table(
     "tasks",
     metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
     Column("sweep_id", ForeignKey("sweeps.id", ondelete="CASCADE"), nullable=False),
     Column("omega", Integer, nullable=False),
     Column("delta", Double, nullable=False),

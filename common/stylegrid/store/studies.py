@@ -14,6 +14,8 @@ from stylegrid.store import schema
 from stylegrid.store.database import Vanished, decoding, exclusive, upsert
 from stylegrid.store.schema import files, studies
 
+_SETTINGS = ("seed", "reader_version", "method_version")
+
 
 def id_of(digest: str) -> sa.ScalarSelect[int]:
     """A study's id, as part of a query."""
@@ -45,16 +47,9 @@ def load_study(engine: Engine, digest: str) -> Study:
         held_out = np.zeros((stored.fold_count, len(rows)), np.bool_)
         for row in rows:
             held_out[row.tested_in, row.position] = True
-        study = Study(
-            names=tuple(row.name for row in rows),
-            labels=tuple(row.style for row in rows),
-            cards=tuple(row.card for row in rows),
-            melodies=tuple(row.melody for row in rows),
-            held_out=held_out,
-            seed=stored.seed,
-            reader_version=stored.reader_version,
-            method_version=stored.method_version,
-        )
+        _, _, names, labels, groups, melodies, _ = zip(*rows, strict=True)
+        settings = (getattr(stored, name) for name in _SETTINGS)
+        study = Study(labels, held_out, names, groups, melodies, *settings)
         if study.digest != digest:
             raise Damaged("a study does not match its digest")
     return study
@@ -80,25 +75,12 @@ def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) ->
         upsert(connection.dialect.name, schema.melodies).on_conflict_do_nothing(),
         [{"digest": melody.digest, "content": melody.to_bytes()} for melody in melodies],
     )
-    insert = studies.insert().values(
-        digest=study.digest,
-        fold_count=len(study.held_out),
-        seed=study.seed,
-        reader_version=study.reader_version,
-        method_version=study.method_version,
-    )
-    connection.execute(insert)
+    settings = {name: getattr(study, name) for name in ("digest", *_SETTINGS)}
+    connection.execute(studies.insert().values(**settings, fold_count=len(study.held_out)))
     study_id = connection.scalar(sa.select(id_of(study.digest)))
-    rows = [
-        {
-            "study_id": study_id,
-            "position": position,
-            "name": name,
-            "style": study.labels[position],
-            "card": study.cards[position],
-            "melody": study.melodies[position],
-            "tested_in": np.flatnonzero(study.held_out[:, position]).tolist(),
-        }
-        for position, name in enumerate(study.names)
-    ]
-    connection.execute(files.insert(), rows)
+    tested_in = (np.flatnonzero(folds).tolist() for folds in study.held_out.T)
+    columns = zip(study.names, study.labels, study.groups, study.melodies, tested_in, strict=True)
+    rows = ((study_id, position, *row) for position, row in enumerate(columns))
+    connection.execute(
+        files.insert(), [dict(zip(files.c.keys(), row, strict=True)) for row in rows]
+    )

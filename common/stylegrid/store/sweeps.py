@@ -1,27 +1,37 @@
 """Sweeps: starting, finding, changing their state and deleting them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import TypedDict, cast
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.descriptors.point import Point
+from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
-from stylegrid.store.database import Vanished, decoding, exclusive, shown
+from stylegrid.store.database import Vanished, decoding, delete_rows, exclusive, shown
 from stylegrid.store.schema import experiments, files, melodies, studies, sweeps
 from stylegrid.store.studies import id_of
 
 RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
 
 
+class Provenance(TypedDict):
+    """What reproduces a sweep: its options by name, its command, and the libraries' versions."""
+
+    settings: dict[str, str | int | None]
+    command: str
+    versions: dict[str, str]
+
+
 @dataclass(frozen=True)
 class Sweep:
-    """`provenance` has the `settings`, the `command` and the `versions` that reproduce it.
+    """A named grid over a study, and how far it has come.
 
     `study` is its study's digest, and `inputs` one of the files and settings that it was last made
     from.
@@ -33,8 +43,13 @@ class Sweep:
     state: str
     started_at: datetime
     grid: Grid
-    provenance: dict[str, Any]
+    provenance: Provenance
     inputs: str
+
+    @property
+    def corpus(self) -> Path:
+        """As it was typed."""
+        return Path(str(self.provenance["settings"]["corpus"]))
 
 
 def is_row_of(sweep: Sweep) -> sa.ColumnElement[bool]:
@@ -50,8 +65,8 @@ def start_sweep(
     engine: Engine,
     study: str,
     grid: Grid,
-    provenance: dict[str, Any],
-    facts: Sequence[dict[str, Any]],
+    provenance: Provenance,
+    facts: Sequence[PieceInfo],
     name: str | None,
     stem: str,
     inputs: str = "",
@@ -61,12 +76,8 @@ def start_sweep(
     A named sweep's grid may grow. Without a name, it is the sweep with this very study and grid, or
     a new one named after `stem`.
     """
-    values = {
-        "grid": asdict(grid),
-        "facts": facts,
-        "inputs": inputs,
-        "started_at": datetime.now(UTC),
-    }
+    stored = {"points": grid.windows, "models": grid.models, "classifiers": grid.classifiers}
+    values = {"grid": stored, "facts": facts, "inputs": inputs, "started_at": datetime.now(UTC)}
     with exclusive(engine) as connection:
         known = {sweep.name: sweep for sweep in _select(connection)}
         if name is None:
@@ -80,13 +91,8 @@ def start_sweep(
                 values |= {"provenance": provenance, "state": state}
             connection.execute(sweeps.update().where(sweeps.c.id == old.id).values(values))
         else:
-            values |= {
-                "name": name,
-                "study_id": id_of(study),
-                "state": RUNNING,
-                "provenance": provenance,
-            }
-            connection.execute(sweeps.insert().values(values))
+            values |= {"name": name, "study_id": id_of(study), "state": RUNNING}
+            connection.execute(sweeps.insert().values(**values, provenance=provenance))
         return _select(connection, sweeps.c.name == name)[0]
 
 
@@ -121,11 +127,11 @@ def reload_sweep(engine: Engine, sweep: Sweep) -> Sweep:
     raise Vanished(engine, f"sweep {sweep.name!r}")
 
 
-def load_facts(engine: Engine, sweep: Sweep) -> list[dict[str, Any]]:
+def load_facts(engine: Engine, sweep: Sweep) -> list[PieceInfo]:
     """What was read from each file of the sweep's corpus, as `inspect` gives it."""
     with decoding("the account of a sweep's files"), engine.connect() as connection:
         facts = list(connection.scalar(sa.select(sweeps.c.facts).where(is_row_of(sweep))) or [])
-        if any(row.keys() != facts[0].keys() for row in facts):
+        if any(row.keys() != PieceInfo.__annotations__.keys() for row in facts):
             raise KeyError
     return facts
 
@@ -161,19 +167,15 @@ def delete_sweep(engine: Engine, sweep: Sweep) -> None:
             used = sa.exists().where(files.c.melody == melodies.c.digest)
             connection.execute(melodies.delete().where(~used))
             return
-        kept = [(set(other.grid.points), set(other.grid.cells)) for other in others]
+        kept = [(set(other.grid.windows), set(other.grid.configs)) for other in others]
         key = experiments.primary_key.columns
         rows = connection.execute(
             sa.select(*key).where(experiments.c.study_id == id_of(sweep.study))
         )
         unused = [
-            row._asdict()
-            for row in rows
-            if not any(row[1:3] in points and row[3:] in cells for points, cells in kept)
+            row for row in rows if not any(row[1:3] in at and row[3:] in of for at, of in kept)
         ]
-        if unused:
-            matches = [column == sa.bindparam(column.name) for column in key]
-            connection.execute(experiments.delete().where(*matches), unused)
+        delete_rows(connection, experiments, unused)
 
 
 def _check_continues(old: Sweep, study: str, grid: Grid) -> None:
@@ -192,11 +194,13 @@ def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list
     query = sa.select(*columns, studies.c.digest).outerjoin_from(sweeps, studies).where(*conditions)
     found = []
     for row in connection.execute(query.order_by(sweeps.c.started_at, sweeps.c.id)):
-        points = tuple(Point(omega, float(delta)) for omega, delta in row.grid["points"])
-        grid = Grid(points, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
+        windows = tuple(Window(omega, float(delta)) for omega, delta in row.grid["points"])
+        grid = Grid(windows, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
         # SQLite keeps no time zone.
         started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)
-        provenance = {key: row.provenance[key] for key in ("settings", "command", "versions")}
+        provenance = cast(
+            Provenance, {key: row.provenance[key] for key in Provenance.__annotations__}
+        )
         texts = row.name, row.digest, *(provenance["settings"][key] for key in ("corpus", "keys"))
         if row.state not in (RUNNING, CANCELLED, DONE) or {*map(type, texts)} != {str}:
             raise ValueError(row.state)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.descriptors.point import Point
-from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.descriptors.window import Window
+from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.store.schema import tasks
 
 
@@ -42,8 +42,8 @@ _NEW = ("id", "sweep_id", "omega", "delta", "cells", "attempts", "losses")
 
 def add_tasks(connection: Connection, sweep_id: int, new: Sequence[Task]) -> None:
     rows = [
-        dict(zip(_NEW, (id_, sweep_id, *point, cells, attempts, losses), strict=True))
-        for id_, (point, cells), attempts, losses, *_ in new
+        dict(zip(_NEW, (id_, sweep_id, *window, configs, attempts, losses), strict=True))
+        for id_, (window, configs), attempts, losses, *_ in new
     ]
     if rows and connection.dialect.name == "sqlite":
         connection.execute(tasks.insert(), rows)
@@ -80,14 +80,8 @@ def survey_tasks(engine: Engine, sweep_id: int) -> Survey:
 
 def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Task]:
     query = tasks.select().where(*conditions).order_by(tasks.c.omega, tasks.c.delta)
-    return [
-        Task(
-            row.id,
-            Batch(Point(row.omega, row.delta), tuple(Cell(*cell) for cell in row.cells)),
-            row.attempts,
-            row.losses,
-            row.worker,
-            row.cause,
-        )
-        for row in connection.execute(query)
-    ]
+    found = []
+    for row in connection.execute(query):
+        batch = Batch(Window(row.omega, row.delta), tuple(map(Configuration._make, row.cells)))
+        found.append(Task(row.id, batch, row.attempts, row.losses, row.worker, row.cause))
+    return found

@@ -3,41 +3,23 @@
 import atexit
 import errno
 import gc
-import importlib
 import io
 import logging
 import os
-import pkgutil
 import re
 import sys
 
 import click
 
-from stylegrid.analysis.prose.layout import printable
-from stylegrid.cli import commands
+from stylegrid.analysis.text.wording import printable
+from stylegrid.cli import corpora, models, results, sweeps  # noqa: F401
+from stylegrid.cli.options import commands
 from stylegrid.errors import InputError
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
 
 
 class _Printable(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable(super().format(record))
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="stylegrid")
-def stylegrid() -> None:
-    """How well can a melody's style be recognised from simple statistics?"""
 
 
 def run() -> int:
@@ -54,7 +36,7 @@ def run() -> int:
         # A pipe or file gets UTF-8, as with -o. The locale's encoding may lack ω or a file's name.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
-        status = stylegrid(prog_name="stylegrid", standalone_mode=False)
+        status = commands(prog_name="stylegrid", standalone_mode=False)
         # Now, because a failure at exit could not be reported.
         print(end="", flush=True)
         return int(status or 0)

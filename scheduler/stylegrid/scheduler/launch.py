@@ -2,17 +2,34 @@
 
 import logging
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from stylegrid.analysis.folder import check_folder, write_folder
+from stylegrid.corpus.corpus import CorpusFile
+from stylegrid.corpus.loading import keys_of
+from stylegrid.corpus.reading import fingerprint, list_corpus, log_skipped
 from stylegrid.errors import InputError
+from stylegrid.experiment.grid import Grid
 from stylegrid.memory import check_fits
-from stylegrid.scheduler.finished import find_finished
+from stylegrid.music.piece import ReadOptions
 from stylegrid.scheduler.local import run_locally
-from stylegrid.scheduler.plan import make_plan, register
+from stylegrid.scheduler.plan import inputs_digest, make_grid, make_plan, register
 from stylegrid.scheduler.settings import Settings
 from stylegrid.scheduler.workload import job_bytes
-from stylegrid.store.database import Database, database_url, open_store
-from stylegrid.store.sweeps import Sweep, reload_sweep
+from stylegrid.store.database import Database, NoDatabase, database_url, open_store
+from stylegrid.store.results import count_progress
+from stylegrid.store.sweeps import (
+    CANCELLED,
+    DONE,
+    Sweep,
+    list_sweeps,
+    load_facts,
+    make_latest,
+    reload_sweep,
+)
 
 TASK_SIZES = ("experiment", "point")
 
@@ -24,16 +41,17 @@ def run_sweep(
     db: Database = None,
     jobs: int | None = None,
     progress: bool = True,
-    *,
     broker: str | None = None,
     task_size: str | None = None,
     retry: bool = True,
+    output: Path | None = None,
 ) -> Sweep:
     """Run or resume a sweep, and return it as it then stands.
 
     With a `broker`, a Redis URL, the workers on that broker and `db` do the work, in tasks of one
     "experiment" or one "point". None means STYLEGRID_BROKER, and "" this machine's own cores.
     Without `retry`, a sweep on the queue stays cancelled if it was, and its failures stay failed.
+    The folder `output` gets its report, a CSV and a portable database.
     """
     database_url(db)
     broker = os.environ.get("STYLEGRID_BROKER") if broker is None else broker
@@ -41,28 +59,60 @@ def run_sweep(
         raise InputError(f"the task size must be experiment or point, not {task_size!r}")
     if broker:
         # Here, so that a local sweep does not wait for these imports.
-        from stylegrid.scheduler.queue.cluster import run_on_queue
+        from stylegrid.scheduler.queue.cluster import QueueOptions, QueueScheduler
         from stylegrid.scheduler.status import lease_seconds
         from stylegrid.worker.broker import Broker
 
-        queue, lease = Broker(broker), lease_seconds()
-        queue.check()
+        queue = QueueOptions(Broker(broker), lease_seconds(), task_size == "point", retry, progress)
+        queue.broker.check()
     elif task_size or not retry:
         option = "--task-size" if task_size else "--no-retry"
         raise InputError(f"{option} is for a sweep on the queue: give --broker too")
-    if finished := find_finished(settings, db):
-        return finished
-    plan = make_plan(settings, jobs)
-    if not broker:
-        check_fits(job_bytes(plan.melodies, plan.grid), "one job of this sweep")
-    with open_store(db, create=True) as engine:
-        sweep = register(engine, plan)
-        if broker:
-            run_on_queue(engine, sweep, plan, queue, lease, task_size == "point", retry, progress)
-        else:
-            run_locally(engine, sweep, plan, jobs, progress)
-        stored = reload_sweep(engine, sweep)
-    if broker or stored.grid == sweep.grid:
-        return stored
-    _log.warning("Another command has widened sweep %s, and computes the rest.", sweep.name)
-    return replace(stored, grid=sweep.grid)
+    if output:
+        check_folder(output)
+    grid, files = (
+        make_grid(settings),
+        list_corpus(settings.corpus, ReadOptions(settings.keys, jobs)),
+    )
+    if not (sweep := _find_finished(settings, grid, files, db)):
+        plan = make_plan(settings, grid, files)
+        if not broker:
+            check_fits(job_bytes(plan.melodies, grid), "one job of this sweep")
+        with open_store(db, create=True) as engine:
+            sweep = register(engine, plan)
+            if broker:
+                QueueScheduler(engine, sweep, plan, queue).run()
+            else:
+                run_locally(engine, sweep, plan, jobs, progress)
+            sweep = reload_sweep(engine, sweep)
+        if not broker and sweep.grid != grid:
+            _log.warning("Another command has widened sweep %s, and computes the rest.", sweep.name)
+            sweep = replace(sweep, grid=grid)
+    if output and sweep.state != CANCELLED:
+        with open_store(db) as engine:
+            for path in write_folder(engine, sweep, output):
+                _log.info("Wrote %s", path)
+    return sweep
+
+
+def _find_finished(
+    settings: Settings, grid: Grid, files: Sequence[CorpusFile], db: Database
+) -> Sweep | None:
+    """The sweep that these settings ask for, now the latest, if it has nothing left to do.
+
+    It is known by the bytes of its files, without reading their melodies.
+    """
+    with suppress(NoDatabase), open_store(db) as engine:
+        candidates = [
+            sweep
+            for sweep in list_sweeps(engine)
+            if (sweep.state, sweep.grid) == (DONE, grid) and settings.name in (None, sweep.name)
+        ]
+        if candidates:
+            inputs = inputs_digest(settings, fingerprint(files, keys_of(files)))
+            for sweep in candidates:
+                if sweep.inputs == inputs and count_progress(engine, sweep).done == len(grid):
+                    log_skipped(load_facts(engine, sweep))
+                    make_latest(engine, sweep)
+                    return sweep
+    return None

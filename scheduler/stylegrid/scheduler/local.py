@@ -1,19 +1,29 @@
-"""Running a sweep on this machine, with no service."""
+"""Running a sweep in this machine's own processes, with no service."""
 
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
-from functools import partial
 
 from sqlalchemy import Engine
 
-from stylegrid.processes import usable_jobs
+from stylegrid.classifiers.registry import resolve_classifier, warm_up
+from stylegrid.descriptors.window import Window
+from stylegrid.experiment.grid import Batch
+from stylegrid.experiment.result import KILLED, Result
+from stylegrid.experiment.run import PredictionCounts, merge, results_of
+from stylegrid.experiment.study import Study
+from stylegrid.music.melody import Melody
+from stylegrid.processes import process_pool, usable_jobs
 from stylegrid.scheduler.plan import Plan
-from stylegrid.scheduler.pool import compute, load_kernels
-from stylegrid.scheduler.progress import ProgressBar
-from stylegrid.scheduler.workload import Workload, job_bytes
+from stylegrid.scheduler.progress import Bar, EtaEstimator
+from stylegrid.scheduler.workload import Workload, WorkUnit, job_bytes
 from stylegrid.store.database import exclusive
 from stylegrid.store.results import missing, save_results
 from stylegrid.store.runs import record_pace
 from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, mark_done, set_state, state_of
+from stylegrid.worker.runner import Runner, use_one_thread
 
 
 def run_locally(
@@ -26,19 +36,103 @@ def run_locally(
         load_kernels(batches)
         jobs = usable_jobs(jobs, job_bytes(plan.melodies, sweep.grid))
         workload = Workload(plan.melodies, batches, plan.settings.repeats)
-        report = partial(record_pace, engine, sweep)
-        with (
-            closing(ProgressBar(workload, len(sweep.grid), progress, report)) as bar,
-            closing(compute(plan.study, plan.melodies, workload, jobs)) as work,
-        ):
+        estimator, total = EtaEstimator(workload, len(sweep.grid)), len(sweep.grid)
+        work, reported_at = compute(plan.study, plan.melodies, workload, jobs), time.monotonic()
+        with closing(Bar(progress)) as bar, closing(work):
+            bar.show(estimator.pace(), total)
             for results in work:
                 try:
                     save_results(engine, sweep.study, results)
                 finally:
                     # If the sweep has just been deleted, this error is the one that says so.
                     state = state_of(engine, sweep)
-                bar.add(results)
+                for result in results:
+                    estimator.add(result.window, not result.failed, result.failed)
+                bar.show(pace := estimator.pace(), total)
+                if time.monotonic() - reported_at >= 1:
+                    record_pace(engine, sweep, pace)
+                    reported_at = time.monotonic()
                 if state == CANCELLED:
                     return
     with exclusive(engine) as connection:
         mark_done(connection, sweep)
+
+
+_runner: Runner
+
+
+def load_kernels(batches: Sequence[Batch]) -> None:
+    """Compile or load each kernel once, before `compute`, and not in every process."""
+    for key in {config.classifier for batch in batches for config in batch.configs}:
+        warm_up(resolve_classifier(key))
+
+
+def compute(
+    study: Study, melodies: Sequence[Melody], workload: Workload, jobs: int
+) -> Generator[list[Result], None, None]:
+    """Each experiment's result, once, in lists as they finish. Closing this stops the work."""
+    runner = Runner(study, melodies)
+    waiting = deque(workload.units(jobs, len(study.held_out)))
+    while waiting:
+        unfinished = yield from _run_until_a_process_dies(runner, waiting, min(jobs, len(waiting)))
+        # Alone and one at a time, the experiment that kills its process is plain to see.
+        suspects = deque(
+            WorkUnit((Batch(window, (config,)),))
+            for window, configs in unfinished
+            for config in configs
+        )
+        while suspects:
+            for window, (config,) in (
+                yield from _run_until_a_process_dies(runner, suspects, 1, ahead=1)
+            ):
+                yield [Result(*window, *config, reason=KILLED, failed=True)]
+
+
+def _run_until_a_process_dies(
+    runner: Runner, waiting: deque[WorkUnit], jobs: int, ahead: int = 3
+) -> Generator[list[Result], None, set[Batch]]:
+    """Take shares from `waiting`. If a process dies, return the batches that were under way."""
+    running: dict[Future[list[Result] | PredictionCounts], WorkUnit] = {}
+    parts: dict[Window, list[PredictionCounts]] = {}
+    started: set[Batch] = set()
+    try:
+        with process_pool(jobs, _start_process, runner) as pool:
+            while waiting or running:
+                while waiting and len(running) < ahead * jobs:
+                    future = pool.submit(_work, waiting[0])
+                    running[future] = waiting.popleft()
+                    started.update(running[future].batches)
+                results: list[Result] = []
+                finished: list[Batch] = []
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    outcome, (batches, folds) = future.result(), running.pop(future)
+                    if isinstance(outcome, PredictionCounts):
+                        gathered = parts.setdefault(batches[0].window, [])
+                        gathered.append(outcome)
+                        if folds and len(gathered) < folds.step:
+                            continue
+                        outcome = results_of(
+                            runner.study, batches, [merge(parts.pop(batches[0].window))]
+                        )
+                    results += outcome
+                    finished += batches
+                started.difference_update(finished)
+                if results:
+                    yield results
+    except BrokenExecutor:
+        # The other folds of a batch that was under way go with it.
+        while waiting and waiting[0].folds and waiting[0].batches[0] in started:
+            waiting.popleft()
+    return started
+
+
+def _start_process(runner: Runner) -> None:
+    global _runner
+    _runner = runner
+    use_one_thread()
+
+
+def _work(unit: WorkUnit) -> list[Result] | PredictionCounts:
+    if unit.folds is not None:
+        return _runner.count_predictions(unit.batches[0], unit.folds)
+    return _runner.run(*unit.batches)

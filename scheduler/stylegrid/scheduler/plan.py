@@ -1,39 +1,34 @@
 """From settings to a stored sweep."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
 
 from sqlalchemy import Engine
 
-from stylegrid.classifiers.catalogue import (
-    expand_classifier,
-    rehearse,
-    resolve_classifier,
-)
-from stylegrid.corpus.corpus import Corpus
+from stylegrid.classifiers.registry import expand_classifier, resolve_classifier, warm_up
+from stylegrid.corpus.corpus import Corpus, CorpusFile
 from stylegrid.corpus.loading import READER_VERSION
-from stylegrid.corpus.reading import read_corpus
-from stylegrid.descriptors.models import resolve_model
+from stylegrid.corpus.reading import load_corpus
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.errors import InputError
 from stylegrid.experiment import METHOD_VERSION
-from stylegrid.experiment.folds import check_dealing
+from stylegrid.experiment.cross_validation import check_folds
 from stylegrid.experiment.grid import (
     PAPER_CLASSIFIERS,
     PAPER_MODELS,
     Grid,
     classifier_label,
     items,
-    make_points,
+    make_windows,
     model_label,
 )
 from stylegrid.experiment.study import Study, make_study
 from stylegrid.music.melody import Melody
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.studies import save_study
-from stylegrid.store.sweeps import Sweep, start_sweep
+from stylegrid.store.sweeps import Provenance, Sweep, start_sweep
 
 MOST_EXPERIMENTS = 5_000_000
 _LIBRARIES = ("stylegrid", "numpy", "numba", "mido", "scikit-learn")
@@ -41,7 +36,7 @@ _LIBRARIES = ("stylegrid", "numpy", "numba", "mido", "scikit-learn")
 
 @dataclass(frozen=True)
 class Plan:
-    """Settings that have been checked, with the corpus read and its folds dealt."""
+    """Settings that have been checked, with the corpus read and its folds made."""
 
     settings: Settings
     grid: Grid
@@ -53,10 +48,9 @@ class Plan:
         return [piece.melody for piece in self.corpus.pieces]
 
 
-def make_plan(settings: Settings, jobs: int | None = None) -> Plan:
-    """All that can be wrong with the settings is found here, before anything is stored."""
-    grid = make_grid(settings)
-    corpus = read_corpus(settings.corpus, keys=settings.keys, jobs=jobs)
+def make_plan(settings: Settings, grid: Grid, files: Sequence[CorpusFile]) -> Plan:
+    """All that can be wrong with the corpus is found here, before anything is stored."""
+    corpus = load_corpus(settings.corpus, files)
     study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)
     return Plan(settings, grid, corpus, study)
 
@@ -66,19 +60,19 @@ def make_grid(settings: Settings) -> Grid:
     name = settings.name
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
         raise InputError("a sweep's name must be 1 to 200 printable characters")
-    check_dealing(settings.folds, settings.seed, settings.repeats)
-    points = make_points(settings.omega, settings.delta)
+    check_folds(settings.folds, settings.seed, settings.repeats)
+    windows = make_windows(settings.omega, settings.delta)
     models = items(PAPER_MODELS if settings.models is None else settings.models)
     written = items(PAPER_CLASSIFIERS if settings.classifiers is None else settings.classifiers)
     classifiers = [one for text in written for one in expand_classifier(text)]
-    if not 0 < len(points) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
+    if not 0 < len(windows) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
         raise InputError(f"a sweep must have from 1 to {MOST_EXPERIMENTS:,} experiments")
     for text in classifiers:
         if ":" in text:
-            rehearse(resolve_classifier(text))
+            warm_up(resolve_classifier(text))
     return Grid(
-        points,
-        _distinct([resolve_model(text).key for text in models], model_label),
+        windows,
+        _distinct([resolve_descriptor_set(text).key for text in models], model_label),
         _distinct([resolve_classifier(text).key for text in classifiers], classifier_label),
     )
 
@@ -104,7 +98,7 @@ def inputs_digest(settings: Settings, fingerprint: str) -> str:
     return f"{fingerprint} {settings.folds} {settings.seed} {settings.repeats} {METHOD_VERSION}"
 
 
-def _provenance(settings: Settings) -> dict[str, Any]:
+def _provenance(settings: Settings) -> Provenance:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     return {"settings": settings.as_json(), "command": settings.command(), "versions": versions}
 

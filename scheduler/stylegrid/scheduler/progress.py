@@ -3,13 +3,11 @@
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from tqdm import tqdm
 
-from stylegrid.descriptors.point import Point
-from stylegrid.experiment.result import Result
+from stylegrid.descriptors.window import Window
 from stylegrid.scheduler.status import describe_pace
 from stylegrid.scheduler.workload import Workload
 from stylegrid.store.runs import Pace
@@ -18,28 +16,31 @@ _MEMORY = 30
 """Rates are those of about this many seconds, so they follow workers that join or leave."""
 
 
-class Meter:
+class EtaEstimator:
     """Counts experiments, but measures the share done and the time left by their uneven cost.
 
-    `toll` is what each experiment costs beside its computation, in the workload's units.
+    `overhead` is what each experiment costs beside its computation, in the workload's units.
     """
 
-    def __init__(self, workload: Workload, total: int, failed: int = 0, toll: float = 0) -> None:
+    def __init__(
+        self, workload: Workload, total: int, failed: int = 0, overhead: float = 0
+    ) -> None:
         self._costs = {
-            point: workload.costs[point] / len(cells) + toll for point, cells in workload.batches
+            window: workload.costs[window] / len(configs) + overhead
+            for window, configs in workload.batches
         }
-        self._left = sum(len(batch.cells) for batch in workload.batches)
+        self._left = sum(len(batch.configs) for batch in workload.batches)
         self._done, self._failed = total - self._left - failed, failed
-        self._cost_left = workload.total + toll * self._left
+        self._cost_left = workload.total + overhead * self._left
         # What was done before is taken to have cost the same, on average.
         self._cost = self._cost_left * total / self._left if self._left else 1
         self._history = deque([(time.monotonic(), self._left, self._cost_left)])
 
-    def add(self, point: Point, done: int = 0, failed: int = 0) -> None:
+    def add(self, window: Window, done: int = 0, failed: int = 0) -> None:
         self._done += done
         self._failed += failed
         self._left -= done + failed
-        self._cost_left -= self._costs.get(point, 0) * (done + failed)
+        self._cost_left -= self._costs.get(window, 0) * (done + failed)
 
     def pace(self) -> Pace:
         now, history = time.monotonic(), self._history
@@ -59,6 +60,12 @@ class Meter:
         return Pace(self._done, self._failed, share, rate, seconds_left)
 
 
+class Unmonitored(tqdm):  # type: ignore[type-arg]
+    """A forked child must not inherit tqdm's monitor thread or its lock."""
+
+    monitor_interval = 0
+
+
 class Bar:
     def __init__(self, shown: bool = True) -> None:
         self._shown = shown
@@ -67,10 +74,8 @@ class Bar:
 
     def show(self, pace: Pace, total: int) -> None:
         if self._bar is None:
-            # A forked child must not inherit tqdm's monitor thread or its lock.
-            tqdm.monitor_interval = 0
             terminal = sys.stderr.isatty()
-            self._bar = tqdm(
+            self._bar = Unmonitored(
                 total=1,
                 initial=pace.share,
                 desc=describe_pace(pace, total),
@@ -91,34 +96,6 @@ class Bar:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
-
-
-class ProgressBar:
-    """A local pool's bar. `report` gets the pace about once a second."""
-
-    def __init__(
-        self,
-        workload: Workload,
-        total: int,
-        shown: bool = True,
-        report: Callable[[Pace], None] | None = None,
-    ) -> None:
-        self._meter, self._bar, self._total = Meter(workload, total), Bar(shown), total
-        self._report, self._reported_at = report, time.monotonic()
-        self._bar.show(self._meter.pace(), total)
-
-    def add(self, results: Iterable[Result]) -> None:
-        """Show results as finished. Call it only once they are stored."""
-        for result in results:
-            self._meter.add(result.point, not result.failed, result.failed)
-        pace = self._meter.pace()
-        self._bar.show(pace, self._total)
-        if self._report and time.monotonic() - self._reported_at >= 1:
-            self._report(pace)
-            self._reported_at = time.monotonic()
-
-    def close(self) -> None:
-        self._bar.close()
 
 
 class _Lines:

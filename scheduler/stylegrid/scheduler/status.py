@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Engine
 
 from stylegrid.errors import InputError
+from stylegrid.store.database import Database, open_store
 from stylegrid.store.results import count_failures, count_progress
 from stylegrid.store.runs import Pace, latest_pace
-from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep
+from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, list_sweeps
 from stylegrid.store.tasks import survey_tasks
 from stylegrid.store.workers import live_workers
 
@@ -76,3 +77,18 @@ def _speed(rate: float) -> str:
 
 def _duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds))).removeprefix("0:")
+
+
+def describe_sweeps(db: Database) -> list[dict[str, Any]]:
+    """What `list --json` prints."""
+    with open_store(db) as engine:
+        return [
+            {
+                "name": sweep.name,
+                "state": sweep.state,
+                **count_progress(engine, sweep)._asdict(),
+                "started": sweep.started_at.isoformat(timespec="seconds"),
+                "corpus": str(sweep.corpus),
+            }
+            for sweep in list_sweeps(engine)
+        ]

@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.classifiers.catalogue import COMPILED
-from stylegrid.descriptors.models import DESCRIPTORS, resolve_model
-from stylegrid.descriptors.point import WHOLE, Point
+from stylegrid.classifiers.registry import COMPILED
+from stylegrid.descriptors.cache import by_table, finest_window
+from stylegrid.descriptors.sets import DESCRIPTORS, resolve_descriptor_set
+from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment.footprint import footprint
-from stylegrid.experiment.grid import Batch, Cell, Grid
+from stylegrid.experiment.grid import Batch, Configuration, Grid
 from stylegrid.music.melody import Melody
 from stylegrid.processes import JOB_BYTES
-from stylegrid.worker.tables import by_table, finest_point
 
 # What a segment costs, relative to `nn`.
 _BAYES = 0.1
 _UNCOMPILED = 300
 _PLUGIN_DESCRIPTOR = 40
 _OVERHEAD = 200
-"""What a cell costs even with no segment."""
-_SHARE = 1_000_000
+"""What a configuration costs even with no segment."""
+_UNIT_COST = 1_000_000
 """About a quarter of a second: work is saved and shown in shares of no more than this."""
 
 
-class Share(NamedTuple):
+class WorkUnit(NamedTuple):
     """Work for one process: whole batches, or some `folds` of a single one."""
 
     batches: tuple[Batch, ...]
@@ -39,52 +39,54 @@ class Workload:
     def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch], repeats: int) -> None:
         bars = np.array([melody.bars for melody in melodies])
         self.batches = batches
-        self.costs: dict[Point, float] = {}
-        for omega, group in groupby(batches, lambda batch: batch.point.omega):
+        self.costs: dict[Window, float] = {}
+        for omega, group in groupby(batches, lambda batch: batch.window.omega):
             beyond = float(np.maximum(bars - omega, 0).sum())
-            for point, cells in group:
-                segments = len(bars) + (0 if omega == WHOLE else beyond / point.delta)
+            for window, configs in group:
+                segments = len(bars) + (0 if omega == WHOLE else beyond / window.delta)
                 search = max(1, segments / 2000) ** 0.5
-                cost = _weight(cells) * segments * search + _OVERHEAD * len(cells)
-                self.costs[point] = cost * repeats
+                cost = _weight(configs) * segments * search + _OVERHEAD * len(configs)
+                self.costs[window] = cost * repeats
         self.total: float = sum(self.costs.values())
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
         """Whether one process on this batch could leave the others waiting."""
-        return self.costs[batch.point] > max(_SHARE, self.total / (8 * processes))
+        return self.costs[batch.window] > max(_UNIT_COST, self.total / (8 * processes))
 
-    def shares(self, processes: int, fold_count: int) -> Iterator[Share]:
+    def units(self, processes: int, fold_count: int) -> Iterator[WorkUnit]:
         """Shares that each keep to one ω, so that its descriptor table is built once."""
-        for _, group in groupby(self.batches, lambda batch: batch.point.omega):
+        for _, group in groupby(self.batches, lambda batch: batch.window.omega):
             gathered: list[Batch] = []
             cost = 0.0
             for batch in group:
                 if processes > 1 and self.is_huge(batch, processes):
                     parts = min(processes, fold_count)
-                    yield from (Share((batch,), range(i, fold_count, parts)) for i in range(parts))
+                    yield from (
+                        WorkUnit((batch,), range(i, fold_count, parts)) for i in range(parts)
+                    )
                     continue
                 gathered.append(batch)
-                cost += self.costs[batch.point]
-                if cost > _SHARE:
-                    yield Share(tuple(gathered))
+                cost += self.costs[batch.window]
+                if cost > _UNIT_COST:
+                    yield WorkUnit(tuple(gathered))
                     gathered, cost = [], 0.0
             if gathered:
-                yield Share(tuple(gathered))
+                yield WorkUnit(tuple(gathered))
 
 
 def job_bytes(melodies: Sequence[Melody], grid: Grid) -> int:
     """The most memory that one process takes for any experiment of a grid."""
-    models = [resolve_model(key).descriptors for key in grid.models]
+    models = [resolve_descriptor_set(key).descriptors for key in grid.models]
     # A worker's table has the windows of all the shifts that share a denominator.
-    points = [finest_point(points) for points in by_table(grid.points)]
-    return JOB_BYTES + footprint(melodies, points, models, grid.classifiers)
+    windows = [finest_window(windows) for windows in by_table(grid.windows)]
+    return JOB_BYTES + footprint(melodies, windows, models, grid.classifiers)
 
 
 @cache
-def _weight(cells: tuple[Cell, ...]) -> float:
+def _weight(configs: tuple[Configuration, ...]) -> float:
     total = 0.0
-    for model, classifier in cells:
-        descriptors = resolve_model(model).descriptors
+    for model, classifier in configs:
+        descriptors = resolve_descriptor_set(model).descriptors
         each = _BAYES if classifier == "bayes" else 1 if classifier in COMPILED else _UNCOMPILED
         total += each * max(1, len(descriptors) / 22)
         total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())

@@ -4,7 +4,7 @@ import os
 
 from celery import Celery
 
-from stylegrid.worker.broker import PATIENCE, Broker
+from stylegrid.worker.broker import TIMEOUT, Broker
 
 IDLE_QUEUE = "stylegrid"
 """Celery needs a queue to start with. Each run has its own, and nothing is sent to this one."""
@@ -28,9 +28,9 @@ def make_app(broker: Broker) -> Celery:
             "priority_steps": [0],
             # A new run's queue is noticed only between two waits for a message.
             "polling_interval": 0.2,
-            "socket_timeout": PATIENCE,
-            "socket_connect_timeout": PATIENCE,
-            "health_check_interval": PATIENCE,
+            "socket_timeout": TIMEOUT,
+            "socket_connect_timeout": TIMEOUT,
+            "health_check_interval": TIMEOUT,
             "interval_start": 1,
             "interval_max": 2,
         },

@@ -1,4 +1,4 @@
-"""The Redis server that carries tasks, and on which workers answer a roll call."""
+"""The Redis server that carries tasks, and on which workers register."""
 
 import json
 import os
@@ -13,11 +13,11 @@ from redis.retry import Retry
 from stylegrid.errors import InputError
 
 TASK_NAME = "experiment"
-PATIENCE = 4
+TIMEOUT = 4
 """Seconds to wait for Redis to answer."""
 
 _TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
-_ROLL = "stylegrid.workers"
+_WORKERS = "stylegrid.workers"
 _NOTICE = "stylegrid.notice."
 _FORGOTTEN_AFTER = 3600
 
@@ -57,8 +57,8 @@ class Broker:
         self.client: Any = redis.Redis.from_url(
             self.url,
             decode_responses=True,
-            socket_timeout=PATIENCE,
-            socket_connect_timeout=PATIENCE,
+            socket_timeout=TIMEOUT,
+            socket_connect_timeout=TIMEOUT,
             retry=Retry(NoBackoff(), 0),
             **self.tls,
         )
@@ -79,21 +79,21 @@ class Broker:
             text = text.replace(self._password, "***")
         return f"{self.name}: {text}"
 
-    def answer_roll(self, worker_id: str, name: str, database: str) -> str | None:
+    def register_worker(self, worker_id: str, name: str, database: str) -> str | None:
         """Say that a worker is here, and return what a scheduler has to tell it."""
         now = self.client.time()[0]
         with self.client.pipeline(transaction=False) as commands:
-            commands.zadd(_ROLL, {json.dumps([worker_id, name, database]): now})
-            commands.zremrangebyscore(_ROLL, 0, now - _FORGOTTEN_AFTER)
+            commands.zadd(_WORKERS, {json.dumps([worker_id, name, database]): now})
+            commands.zremrangebyscore(_WORKERS, 0, now - _FORGOTTEN_AFTER)
             notice: str | None = commands.get(_NOTICE + worker_id).execute()[-1]
         return notice
 
-    def leave_roll(self, worker_id: str, name: str, database: str) -> None:
-        self.client.zrem(_ROLL, json.dumps([worker_id, name, database]))
+    def unregister_worker(self, worker_id: str, name: str, database: str) -> None:
+        self.client.zrem(_WORKERS, json.dumps([worker_id, name, database]))
 
-    def call_roll(self, lease: float) -> dict[str, tuple[str, str]]:
+    def registered_workers(self, lease: float) -> dict[str, tuple[str, str]]:
         """The name and database of each worker that answered in the last `lease` seconds, by id."""
-        answers = self.client.zrangebyscore(_ROLL, self.client.time()[0] - lease, "+inf")
+        answers = self.client.zrangebyscore(_WORKERS, self.client.time()[0] - lease, "+inf")
         return {id_: (name, database) for id_, name, database in map(json.loads, answers)}
 
     def tell(self, worker_id: str, notice: str) -> None:

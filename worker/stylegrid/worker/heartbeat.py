@@ -13,8 +13,8 @@ from redis import RedisError
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from stylegrid.classifiers.catalogue import resolve_classifier
-from stylegrid.descriptors.models import resolve_model
+from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.result import KILLED
@@ -54,7 +54,7 @@ class Heartbeat:
         self._database_link, self._broker_link = Link(engine), Link(broker)
         self._answer = (worker.id, worker.name, shown(engine.url))
         self._runs: list[Run] = []
-        self._objections: dict[str, str | None] = {}
+        self._incompatibilities: dict[str, str | None] = {}
         self._beaten_at = -_BEAT
         self._notice: str | None = None
         self._stopped = threading.Event()
@@ -73,7 +73,7 @@ class Heartbeat:
             for thread in threads:
                 thread.join()
             with suppress(RedisError):
-                self._broker.leave_roll(*self._answer)
+                self._broker.unregister_worker(*self._answer)
             with suppress(DBAPIError):
                 sign_off(self._engine, self._worker)
 
@@ -84,17 +84,19 @@ class Heartbeat:
     def queues(self) -> set[str]:
         """The queues of the runs that this worker can serve. It may import a classifier."""
         runs = self._runs
-        self._objections = {
-            run.queue: self._objections[run.queue]
-            if run.queue in self._objections
-            else _judge(run, self._memory)
+        self._incompatibilities = {
+            run.queue: self._incompatibilities[run.queue]
+            if run.queue in self._incompatibilities
+            else _incompatibility(run, self._memory)
             for run in runs
         }
-        refusals = {run.sweep_name: why for run in runs if (why := self._objections[run.queue])}
+        refusals = {
+            run.sweep_name: why for run in runs if (why := self._incompatibilities[run.queue])
+        }
         needs = [run.job_bytes for run in runs if run.sweep_name not in refusals]
         jobs = self._jobs_for(max([JOB_BYTES, *needs]))
         self._worker = self._worker._replace(refusals=refusals, jobs=jobs)
-        return {queue for queue, why in self._objections.items() if not why}
+        return {queue for queue, why in self._incompatibilities.items() if not why}
 
     def _visit_database(self) -> None:
         with self._database_link.tolerated():
@@ -109,7 +111,7 @@ class Heartbeat:
         if time.monotonic() - self._beaten_at > 3 * _BEAT:
             return
         with self._broker_link.tolerated():
-            notice = self._broker.answer_roll(*self._answer)
+            notice = self._broker.register_worker(*self._answer)
             if notice and notice != self._notice:
                 _log.warning("%s", notice)
             self._notice = notice
@@ -140,7 +142,7 @@ class Heartbeat:
         return thread
 
 
-def _judge(run: Run, memory: int) -> str | None:
+def _incompatibility(run: Run, memory: int) -> str | None:
     """Why this worker's results would not be those that the run asks for, if they would not."""
     try:
         if run.method_version != METHOD_VERSION:
@@ -151,7 +153,7 @@ def _judge(run: Run, memory: int) -> str | None:
         if run.job_bytes > memory:
             raise InputError(shortage("one job", run.job_bytes, memory))
         for key in run.models:
-            resolve_model(key)
+            resolve_descriptor_set(key)
         for key in run.classifiers:
             resolve_classifier(key)
     except InputError as error:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
+from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import Result
-from stylegrid.experiment.run import Tally, results_of, tally
+from stylegrid.experiment.run import PredictionCounts, count_predictions, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
-from stylegrid.worker.tables import Tables
 
 
 class Runner:
@@ -17,17 +17,21 @@ class Runner:
 
     def __init__(self, study: Study, melodies: Sequence[Melody]) -> None:
         self.study = study
-        self._tables = Tables(melodies)
+        self._tables = DescriptorCache(melodies)
 
     def run(self, *batches: Batch) -> list[Result]:
-        """A result for each cell. One that raises is returned as failed, with the cause."""
-        return results_of(self.study, batches, [self.tally(batch) for batch in batches])
+        """A result for each configuration. One that raises is failed, with the cause."""
+        return results_of(self.study, batches, [self.count_predictions(batch) for batch in batches])
 
-    def tally(self, batch: Batch, folds: Sequence[int] | None = None) -> Tally:
+    def count_predictions(
+        self, batch: Batch, folds: Sequence[int] | None = None
+    ) -> PredictionCounts:
         """The counts of some of the folds, so that several processes can share a huge point."""
-        table = self._tables.at(batch.point)
-        rows, sizes = table.select(batch.point)
-        return tally(self.study, batch.cells, sizes, lambda names: table.values(names, rows), folds)
+        table = self._tables.at(batch.window)
+        rows, sizes = table.select(batch.window)
+        return count_predictions(
+            self.study, batch.configs, sizes, lambda names: table.values(names, rows), folds
+        )
 
 
 def use_one_thread() -> None:

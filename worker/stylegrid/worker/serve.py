@@ -21,7 +21,7 @@ from celery.worker.state import maybe_shutdown, reserved_requests
 from kombu.transport.virtual import QoS
 
 from stylegrid import plugins
-from stylegrid.classifiers import catalogue
+from stylegrid.classifiers import registry
 from stylegrid.descriptors import plugin
 from stylegrid.errors import InputError
 from stylegrid.store.database import Database, connect, open_store, shown
@@ -30,19 +30,14 @@ from stylegrid.worker.app import IDLE_QUEUE, make_app
 from stylegrid.worker.broker import TASK_NAME, Broker
 from stylegrid.worker.heartbeat import Heartbeat
 from stylegrid.worker.runner import use_one_thread
-from stylegrid.worker.task import ExperimentFailed, Performer
+from stylegrid.worker.task import ExperimentFailed, TaskExecutor
 
 _DATABASE, _WORKER = "STYLEGRID_DB", "STYLEGRID_WORKER_ID"
 
 _log = logging.getLogger(__name__)
 
 
-def serve(
-    broker_url: str | None = None,
-    db: Database = None,
-    jobs: int | None = None,
-    health_file: Path | None = None,
-) -> int:
+def serve(broker_url: str | None, db: Database, jobs: int | None, health_file: Path | None) -> int:
     """Work on every sweep that this broker and database hold, until stopped by a signal."""
     if sys.platform == "win32":
         raise InputError("Celery's workers do not run on Windows: use Docker or WSL")
@@ -69,14 +64,14 @@ def serve(
 
 @shared_task(name=TASK_NAME, throws=(ExperimentFailed,))  # type: ignore[untyped-decorator]
 def experiment(*arguments: Any) -> str:
-    return _performer().perform(*arguments)
+    return _executor().execute(*arguments)
 
 
 @cache
-def _performer() -> Performer:
+def _executor() -> TaskExecutor:
     """First called in each child, which must not share its parent's connections."""
     _load_for_children()
-    return Performer(connect(os.environ[_DATABASE]), os.environ[_WORKER])
+    return TaskExecutor(connect(os.environ[_DATABASE]), os.environ[_WORKER])
 
 
 def run_celery(
@@ -141,9 +136,9 @@ def run_celery(
 
 def _load_for_children() -> None:
     for name in ("bayes", "nn"):
-        catalogue.rehearse(catalogue.resolve_classifier(name))
+        registry.warm_up(registry.resolve_classifier(name))
     # Now, so that every process runs the same code even if a plug-in's files change later.
-    for group in (catalogue.PLUGIN_GROUP, plugin.PLUGIN_GROUP):
+    for group in (registry.PLUGIN_GROUP, plugin.PLUGIN_GROUP):
         for name in plugins.names(group):
             with suppress(InputError):
                 plugins.load(group, name)

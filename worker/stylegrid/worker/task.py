@@ -1,47 +1,85 @@
 """What a worker's process does with a task."""
 
+import logging
 import os
+import queue
+import threading
+import time
 from functools import cache
 from itertools import product
 from typing import Any
 
 from cachetools import LRUCache
 from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
 
-from stylegrid.classifiers.catalogue import resolve_classifier
-from stylegrid.descriptors.models import resolve_model
-from stylegrid.descriptors.point import Point
+from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.window import Window
 from stylegrid.errors import describe
-from stylegrid.experiment.grid import Batch, Cell
+from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import Result
 from stylegrid.store.leases import Leases
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.worker.outage import persist
-from stylegrid.worker.outbox import Outbox
 from stylegrid.worker.runner import Runner, use_one_thread
+
+_GATHERING = 0.1
+"""Seconds for which a result waits for others."""
+_MOST_TASKS = 200
+"""A full buffer stops its process, so that an outage does not drain the queue."""
+
+_log = logging.getLogger(__name__)
+
+
+class ResultBuffer:
+    """Its tasks have no lease. So if the process ends before they are stored, they are resent."""
+
+    def __init__(self, leases: Leases) -> None:
+        self._leases = leases
+        self._entries: queue.Queue[tuple[int, str, list[Result]]]
+        self._entries = queue.Queue(_MOST_TASKS)
+        threading.Thread(target=self._store_for_ever, daemon=True).start()
+
+    def add(self, task_id: int, study: str, results: list[Result]) -> None:
+        self._entries.put((task_id, study, results))
+
+    def _store_for_ever(self) -> None:
+        while True:
+            entries = [self._entries.get()]
+            time.sleep(_GATHERING)
+            entries += [self._entries.get() for _ in range(self._entries.qsize())]
+            for study in {entry[1] for entry in entries}:
+                ids, _, lists = zip(*(entry for entry in entries if entry[1] == study), strict=True)
+                # Two sweeps may have sent the same experiment, and a statement takes a key once.
+                results = {result[:4]: result for some in lists for result in some}
+                try:
+                    persist(self._leases.finish, list(ids), study, list(results.values()))
+                except DBAPIError as error:
+                    _log.warning("Could not store results: %s", describe(error.orig or error))
 
 
 class ExperimentFailed(Exception):
     """Shows a task as failed in Flower. The database already has the cause."""
 
 
-class Performer:
+class TaskExecutor:
     """The tasks of one process, with what it keeps from one to the next."""
 
     def __init__(self, engine: Engine, worker_id: str) -> None:
         self._engine = engine
         self._leases = Leases(engine, worker_id, os.getpid())
-        self._outbox = Outbox(self._leases)
+        self._buffer = ResultBuffer(self._leases)
         self._runners: LRUCache[str, Runner] = LRUCache(2)
-        self._spare_for: tuple[str, Point] | None = None
-        self._spare: dict[Cell, Result] = {}
+        self._spare_for: tuple[str, Window] | None = None
+        self._spare: dict[Configuration, Result] = {}
 
-    def perform(
+    def execute(
         self,
         task_id: int,
         study: str,
-        point: list[Any],
-        cells: list[list[str]],
+        window: list[Any],
+        configs: list[list[str]],
         quick: list[list[str]] | None,
     ) -> str:
         """Run a task and store its results. Returns a line for Flower.
@@ -52,32 +90,34 @@ class Performer:
         """
         if not quick and not persist(self._leases.claim, task_id):
             return "skipped: done, cancelled or running elsewhere"
-        batch = Batch(Point(*point), tuple(Cell(*cell) for cell in cells))
+        batch = Batch(Window(*window), tuple(Configuration(*config) for config in configs))
         try:
             results = self._compute(study, batch, quick)
             if not any(result.failed for result in results):
                 if quick:
-                    self._outbox.add(task_id, study, results)
+                    self._buffer.add(task_id, study, results)
                 else:
                     persist(self._leases.finish, [task_id], study, results)
                 return _headline(results)
         except Exception as error:
             cause = describe(error)
-            results = [Result(*batch.point, *one, reason=cause, failed=True) for one in batch.cells]
+            results = [
+                Result(*batch.window, *one, reason=cause, failed=True) for one in batch.configs
+            ]
         persist(self._leases.fail, task_id, study, results)
         raise ExperimentFailed(next(result.reason for result in results if result.failed))
 
     def _compute(self, digest: str, batch: Batch, quick: list[list[str]] | None) -> list[Result]:
         if not quick:
-            for cell in batch.cells:
-                _prepare(cell)
+            for config in batch.configs:
+                _prepare(config)
             return self._runner(digest).run(batch)
-        if self._spare_for != (digest, batch.point) or set(batch.cells) - self._spare.keys():
-            together = Batch(batch.point, tuple(Cell(*keys) for keys in product(*quick)))
+        if self._spare_for != (digest, batch.window) or set(batch.configs) - self._spare.keys():
+            together = Batch(batch.window, tuple(Configuration(*keys) for keys in product(*quick)))
             results = self._runner(digest).run(together)
-            self._spare = {Cell(*result[2:4]): result for result in results}
-            self._spare_for = (digest, batch.point)
-        return [self._spare[cell] for cell in batch.cells]
+            self._spare = {Configuration(*result[2:4]): result for result in results}
+            self._spare_for = (digest, batch.window)
+        return [self._spare[config] for config in batch.configs]
 
     def _runner(self, digest: str) -> Runner:
         if digest not in self._runners:
@@ -87,10 +127,10 @@ class Performer:
 
 
 @cache
-def _prepare(cell: Cell) -> None:
-    """Limit the threads of the libraries that a cell needs, which must be loaded first."""
-    resolve_model(cell.model)
-    resolve_classifier(cell.classifier)
+def _prepare(config: Configuration) -> None:
+    """Limit the threads of the libraries that a configuration needs, which must be loaded first."""
+    resolve_descriptor_set(config.model)
+    resolve_classifier(config.classifier)
     use_one_thread()
 
 

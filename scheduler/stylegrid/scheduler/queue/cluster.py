@@ -4,6 +4,7 @@ import logging
 import time
 import uuid
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from typing import NamedTuple
 
 from redis import RedisError
 from sqlalchemy import Engine
@@ -11,23 +12,16 @@ from sqlalchemy.exc import DBAPIError
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from stylegrid.scheduler.plan import Plan
-from stylegrid.scheduler.progress import Bar, Meter
+from stylegrid.scheduler.progress import Bar, EtaEstimator, Unmonitored
+from stylegrid.scheduler.queue.directory import WorkerDirectory
 from stylegrid.scheduler.queue.dispatch import Dispatcher
 from stylegrid.scheduler.queue.messages import Queue, announce
-from stylegrid.scheduler.queue.packing import Packer
-from stylegrid.scheduler.queue.roster import Roster
+from stylegrid.scheduler.queue.planning import TaskPlanner
 from stylegrid.scheduler.status import describe_pace
 from stylegrid.scheduler.workload import job_bytes
+from stylegrid.store import runs
 from stylegrid.store.results import count_progress, forget_failures, missing
-from stylegrid.store.runs import (
-    Deposed,
-    Pace,
-    Run,
-    finish_run,
-    latest_pace,
-    step_down,
-    take_lead,
-)
+from stylegrid.store.runs import LeaseLost, Pace, Run
 from stylegrid.store.sweeps import CANCELLED, DONE, RUNNING, Sweep, reload_sweep, set_state
 from stylegrid.store.tasks import load_tasks
 from stylegrid.worker.broker import Broker
@@ -40,48 +34,38 @@ _ROUND = 1.0
 _log = logging.getLogger(__name__)
 
 
-def run_on_queue(
-    engine: Engine,
-    sweep: Sweep,
-    plan: Plan,
-    broker: Broker,
-    lease: float,
-    whole_points: bool,
-    retry: bool,
-    progress: bool,
-) -> None:
-    """Have workers compute what the sweep lacks, and wait until it is done or cancelled.
+class QueueOptions(NamedTuple):
+    """Without `retry`, failed experiments stay failed and a cancelled sweep stays cancelled."""
 
-    Without `retry`, failed experiments stay failed and a cancelled sweep stays cancelled.
-    """
-    if retry:
-        forget_failures(engine, sweep)
-        if sweep.state == CANCELLED:
-            set_state(engine, sweep, RUNNING)
-    with closing(Bar(progress)) as bar, _logging_above(progress):
-        _Scheduler(engine, sweep, plan, broker, lease, whole_points, bar).see_through()
+    broker: Broker
+    lease: float
+    task_per_window: bool
+    retry: bool
+    progress: bool
 
 
-class _Scheduler:
-    def __init__(
-        self,
-        engine: Engine,
-        sweep: Sweep,
-        plan: Plan,
-        broker: Broker,
-        lease: float,
-        whole_points: bool,
-        bar: Bar,
-    ) -> None:
-        self._engine, self._sweep, self._plan = engine, sweep, plan
-        self._broker, self._whole_points, self._bar = broker, whole_points, bar
+class QueueScheduler:
+    """Has workers compute what a sweep lacks."""
+
+    def __init__(self, engine: Engine, sweep: Sweep, plan: Plan, options: QueueOptions) -> None:
+        self._engine, self._sweep, self._plan, self._options = engine, sweep, plan, options
+        self._broker, self._bar = options.broker, Bar(options.progress)
         self._id = str(uuid.uuid4())
-        self._database_link, self._broker_link = Link(engine, outlives=False), Link(broker)
-        self._roster = Roster(engine, broker, sweep.name, lease)
+        self._database_link, self._broker_link = Link(engine, outlives=False), Link(self._broker)
+        self._directory = WorkerDirectory(engine, self._broker, sweep.name, options.lease)
         self._run: Run | None = None
         self._is_standing_by = False
 
-    def see_through(self) -> None:
+    def run(self) -> None:
+        """Wait until the sweep is done or cancelled."""
+        if self._options.retry:
+            forget_failures(self._engine, self._sweep)
+            if self._sweep.state == CANCELLED:
+                set_state(self._engine, self._sweep, RUNNING)
+        with closing(self._bar), _logging_above(self._options.progress):
+            self._lead_or_stand_by()
+
+    def _lead_or_stand_by(self) -> None:
         try:
             while True:
                 run = None
@@ -90,14 +74,16 @@ class _Scheduler:
                     if self._is_over():
                         return
                     needs = job_bytes(self._plan.melodies, self._sweep.grid)
-                    run = take_lead(self._engine, self._sweep, self._id, self._roster.lease, needs)
+                    run = runs.acquire_lease(
+                        self._engine, self._sweep, self._id, self._directory.lease, needs
+                    )
                     if not run:
                         self._stand_by()
                 if run:
-                    with self._database_link.tolerated(), suppress(Deposed):
+                    with self._database_link.tolerated(), suppress(LeaseLost):
                         self._lead(run)
                 if not self._database_link.is_up:
-                    self._roster.interrupt()
+                    self._directory.interrupt()
                     time.sleep(_ROUND)
         finally:
             self._leave()
@@ -116,16 +102,17 @@ class _Scheduler:
         # In this order, a task that ends between the two queries is not run again.
         under_way, batches = load_tasks(engine, sweep.id), missing(engine, sweep, failed=False)
         melodies, repeats = self._plan.melodies, self._plan.settings.repeats
-        packer = Packer(sweep.grid, melodies, batches, self._whole_points, repeats)
-        meter = Meter(packer.workload, total, count_progress(engine, sweep).failed, packer.toll)
-        study, queue = sweep.study, Queue(self._broker, run.queue)
-        dispatcher = Dispatcher(
-            engine, run, study, queue, self._broker_link, packer, meter, self._roster, under_way
+        planner = TaskPlanner(sweep.grid, melodies, batches, self._options.task_per_window, repeats)
+        estimator = EtaEstimator(
+            planner.workload, total, count_progress(engine, sweep).failed, planner.overhead
         )
+        queue = Queue(self._broker, run.queue)
+        parts = queue, self._broker_link, planner, estimator, self._directory
+        dispatcher = Dispatcher(engine, run, sweep.study, *parts, under_way)
         next_round = 0.0
         while batches:
             if time.monotonic() >= next_round:
-                self._roster.refresh(self._broker_link)
+                self._directory.refresh(self._broker_link)
                 self._announce("running", dispatcher.pace)
                 next_round = time.monotonic() + _ROUND
             added = dispatcher.step()
@@ -133,17 +120,17 @@ class _Scheduler:
             if dispatcher.is_finished:
                 break
             time.sleep(_TICK * max(0, 1 - added / 1000))
-        finish_run(engine, run, sweep)
+        runs.finish_run(engine, run, sweep)
 
     def _stand_by(self) -> None:
         if not self._is_standing_by:
             _log.info(
                 "Another scheduler has sweep %s. This one takes over after %d s of silence.",
-                *(self._sweep.name, self._roster.lease),
+                *(self._sweep.name, self._directory.lease),
             )
         self._is_standing_by = True
-        self._roster.refresh(self._broker_link)
-        if latest := latest_pace(self._engine, self._sweep):
+        self._directory.refresh(self._broker_link)
+        if latest := runs.latest_pace(self._engine, self._sweep):
             self._bar.show(latest[0], len(self._sweep.grid))
         time.sleep(_ROUND / 2)
 
@@ -162,7 +149,7 @@ class _Scheduler:
         """Take back the tasks that have not started, so that Ctrl-C stops the work."""
         with suppress(DBAPIError):
             if self._run:
-                step_down(self._engine, self._run)
+                runs.release_lease(self._engine, self._run)
             total, done, failed = count_progress(self._engine, self._sweep)
             pace = Pace(done, failed, (done + failed) / total, 0, None)
             if done + failed == total and (self._run or self._is_standing_by):
@@ -177,4 +164,4 @@ def _logging_above(progress: bool) -> AbstractContextManager[None]:
     """Keep the command's messages from breaking into the bar."""
     log = logging.getLogger("stylegrid")
     is_ours = [type(handler) for handler in log.handlers] == [logging.StreamHandler]
-    return logging_redirect_tqdm([log]) if progress and is_ours else nullcontext()
+    return logging_redirect_tqdm([log], Unmonitored) if progress and is_ours else nullcontext()

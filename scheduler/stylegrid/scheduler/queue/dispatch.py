@@ -10,17 +10,18 @@ The database says which tasks are open, and the queue is only a way to hand them
 
 import time
 from collections.abc import Iterable
+from dataclasses import InitVar, dataclass
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import Engine
 
-from stylegrid.scheduler.progress import Meter
+from stylegrid.scheduler.progress import EtaEstimator
+from stylegrid.scheduler.queue.directory import WorkerDirectory
 from stylegrid.scheduler.queue.messages import Queue, describe_batch
-from stylegrid.scheduler.queue.packing import Packer
-from stylegrid.scheduler.queue.roster import Roster
+from stylegrid.scheduler.queue.planning import TaskPlanner
 from stylegrid.store.results import write_results
-from stylegrid.store.runs import Pace, Run, leading
+from stylegrid.store.runs import Pace, Run, renewing_lease
 from stylegrid.store.tasks import Task, add_tasks, drop_tasks, survey_tasks
 from stylegrid.worker.outage import Link
 
@@ -31,32 +32,29 @@ _AT_ONCE = 1000
 _RENEWAL = 1.0
 
 
+@dataclass
 class Dispatcher:
     """One run. After an error from the database, start another, which reads where things stand."""
 
-    def __init__(
-        self,
-        engine: Engine,
-        run: Run,
-        study: str,
-        queue: Queue,
-        link: Link,
-        packer: Packer,
-        meter: Meter,
-        roster: Roster,
-        under_way: list[Task],
-    ) -> None:
-        self._engine, self._run, self._study = engine, run, study
-        self._queue, self._link = queue, link
-        self._packer, self._meter, self._roster = packer, meter, roster
-        self._upcoming = packer.tasks(under_way, lambda: roster.processes)
+    _engine: Engine
+    _run: Run
+    _study: str
+    _queue: Queue
+    _link: Link
+    _planner: TaskPlanner
+    _estimator: EtaEstimator
+    _directory: WorkerDirectory
+    under_way: InitVar[list[Task]]
+
+    def __post_init__(self, under_way: list[Task]) -> None:
+        self._upcoming = self._planner.tasks(under_way, lambda: self._directory.processes)
         self._open = {task.id: task for task in under_way}
         self._sent = 0
         self._places: dict[int, int] = {}
         """How many messages had been sent when each open task's was."""
         self._missed_at: dict[int, float] = {}
         self._renewed_at = -_RENEWAL
-        self.pace: Pace = meter.pace()
+        self.pace: Pace = self._estimator.pace()
         self._send(task for task in under_way if not task.worker)
 
     @property
@@ -72,28 +70,28 @@ class Dispatcher:
         waiting, claimed = survey_tasks(self._engine, self._run.sweep_id)
         finished = self._open.keys() - waiting - claimed.keys()
         for id_ in finished:
-            point, cells = self._close(id_).batch
-            self._meter.add(point, done=len(cells))
+            window, configs = self._close(id_).batch
+            self._estimator.add(window, done=len(configs))
 
         ended = [
             task
             for task in claimed.values()
-            if task.id in self._open and (task.cause or self._roster.is_gone(task.worker or ""))
+            if task.id in self._open and (task.cause or self._directory.is_gone(task.worker or ""))
         ]
         new, failures = [], []
         for task in ended:
-            point, cells = self._close(task.id).batch
-            again, failed = self._packer.after_failure(task)
-            self._meter.add(point, len(cells) - len(task.batch.cells), len(failed))
+            window, configs = self._close(task.id).batch
+            again, failed = self._planner.after_failure(task)
+            self._estimator.add(window, len(configs) - len(task.batch.configs), len(failed))
             new += again
             failures += failed
-        room = WINDOW + _PER_PROCESS * self._roster.processes - len(self._open) - len(new)
+        room = WINDOW + _PER_PROCESS * self._directory.processes - len(self._open) - len(new)
         new += islice(self._upcoming, min(max(room, 0), _AT_ONCE))
 
-        self.pace = self._meter.pace()._replace(notices=self._roster.notices)
-        # Tasks also vanish when the sweep is cancelled, which `leading` finds out.
+        self.pace = self._estimator.pace()._replace(notices=self._directory.notices)
+        # Tasks also vanish when the sweep is cancelled, which `renewing_lease` finds out.
         if finished or ended or new or time.monotonic() - self._renewed_at >= _RENEWAL:
-            with leading(self._engine, self._run, self.pace) as connection:
+            with renewing_lease(self._engine, self._run, self.pace) as connection:
                 drop_tasks(connection, [task.id for task in ended])
                 add_tasks(connection, self._run.sweep_id, new)
                 write_results(connection, self._study, failures)
@@ -109,8 +107,8 @@ class Dispatcher:
         now = time.monotonic()
         gone = (id_ for id_, place in self._places.items() if place < taken and id_ in waiting)
         self._missed_at = {id_: self._missed_at.get(id_, now) for id_ in gone}
-        patience = self._roster.lease / 3
-        return [self._open[id_] for id_, at in self._missed_at.items() if now - at > patience]
+        timeout = self._directory.lease / 3
+        return [self._open[id_] for id_, at in self._missed_at.items() if now - at > timeout]
 
     def _send(self, tasks: Iterable[Task], leased: bool = False) -> None:
         calls: list[tuple[list[Any], str]] = []
@@ -118,7 +116,7 @@ class Dispatcher:
             self._places[task.id] = self._sent
             self._missed_at.pop(task.id, None)
             self._sent += 1
-            quick = None if leased else self._packer.quick(task)
+            quick = None if leased else self._planner.quick(task)
             calls.append(([task.id, self._study, *task.batch, quick], describe_batch(task.batch)))
         if calls:
             # If this fails, they are found to be lost like any others.

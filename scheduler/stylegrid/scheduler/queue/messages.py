@@ -51,9 +51,11 @@ class Queue:
 
 def describe_batch(batch: Batch) -> str:
     """A task's arguments in the paper's terms."""
-    models = ",".join(dict.fromkeys(model_label(cell.model) for cell in batch.cells))
-    classifiers = ",".join(dict.fromkeys(classifier_label(cell.classifier) for cell in batch.cells))
-    return f"{batch.point} µ={models} γ={classifiers}"
+    models = ",".join(dict.fromkeys(model_label(config.model) for config in batch.configs))
+    classifiers = ",".join(
+        dict.fromkeys(classifier_label(config.classifier) for config in batch.configs)
+    )
+    return f"{batch.window} µ={models} γ={classifiers}"
 
 
 def announce(broker: Broker, id_: str, name: str, state: str, progress: str) -> None:

@@ -1,0 +1,1 @@
+"""Statistics, text, plots and tables, from stored results."""

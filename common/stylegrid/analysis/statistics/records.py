@@ -1,0 +1,135 @@
+"""The findings of a sweep, as they go into JSON. Scores are fractions, and intervals are 95%."""
+
+from typing import TypedDict
+
+Interval = tuple[float, float]
+
+
+class Place(TypedDict):
+    """A window. `omega` may be "whole"."""
+
+    omega: int | str
+    delta: float
+
+
+class Scores(TypedDict):
+    accuracy: float
+    baseline: float
+    balanced_accuracy: float
+    melody_accuracy: float
+
+
+class Experiment(Place, Scores):
+    model: str
+    classifier: str
+    segments: int
+    shorter_than_omega: float | None
+
+
+class Gap(TypedDict):
+    difference: float
+    interval: Interval
+    significant: bool
+
+
+class Best(Experiment):
+    """`corrected` is the balanced accuracy to quote, and `interval` is its own."""
+
+    corrected: float
+    interval: Interval
+    uncorrected_intervals: dict[str, Interval]
+    files: int
+    tied: int
+    over_length: Gap
+    shorter_by_style: dict[str, float] | None
+
+
+class Option(Scores):
+    """Mean scores. Ways of voting have only a balanced accuracy, and no count of experiments."""
+
+    name: str
+    experiments: int
+    interval: Interval
+
+
+class Pair(Gap):
+    ahead: str
+    behind: str
+
+
+class Comparison(TypedDict):
+    """`options`, best first, and their `pairs`, with intervals that hold for all at once."""
+
+    options: list[Option]
+    pairs: list[Pair]
+
+
+class WindowScores(Place, Scores):
+    worse: bool
+
+
+class Region(TypedDict):
+    omega: int | str
+    deltas: list[float]
+
+
+class BestWindow(TypedDict):
+    best: WindowScores
+    points: int
+    tied: int
+    region: list[Region]
+    worse_omegas: list[int]
+    best_window: WindowScores | None
+    whole: WindowScores | None
+
+
+class LengthBaseline(TypedDict):
+    unit: str
+    balanced_accuracy: float
+    interval: Interval
+    by_unit: dict[str, float]
+
+
+class LeftOut(TypedDict):
+    experiments: int
+    failed: bool
+    reason: str
+
+
+class SweepProgress(TypedDict):
+    name: str
+    state: str
+    omegas: list[int | str]
+    total: int
+    done: int
+    failed: int
+    compared: int
+    left_out: list[LeftOut]
+
+
+class CorpusAccount(TypedDict):
+    files: int
+    tested: int
+    styles: list[dict[str, str | float]]
+    skipped: dict[str, str]
+    repairs: dict[str, list[str]]
+    remarks: dict[str, list[str]]
+    copies: list[tuple[str, ...]]
+    key_sources: dict[str, int]
+
+
+class FindingsRecord(TypedDict):
+    """`best` is None until an experiment has a score."""
+
+    sweep: SweepProgress
+    chance: float
+    best: Best | None
+    top: list[Experiment]
+    classifiers: Comparison
+    models: Comparison
+    voting: Comparison
+    window: BestWindow | None
+    length: LengthBaseline
+    segments: dict[str, object] | None
+    corpus: CorpusAccount
+    reproduce: dict[str, object]

@@ -1,0 +1,236 @@
+"""The findings in plain sentences. None claims more than its interval allows."""
+
+from typing import Any, TypedDict
+
+from stylegrid.analysis.statistics.records import Comparison, FindingsRecord, Gap
+from stylegrid.analysis.text.wording import (
+    counted,
+    experiment,
+    gap_span,
+    listed,
+    percent,
+    place,
+    points,
+    span,
+)
+
+_TOO_FEW = "Too few experiments have been scored to say."
+
+
+class Answer(TypedDict):
+    topic: str
+    question: str
+    answer: str
+    detail: str
+
+
+def answers(found: FindingsRecord) -> list[Answer]:
+    """One for each question that the findings can speak to."""
+    questions = [
+        ("best", "How well can the style be recognised?", _recognition),
+        ("classifiers", "Which classifier works better?", _classifiers),
+        ("window", "Is there a best window width ω and shift δ?", _window),
+        ("models", "Which set of descriptors works best?", _models),
+        ("voting", "Do whole melodies or voting do better?", _voting),
+        ("length", "Could length alone explain the scores?", _length),
+    ]
+    return [
+        Answer(topic=topic, question=question, answer=answer, detail=detail)
+        for topic, question, ask in (questions if found["best"] else questions[:1])
+        for answer, detail in [ask(found)]
+    ]
+
+
+def cautions(found: FindingsRecord) -> list[str]:
+    """What a reader must know before the answers."""
+    sweep, notes = found["sweep"], []
+    if sweep["done"] + sweep["failed"] < sweep["total"]:
+        stopped = "was cancelled" if sweep["state"] == "cancelled" else "has not finished"
+        notes.append(
+            f"This sweep {stopped}: {sweep['done']:,} of {sweep['total']:,} experiments are done, "
+            "and the findings rest on those alone."
+        )
+    for row in sweep["left_out"][:5]:
+        fate = "failed" if row["failed"] else "left out"
+        notes.append(f"{counted(row['experiments'], 'experiment')} {fate}: {row['reason']}")
+    if others := sum(row["experiments"] for row in sweep["left_out"][5:]):
+        notes.append(f"{counted(others, 'other experiment')} failed or left out: see the export.")
+    if skipped := found["corpus"]["skipped"]:
+        notes.append(f"{counted(len(skipped), 'file')} could not be used.")
+    return notes
+
+
+def _recognition(found: FindingsRecord) -> tuple[str, str]:
+    best, compared, chance = found["best"], found["sweep"]["compared"], found["chance"]
+    if not best:
+        return "No answer yet.", "No experiment has a score for every style."
+    estimate = (
+        f"{percent(best['corrected'], 0)} balanced accuracy (95% interval {span(best['interval'])})"
+    )
+    if best["interval"][0] > chance:
+        answer = f"About {estimate}, where chance is {percent(chance, 0)}."
+    else:
+        answer = f"Not measurably better than chance, which is {percent(chance, 0)}: {estimate}."
+    if compared == 1:
+        detail = f"That is the one experiment: {experiment(best)}."
+    else:
+        rivals = best["tied"] - 1
+        standing = f"It cannot be told from {counted(rivals, 'other experiment')}."
+        detail = (
+            f"The best of {compared:,} experiments is {experiment(best)}. It scored "
+            f"{percent(best['balanced_accuracy'])}, but the best of many is partly luck, and "
+            f"{percent(best['corrected'])} is corrected for that. "
+        ) + (standing if rivals else "It is measurably ahead of every other.")
+    return answer, (
+        f"{detail} Its success rate, the paper's score, is {percent(best['accuracy'])}, where "
+        f"always answering the commonest style gets {percent(best['baseline'])}."
+    )
+
+
+def _classifiers(found: FindingsRecord) -> tuple[str, str]:
+    answer, detail = _ranking(found["classifiers"], "classifier", "")
+    options = found["classifiers"]["options"]
+    if len(options) > 1:
+        rates = listed([f"{percent(one['accuracy'])} for {one['name']}" for one in options[:2]])
+        floor = percent(options[0]["baseline"])
+        detail += f" The mean success rate is {rates}, over a baseline of {floor}."
+    return answer, detail
+
+
+def _models(found: FindingsRecord) -> tuple[str, str]:
+    return _ranking(found["models"], "model", "model ")
+
+
+def _ranking(comparison: Comparison, kind: str, prefix: str) -> tuple[str, str]:
+    options = comparison["options"]
+    if not options:
+        return _TOO_FEW, f"The {kind}s have no scored experiment in common."
+    leader, score = prefix + options[0]["name"], percent(options[0]["balanced_accuracy"])
+    if len(options) == 1:
+        return f"Only {leader} has scores.", f"Its mean balanced accuracy is {score}."
+    pairs = comparison["pairs"][: len(options) - 1]
+    beaten = [pair["behind"] for pair in pairs if pair["significant"]]
+    close = [pair["behind"] for pair in pairs if not pair["significant"]]
+    subject = prefix.capitalize() + options[0]["name"]
+
+    def named(names: list[str]) -> str:
+        return (f"{kind}s " if prefix and len(names) > 1 else prefix) + listed(names)
+
+    if not close:
+        answer = f"{subject} does, by a measurable margin."
+    elif beaten:
+        answer = f"{subject} beats {named(beaten)}, but cannot be told from {named(close)}."
+    else:
+        answer = f"This corpus cannot tell {leader} from {named(close)}."
+    runner_up = options[1]
+    return answer, (
+        f"Over the same {counted(runner_up['experiments'], 'experiment')} each, {leader} averages "
+        f"{score} balanced accuracy and {prefix}{runner_up['name']} "
+        f"averages {percent(runner_up['balanced_accuracy'])}: {_lead(pairs[0])}."
+    )
+
+
+def _window(found: FindingsRecord) -> tuple[str, str]:
+    window = found["window"]
+    if not window:
+        return _TOO_FEW, "No point has a score for every model and classifier."
+    best, total, tied = window["best"], window["points"], window["tied"]
+    if total == 1:
+        return f"Only {place(best)} has scores.", "Sweep several values of --omega to compare them."
+    detail = (
+        f"Averaged over models and classifiers, {place(best)} scores highest, with "
+        f"{percent(best['balanced_accuracy'])} balanced accuracy"
+    )
+    if tied == 1:
+        return f"Yes: {place(best)}.", f"{detail}, and every other point is measurably worse."
+    if tied == total:
+        answer = "No: none is measurably better than another."
+        return answer, f"{detail}, but none of the other points can be told from it."
+    detail += f", but {tied - 1:,} of the other {total - 1:,} points cannot be told from it."
+    if tied <= total / 2:
+        region = _widths([row["omega"] for row in window["region"]])
+        return f"No single best, but a best region, within {region}.", detail
+    worse = window["worse_omegas"]
+    if not worse:
+        return "No single best, but whole melodies do worse.", detail
+    peak = int((window["best_window"] or best)["omega"])
+    narrowest = min(omega for omega in found["sweep"]["omegas"] if omega != "whole")
+    which = "the narrowest" if narrowest == worse[0] and worse[-1] < peak else "some"
+    return f"No single best, but {which} windows do worse.", (
+        f"{detail} The windows that are measurably worse lie within {_widths(worse)}."
+    )
+
+
+def _widths(omegas: list[Any]) -> str:
+    bars = [omega for omega in omegas if omega != "whole"]
+    ends = " to ".join(map(str, dict.fromkeys(bars[:1] + bars[-1:])))
+    return f"ω = {ends}" + (" and whole melodies" if "whole" in omegas else "")
+
+
+def _voting(found: FindingsRecord) -> tuple[str, str]:
+    score = {one["name"]: percent(one["balanced_accuracy"]) for one in found["voting"]["options"]}
+    if not score:
+        return "Only whole melodies have scores.", "Sweep some windows too, as in --omega 16,whole."
+    pairs = {frozenset([one["ahead"], one["behind"]]): one for one in found["voting"]["pairs"]}
+    vote = pairs[frozenset(["vote", "segments"])]
+    if not vote["significant"]:
+        answer = "Voting makes no measurable difference."
+    else:
+        answer = f"On average, voting {'helps' if vote['ahead'] == 'vote' else 'does harm'}."
+    detail = (
+        f"Over all windows, single segments average {score['segments']} and their vote "
+        f"{score['vote']}: {_lead(vote)}."
+    )
+    window = found["window"]
+    whole, rival = (window["whole"], window["best_window"]) if window else (None, None)
+    if "whole" not in score or not (whole and rival):
+        if "whole" in found["sweep"]["omegas"]:
+            return f"{answer} Whole melodies have no score to compare.", detail
+        return f"{answer} Whole melodies have not been tried.", (
+            f"{detail} To try them, sweep with whole among the widths, as in --omega 1-100,whole."
+        )
+    if whole["worse"]:
+        relation = "do worse than"
+    else:
+        relation = "beat" if rival["worse"] else "cannot be told from"
+    return f"Whole melodies {relation} the best window. {answer}", (
+        f"With one segment for each melody, balanced accuracy averages "
+        f"{percent(whole['balanced_accuracy'])}. At the best window, {place(rival)}, single "
+        f"segments get {percent(rival['balanced_accuracy'])} and their vote "
+        f"{percent(rival['melody_accuracy'])}. {detail}"
+    )
+
+
+def _length(found: FindingsRecord) -> tuple[str, str]:
+    best, length = found["best"], found["length"]
+    assert best
+    score, over = percent(length["balanced_accuracy"], 0), best["over_length"]
+    if length["interval"][0] <= found["chance"]:
+        answer = f"No sign of it: length alone gets {score}, not measurably above chance."
+    elif over["interval"][0] > 0:
+        answer = f"Only in part: length alone gets {score}, and the best experiment beats that."
+    else:
+        answer = f"It could: length alone gets {score}, and the best is not measurably above that."
+    detail = (
+        f"Knowing only a melody's number of {length['unit']} gives "
+        f"{percent(length['balanced_accuracy'])} balanced accuracy (95% interval "
+        f"{span(length['interval'])}). The best experiment's corrected lead over that is "
+        f"{points(over['difference'])} points ({gap_span(over['interval'])})."
+    )
+    if best["omega"] == "whole":
+        detail += " It describes whole melodies, so counts of notes measure their length."
+    elif best["shorter_than_omega"]:
+        detail += (
+            f" {percent(best['shorter_than_omega'], 0)} of the melodies are shorter than its "
+            f"window of {counted(int(best['omega']), 'bar')}, and for them a count of notes "
+            "measures their length."
+        )
+    else:
+        detail += f" No melody is shorter than its window of {counted(int(best['omega']), 'bar')}."
+    return answer, detail
+
+
+def _lead(pair: Gap) -> str:
+    return (
+        f"a gap of {points(pair['difference'])} points (95% interval {gap_span(pair['interval'])})"
+    )

@@ -1,0 +1,140 @@
+"""What a classifier is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Floats, Ints, count_within, offsets_of
+
+if TYPE_CHECKING:
+    from stylegrid.classifiers.moments import Moments
+
+TIE = 1e-9
+"""Scores and squared distances this close are equal, and the first style by name wins."""
+
+MOST_NESTED = 32
+"""The neighbour search keeps one bit for each nested model."""
+
+
+@dataclass(frozen=True, eq=False)
+class FoldedData:
+    """Segments to classify in several folds, under several nested models.
+
+    File `i` has style number `file_styles[i]` and rows `offsets[i]` to `offsets[i + 1]` of
+    `values`, which are not standardised. Fold `f` tests the files in `held_out[f]` and trains on
+    the others, which have at least one segment between them. Model `m` is the first
+    `descriptor_counts[m]` columns; the counts rise, and the last is all the columns.
+
+    >>> values, held_out = np.array([[1.0], [2], [9]]), np.array([[False, True, False]])
+    >>> data = FoldedData(values, np.arange(4), np.arange(3), 3, held_out, np.array([1]))
+    >>> data.standardised(fold=0, columns=1)[2]
+    array([[-0.75]])
+    """
+
+    values: Floats
+    offsets: Ints
+    file_styles: Ints
+    style_count: int
+    held_out: Bools
+    descriptor_counts: Ints
+    seed: int = 0
+
+    @cached_property
+    def row_files(self) -> Ints:
+        return np.arange(len(self.file_styles)).repeat(self.sizes)
+
+    @cached_property
+    def row_styles(self) -> Ints:
+        return self.file_styles.repeat(self.sizes)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Each file's number of segments."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The rows to classify, fold after fold."""
+        files = self.held_out.nonzero()[1]
+        sizes = self.sizes[files]
+        return self.offsets[files].repeat(sizes) + count_within(sizes)
+
+    @cached_property
+    def fold_offsets(self) -> Ints:
+        """Where each fold's rows start in `tested`."""
+        return offsets_of(self.held_out @ self.sizes)
+
+    @cached_property
+    def moments(self) -> "Moments":
+        """What each fold learns from its training segments to standardise with."""
+        from stylegrid.classifiers.moments import training_moments
+
+        return training_moments(
+            self.values, self.offsets, self.file_styles, self.style_count, self.held_out
+        )
+
+    def standardised(self, fold: int, columns: int) -> tuple[Floats, Ints, Floats]:
+        """A fold's training rows, their styles and its test rows, without constant columns."""
+        scale = self.moments.scale[fold, :columns]
+        varying = np.flatnonzero(scale)
+        values = (self.values[:, varying] - self.moments.centre[fold, varying]) * scale[varying]
+        testing = self.held_out[fold].repeat(self.sizes)
+        return values[~testing], self.row_styles[~testing], values[testing]
+
+    def blank_predictions(self) -> Ints:
+        return np.empty((len(self.descriptor_counts), len(self.tested)), np.int64)
+
+    def predict_each(self, classify: Callable[[Floats, Ints, Floats], Ints]) -> Ints:
+        """The predictions of `classify(training rows, their classes, test rows)`, fold by fold."""
+        predictions = self.blank_predictions()
+        for place, present, arrays in self._fits():
+            predictions[place] = present[classify(*arrays) if arrays else 0]
+        return predictions
+
+    def score_each(self, score: Callable[[Floats, Ints, Floats], Floats]) -> Floats:
+        """The same for a function that gives each test row a score for each class."""
+        scores = np.full((*self.blank_predictions().shape, self.style_count), -np.inf)
+        for place, present, arrays in self._fits():
+            scores[place][:, present] = score(*arrays) if arrays else 0
+        return scores
+
+    def _fits(self) -> Iterator[tuple[tuple[int, slice], Ints, tuple[Floats, Ints, Floats] | None]]:
+        """Classes number the styles that are present from 0. With nothing to learn, no arrays."""
+        for fold in np.flatnonzero(np.diff(self.fold_offsets)).tolist():
+            rows = slice(*self.fold_offsets[fold : fold + 2])
+            for model, columns in enumerate(self.descriptor_counts):
+                training, styles, testing = self.standardised(fold, columns)
+                present, classes = np.unique(styles, return_inverse=True)
+                learns = training.shape[1] and len(present) > 1
+                yield (model, rows), present, (training, classes, testing) if learns else None
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A way to score the styles of test segments, learning only from a fold's training segments.
+
+    Attributes:
+        key: Identifies results: the name, the parameters and, after `@`, a digest of any code from
+            outside stylegrid.
+        scores: Gives an array of models by tested rows by styles. Higher is likelier, and a style
+            with no training segment has -inf.
+        winners: Gives only the predicted styles, where that is quicker or has a rule of its own.
+
+    >>> Classifier("first", lambda data: np.array([[[0.0, 2.0], [1.0, 1.0]]])).predict(None)
+    array([[1, 0]])
+    """
+
+    key: str
+    scores: Callable[[FoldedData], Floats]
+    winners: Callable[[FoldedData], Ints] | None = None
+    plugin: bool = False
+
+    def predict(self, data: FoldedData) -> Ints:
+        """A style number for each model and each tested row."""
+        if self.winners:
+            return self.winners(data)
+        scores = self.scores(data)
+        return np.asarray((scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1))

@@ -1,0 +1,167 @@
+"""A label table: a CSV file with a row per music file, as a spreadsheet saves it."""
+
+import contextlib
+import csv
+import io
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from unicodedata import normalize
+
+from stylegrid.corpus.corpus import CorpusFile, clean_name
+from stylegrid.errors import InputError
+from stylegrid.music import limits
+from stylegrid.music.key import Key
+from stylegrid.music.piece import ReadOptions
+
+_LARGEST_TABLE = 32 * limits.MEGABYTE
+_LINES_BEFORE_HEADER = 30
+_COLUMNS = ("file", "style", "track", "channel", "key", "group")
+_OTHER_NAMES = {"filename": "file", "path": "file", "genre": "style", "label": "style"}
+_NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+
+
+def table_entries(table: Path, options: ReadOptions) -> list[CorpusFile]:
+    """The rows of `table`. Files are found from the table's folder."""
+    entries: dict[str, tuple[int, CorpusFile]] = {}
+    rows = list(_rows(table))
+    styles, groups = (_spellings(rows, column) for column in ("style", "group"))
+    for line, row in rows:
+        try:
+            entry = _entry(table.parent, row, options, styles, groups)
+        except ValueError as error:
+            raise InputError(f"{table}, line {line}: {error}") from error
+        first_line, first = entries.setdefault(entry.name, (line, entry))
+        if (first.style, first.group, first.options) != (entry.style, entry.group, entry.options):
+            raise InputError(f"{table}: lines {first_line} and {line} disagree on {entry.name}")
+    if not entries:
+        raise InputError(f"{table}: has no rows below its header")
+    return [entry for _, entry in entries.values()]
+
+
+def header_of(table: Path) -> list[str] | None:
+    """The cells of the header, if the file is a label table in any encoding."""
+    with table.open("rb") as file:
+        # Dropping NUL leaves the Latin letters of UTF-16.
+        lines = file.read(100_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
+    try:
+        number, delimiter, _ = _header(table, lines)
+    except (InputError, csv.Error) as error:
+        return [] if "two columns" in str(error) else None
+    return lines[number - 1].split(delimiter)
+
+
+def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line number and known cells of each row that is not blank."""
+    if not table.is_file() or table.stat().st_size > _LARGEST_TABLE:
+        raise InputError(f"{table}: a label table must be an ordinary file of 32 MB at most")
+    try:
+        text = table.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{table}: is not UTF-8 text; save it as CSV UTF-8") from error
+    lines = io.StringIO(text).readlines()
+    line = 0
+    try:
+        above, delimiter, header = _header(table, lines)
+        line = above
+        # Without `strict`, a quote that is left open swallows the rows below it.
+        reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
+        for cells in reader:
+            line = above + reader.line_num
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(
+                    f"{table}, line {line}: has more cells than the header; "
+                    f"put quotes around a name that holds {delimiter!r}"
+                )
+            row = dict.fromkeys(_COLUMNS, "")
+            row |= {name: cell.strip() for name, cell in zip(header, cells, strict=False) if name}
+            if any(row.values()) and _column_names(cells) != header:
+                yield line, row
+    except csv.Error as error:
+        raise InputError(f"{table}, line {line + 1}: a quote is out of place: {error}") from error
+
+
+def _header(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, its delimiter, and its columns, with "" for unknown ones."""
+    for number, line in enumerate(lines[:_LINES_BEFORE_HEADER], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            header = _column_names(cells)
+            if "file" in header and "style" in header:
+                if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+                    raise InputError(f"{table}, line {number}: has two columns for {twice[0]}")
+                return number, delimiter, header
+    raise InputError(f"{table}: a label table needs a header with the columns file and style")
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
+    # Another name counts only where the proper one is missing.
+    others = {other: name for other, name in _OTHER_NAMES.items() if name not in names}
+    return [name if name in _COLUMNS else others.get(name, "") for name in names]
+
+
+def _folded(text: str) -> str:
+    return " ".join(clean_name(text).casefold().split())
+
+
+def _spellings(rows: list[tuple[int, dict[str, str]]], column: str) -> dict[str, str]:
+    """The commonest spelling of each value. Typed by hand, "Jazz" and "jazz" are one style."""
+    counts = Counter(" ".join(clean_name(row[column]).split()) for _, row in rows)
+    return {_folded(value): value for value in sorted(counts, key=lambda one: (counts[one], one))}
+
+
+def _entry(
+    folder: Path,
+    row: dict[str, str],
+    base: ReadOptions,
+    styles: dict[str, str],
+    groups: dict[str, str],
+) -> CorpusFile:
+    if not row["file"] or "\0" in row["file"]:
+        raise ValueError("the row names no file")
+    written = posixpath.normpath(row["file"].replace("\\", "/"))
+    path = _existing(folder, written)
+    if path.is_absolute() and path.is_relative_to(folder.absolute()):
+        written = path.relative_to(folder.absolute()).as_posix()
+    given = {name: "" if cell.casefold() in _NO_VALUE else cell for name, cell in row.items()}
+    key = _key(given["key"]) if given["key"] else None
+    track = _whole("track", given["track"], limits.TRACKS - 1)
+    options = replace(base, track=track, channel=_whole("channel", given["channel"], 15), key=key)
+    style, group = (styles[_folded(row["style"])] if given["style"] else ""), None
+    if given["group"]:
+        group = groups[_folded(row["group"])]
+    return CorpusFile(path, clean_name(written), style, options, group)
+
+
+def _key(cell: str) -> Key:
+    # To some, d and D- are D minor. To others, the one is D major and the other D flat.
+    if re.fullmatch("[a-g][#♯b♭]?|[A-Ga-g][#♯b♭]?-", cell):
+        raise ValueError(
+            f"the key {cell!r} can be read two ways; write it like Bb major or D minor"
+        )
+    try:
+        return Key.named(cell)
+    except ValueError:
+        raise ValueError(f"the key {cell!r} is not one like Bb, F#m or D minor") from None
+
+
+def _existing(folder: Path, written: str) -> Path:
+    """The same accents may be stored one way in the table and another on the disk."""
+    spellings = [written, normalize("NFC", written), normalize("NFD", written)]
+    paths = [folder / os.fsdecode(spelling.encode()) for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def _whole(column: str, cell: str, highest: int) -> int | None:
+    if not cell:
+        return None
+    with contextlib.suppress(ValueError):
+        value = float(cell.replace(",", "."))
+        if value.is_integer() and 0 <= value <= highest:
+            return int(value)
+    raise ValueError(f"the {column} {cell!r} is not a whole number from 0 to {highest}")

@@ -1,0 +1,165 @@
+"""From a file's bytes to its pieces, each with its parts and its melody."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from stylegrid.errors import InputError, check_jobs
+from stylegrid.music.analysis.key_estimation import MODES, Span, key_spans
+from stylegrid.music.analysis.melody_selection import is_drums, select_melody
+from stylegrid.music.analysis.meter import Bars, grid_remark, lay_bars
+from stylegrid.music.analysis.skyline import Line
+from stylegrid.music.formats import read_sheets
+from stylegrid.music.key import Key
+from stylegrid.music.melody import Melody
+from stylegrid.music.sheet import Part, Sheet
+
+_MOST_LISTED = 8
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How files are read.
+
+    Attributes:
+        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        jobs: How many processes read, by default one per core. It changes no result.
+        track, channel, key: Where given, they settle what is otherwise chosen.
+
+    >>> ReadOptions(keys="never")
+    Traceback (most recent call last):
+    stylegrid.errors.InputError: keys must be one of auto, file, estimate, not 'never'
+    """
+
+    keys: str = "auto"
+    jobs: int | None = None
+    track: int | None = None
+    channel: int | None = None
+    key: Key | None = None
+
+    def __post_init__(self) -> None:
+        if self.keys not in MODES:
+            raise InputError(f"keys must be one of {', '.join(MODES)}, not {self.keys!r}")
+        check_jobs(self.jobs)
+
+
+class MelodyInfo(TypedDict):
+    """Which part is a piece's melody, and what it is like. docs/corpora.md explains each field."""
+
+    track: int
+    channel: int | None
+    track_name: str
+    choice: str
+    confidence: float
+    key: str
+    key_source: str
+    meter: str
+    bars: float
+    notes: int
+    repairs: list[str]
+    remarks: list[str]
+
+
+class Piece(NamedTuple):
+    """A piece of music: all its `parts`, the `melody` that one of them gives, and how that went.
+
+    >>> (piece,) = read_pieces(b"X:1\\nL:1/4\\nK:G\\nGABc|d2 G2|", "abc", ReadOptions())
+    >>> len(piece.parts), piece.melody.pitch[:3], piece.info["key"]
+    (1, array([67, 69, 71]), 'G major')
+    """
+
+    melody: Melody
+    info: MelodyInfo
+    parts: list[Part]
+
+
+def read_pieces(data: bytes, file_format: str, options: ReadOptions) -> list[Piece]:
+    """The pieces in a file's content. An InputError gives the cause, and leaves out the name."""
+    return [make_piece(sheet, options) for sheet in read_sheets(data, file_format)]
+
+
+def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
+    repairs, remarks = list(sheet.repairs), list(sheet.remarks)
+    part, line, reason, confidence = select_melody(sheet.parts, options.track, options.channel)
+    if sheet.separate_tracks and len({one.track for one in sheet.parts}) > 1:
+        remarks.append("a format-2 file, whose tracks are separate pieces: only one was read")
+        sheet = _one_sequence(sheet, part.track)
+    end = int(line.onset[-1] + line.duration[-1])
+    last_onset = max(float(one.start[-1]) for one in sheet.parts)
+    bars = lay_bars(sheet.meters, max(end, last_onset), repairs).around(line.onset[0], end)
+    pitched = [one for one in sheet.parts if one is part or not is_drums(one)]
+    if options.key:
+        spans = [Span(0, options.key, "table")]
+    else:
+        spans = key_spans(line, part.track, pitched, sheet.keys, options.keys)
+    lengths = np.diff([*(span.first for span in spans), len(line.onset)])
+    melody = _melody(line, bars, [span.key for span in spans], lengths)
+
+    if len(melody) < len(part):
+        repairs.append(f"reduced {len(part):,} notes to a top line of {len(melody):,}")
+    if confidence < 0.6:
+        remarks.append("the choice of the melody is unsure; a label table can name the track")
+    remarks += _key_remarks(spans, melody)
+    remarks += filter(None, [grid_remark(np.concatenate([one.start for one in sheet.parts]))])
+    main = _main_span(spans, lengths)
+    info: MelodyInfo = {
+        "track": part.track,
+        "channel": part.channel,
+        "track_name": part.name,
+        "choice": reason,
+        "confidence": confidence,
+        "key": str(main.key),
+        "key_source": main.source,
+        "meter": _listed(list(dict.fromkeys(bars.signatures))),
+        "bars": melody.bars,
+        "notes": len(melody),
+        "repairs": repairs,
+        "remarks": remarks,
+    }
+    return Piece(melody, info, pitched)
+
+
+def _one_sequence(sheet: Sheet, track: int) -> Sheet:
+    """One track of a format-2 file, with the events of any track that has no notes."""
+    others = {part.track for part in sheet.parts} - {track}
+    return replace(
+        sheet,
+        parts=[part for part in sheet.parts if part.track == track],
+        meters=[event for event in sheet.meters if event.track not in others],
+        keys=[event for event in sheet.keys if event.track not in others],
+    )
+
+
+def _melody(line: Line, bars: Bars, keys: list[Key], lengths: Any) -> Melody:
+    # A bar line may lie between two pulses, and onsets may not: it is the notes that move.
+    origin = bars.lines[0]
+    onset = line.onset - int(np.ceil(origin))
+    lines = bars.lines - origin
+    needed = int(lines.searchsorted(onset[-1] + line.duration[-1]))
+    tonic, minor = np.array(keys, np.int64).T.repeat(lengths, axis=1)
+    grid = lines[: needed + 1], bars.beats[:needed]
+    return Melody(onset, line.duration, line.pitch, tonic, minor != 0, *grid)
+
+
+def _main_span(spans: list[Span], lengths: Any) -> Span:
+    """The first span in the key that most notes are in."""
+    notes: Counter[Key] = Counter()
+    for span, length in zip(spans, lengths, strict=True):
+        notes[span.key] += length
+    return max(spans, key=lambda span: notes[span.key])
+
+
+def _key_remarks(spans: list[Span], melody: Melody) -> list[str]:
+    overruled = dict.fromkeys((span.overruled, span.key) for span in spans if span.overruled)
+    remarks = [f"overruled the key {written}: the notes are in {key}" for written, key in overruled]
+    if len({span.key for span in spans}) > 1:
+        bars = melody.bar_lines.searchsorted(melody.onset[[span.first for span in spans]], "right")
+        changes = [f"{span.key} from bar {bar}" for span, bar in zip(spans, bars, strict=True)]
+        remarks.append(f"the key changes: {_listed(changes)}")
+    return remarks
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:_MOST_LISTED]) + (", …" if len(items) > _MOST_LISTED else "")

@@ -1,0 +1,38 @@
+"""Training the best experiment of a sweep."""
+
+import logging
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.errors import InputError
+from stylegrid.experiment.grid import classifier_label
+from stylegrid.music.piece import ReadOptions
+from stylegrid.store.results import best_result, load_results
+from stylegrid.store.studies import load_melodies, load_study
+from stylegrid.store.sweeps import Sweep
+from stylegrid.training.fit import Recipe, fit, fit_corpus
+from stylegrid.training.trained_model import TrainedModel
+
+_log = logging.getLogger(__name__)
+
+
+def fit_best(
+    engine: Engine, sweep: Sweep, corpus: str | Path | None, jobs: int | None
+) -> TrainedModel:
+    """With the sweep's seed and keys, on `corpus`, or else on the melodies that it stored."""
+    study, results = load_study(engine, sweep.study), list(load_results(engine, sweep))
+    best = best_result(engine, sweep, results)
+    if best is None:
+        raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
+    if (done := sum(not result.failed for result in results)) < len(sweep.grid):
+        _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
+    # Only a plug-in's digest matters here: a built-in estimator's follows scikit-learn's version.
+    label = classifier_label(best.classifier)
+    classifier = best.classifier if resolve_classifier(label).plugin else label
+    recipe = Recipe(best.window, best.model, classifier, study.seed)
+    keys = str(sweep.provenance["settings"]["keys"])
+    if corpus is None:
+        return fit(load_melodies(engine, sweep.study), study.labels, recipe, keys)
+    return fit_corpus(corpus, recipe, ReadOptions(keys, jobs))

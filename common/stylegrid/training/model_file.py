@@ -1,0 +1,195 @@
+"""The saved model: a ZIP of `model.json` and NumPy arrays. Nothing in it is pickled.
+
+docs/recognising.md defines the format. Every later release must open the formats before its own.
+"""
+
+import json
+import zipfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylegrid.classifiers.kernel_ridge import KernelRidgeFit
+from stylegrid.descriptors.window import FINEST_SHIFT, WHOLE, Window
+from stylegrid.errors import InputError, describe
+from stylegrid.experiment.grid import WIDEST
+from stylegrid.files import replacing, user_path
+from stylegrid.music.analysis.key_estimation import MODES
+from stylegrid.training.trained_model import Examples, Solved, TrainedModel, plugin_digests
+
+FORMAT = "stylegrid model"
+FORMAT_VERSION = 1
+LARGEST_BYTES = 1_000_000_000
+"""Unpacked."""
+
+_SPECIFICATION = "model.json"
+_LARGEST_SPECIFICATION = 50_000_000
+
+
+def _is_texts(value: Any) -> bool:
+    return type(value) is list and bool(value) and all(type(item) is str for item in value)
+
+
+_FIELDS: dict[str, Callable[[Any], bool]] = {
+    "omega": lambda value: type(value) is int and 0 <= value <= WIDEST,
+    "delta": lambda value: type(value) in (int, float),
+    "model": lambda value: type(value) is str,
+    "descriptors": _is_texts,
+    "classifier": lambda value: type(value) is str,
+    "seed": lambda value: type(value) is int and 0 <= value < 2**31,
+    "keys": lambda value: value in MODES,
+    "styles": lambda value: _is_texts(value) and value == sorted(set(value)),
+    "melodies": _is_texts,
+    "plugins": lambda value: type(value) is dict,
+    "form": lambda value: value in ("solved", "examples"),
+}
+
+
+def save_model(model: TrainedModel, path: str | Path) -> None:
+    """Save a model for `classify`.
+
+    Args:
+        model: From `train` or `train_best`.
+        path: A new file, or an earlier model. Any other file is refused, and left as it was.
+
+    >>> api.save_model(api.train("melodies"), "styles.model")
+    """
+    path = user_path(path)
+    check_replaceable(path)
+    learned = model.learned
+    form, arrays = "examples", dict(vars(learned))
+    if isinstance(learned, Solved):
+        form, arrays = "solved", {"centre": learned.centre, "scale": learned.scale}
+        arrays |= vars(learned.fitted)
+    fields = vars(model) | model.window._asdict() | {"form": form}
+    heading = {"format": FORMAT, "version": FORMAT_VERSION, "stylegrid": version("stylegrid")}
+    specification = heading | {name: fields[name] for name in _FIELDS}
+    with (
+        replacing(path) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with archive.open(_SPECIFICATION, "w") as member:
+            member.write(json.dumps(specification, indent=1).encode())
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def check_replaceable(path: Path) -> None:
+    """A model's name may have any suffix, so a slip could name a database or a piece of music."""
+    try:
+        if not path.is_file() or not path.stat().st_size:
+            return
+        with zipfile.ZipFile(path) as archive:
+            archive.getinfo(_SPECIFICATION)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise InputError(
+            f"{path}: is not a model, so it is not replaced; choose another file"
+        ) from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def load_model(path: str | Path) -> TrainedModel:
+    """Read and check a saved model. Any plug-in that it was trained with must be unchanged.
+
+    Args:
+        path: A file from `save_model` or `stylegrid train`, of this or any earlier release.
+
+    Returns:
+        The model, for `classify`.
+
+    >>> api.save_model(api.train("melodies"), "styles.model")
+    >>> api.load_model("styles.model").styles
+    ('calm', 'wild')
+    """
+    try:
+        model = _read(user_path(path))
+        for name, digest in plugin_digests(model.descriptors, model.classifier).items():
+            if model.plugins.get(name) != digest:
+                raise InputError(f"the plug-in {name} has changed since training: train again")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return model
+
+
+def _read(path: Path) -> TrainedModel:
+    try:
+        with path.open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise InputError("not a stylegrid model, or only part of one")
+            with zipfile.ZipFile(file) as archive:
+                return _unpack(archive, _specification(archive))
+    except InputError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise InputError(error.strerror) from error
+        raise InputError(f"the model is damaged: {describe(error)}") from error
+
+
+def _specification(archive: zipfile.ZipFile) -> dict[str, Any]:
+    sizes = {member.filename: member.file_size for member in archive.infolist()}
+    if _SPECIFICATION not in sizes:
+        raise InputError("not a stylegrid model")
+    if sum(sizes.values()) > LARGEST_BYTES or sizes[_SPECIFICATION] > _LARGEST_SPECIFICATION:
+        raise InputError("larger than any model that stylegrid writes")
+    with archive.open(_SPECIFICATION) as member:
+        written = json.loads(member.read(_LARGEST_SPECIFICATION))
+    if type(written) is not dict or written.get("format") != FORMAT:
+        raise InputError("not a stylegrid model")
+    _check(type(written.get("version")) is int, "version")
+    if written["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"a model in format {written['version']}, and this stylegrid reads up to format "
+            f"{FORMAT_VERSION}: upgrade it"
+        )
+    for name, is_valid in _FIELDS.items():
+        _check(is_valid(written.get(name)), name)
+    omega, delta = written["omega"], written["delta"]
+    _check(delta == 0 if omega == WHOLE else 1 / FINEST_SHIFT <= delta <= omega, "delta")
+    return written
+
+
+def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
+    def array(name: str, kind: type[np.generic], *shape: int | None) -> NDArray[Any]:
+        """None in `shape` stands for any length but 0."""
+        with archive.open(f"{name}.npy") as member:
+            found = np.lib.format.read_array(member, allow_pickle=False)
+        _check(found.dtype.type is kind and found.ndim == len(shape) and found.size > 0, name)
+        _check(all(one in (None, size) for one, size in zip(shape, found.shape, strict=True)), name)
+        _check(bool(np.isfinite(found).all()), name)
+        return np.asarray(found, kind, order="C")
+
+    columns, styles = len(written["descriptors"]), len(written["styles"])
+    learned: Solved | Examples
+    if written["form"] == "solved":
+        landmarks = array("landmarks", np.float64, None, columns)
+        weights = array("weights", np.float64, len(landmarks), styles)
+        fitted = KernelRidgeFit(landmarks, weights, float(array("sharpness", np.float64)))
+        centre, scale = (array(name, np.float64, columns) for name in ("centre", "scale"))
+        learned = Solved(centre, scale, fitted)
+    else:
+        # The compiled classifiers index with these, unchecked.
+        values, sizes = array("values", np.float64, None, columns), array("sizes", np.int64, None)
+        _check(sizes.min() > 0 and sum(sizes.tolist()) == len(values), "sizes")
+        file_styles = array("file_styles", np.int64, len(sizes))
+        _check(set(file_styles.tolist()) == set(range(styles)), "file_styles")
+        learned = Examples(values, sizes, file_styles)
+    return TrainedModel(
+        window=Window(written["omega"], float(written["delta"])),
+        learned=learned,
+        descriptors=tuple(written["descriptors"]),
+        styles=tuple(written["styles"]),
+        melodies=tuple(written["melodies"]),
+        **{name: written[name] for name in ("model", "classifier", "seed", "keys", "plugins")},
+    )
+
+
+def _check(holds: bool, name: str) -> None:
+    if not holds:
+        raise InputError(f"the model is damaged: its {name!r} is not valid")

@@ -1,0 +1,95 @@
+"""The style of new melodies, as a whole and bar by bar."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors import histograms
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.sets import describe_segments
+from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.music.melody import Melody
+from stylegrid.training.trained_model import TrainedModel
+
+PASSAGES = Window(16, 2.0)
+"""Where a trained model of whole melodies looks for its votes and its bars."""
+
+_NOTES_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`counts` has, for each of the trained model's styles, how many of its own segments got it.
+
+    `style` is the one with the most, and the first by name on a tie; with no segment it is None.
+    `votes` is each style's share of the windows at `voting_window`. `bars` has the style that most
+    of the windows over each bar got, where a tie goes to `style`, and None where there is none.
+    """
+
+    style: str | None
+    counts: tuple[int, ...]
+    votes: dict[str, float]
+    bars: tuple[str | None, ...]
+
+
+def voting_window(trained: TrainedModel) -> Window:
+    """The trained model's own point, or PASSAGES if it takes whole melodies and ignores length."""
+    ignores_length = set(trained.descriptors) <= set(histograms.MODELS["rich"])
+    return PASSAGES if trained.window.omega == WHOLE and ignores_length else trained.window
+
+
+def predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:
+    """A prediction on each melody, which does not depend on the others."""
+    predictions, first, notes = [], 0, 0
+    for stop, melody in enumerate(melodies, 1):
+        notes += len(melody)
+        if notes >= _NOTES_AT_ONCE or stop == len(melodies):
+            predictions += _predict_styles(trained, melodies[first:stop])
+            first, notes = stop, 0
+    return predictions
+
+
+def _predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:
+    notes, voting = Notes(melodies), voting_window(trained)
+    cuts = [cut(notes, window) for window in dict.fromkeys([trained.window, voting])]
+    rows = np.concatenate([describe_segments(one, trained.descriptors) for one in cuts])
+    by_row = np.eye(len(trained.styles), dtype=np.int64)[trained.predict_rows(rows)]
+    own, sliding = cuts[0], cuts[-1]
+    counts = np.zeros((len(melodies), len(trained.styles)), np.int64)
+    np.add.at(counts, own.melody, by_row[: len(own)])
+    votes_cast = by_row[len(by_row) - len(sliding) :]
+    bounds = sliding.melody.searchsorted(np.arange(len(melodies) + 1))
+
+    predictions = []
+    for index, melody in enumerate(melodies):
+        its, winner = slice(*bounds[index : index + 2]), int(counts[index].argmax())
+        length = math.ceil(melody.bars)
+        bars = _bars(
+            votes_cast[its], sliding.start_bar[its], voting.omega or length, length, winner
+        )
+        votes = votes_cast[its].sum(axis=0) / max(len(votes_cast[its]), 1)
+        predictions.append(
+            Prediction(
+                trained.styles[winner] if counts[index].any() else None,
+                tuple(counts[index].tolist()),
+                dict(zip(trained.styles, votes.tolist(), strict=True)),
+                tuple(trained.styles[bar] if bar >= 0 else None for bar in bars.tolist()),
+            )
+        )
+    return predictions
+
+
+def _bars(votes_cast: Ints, starts: Floats, width: int, length: int, favourite: int) -> Ints:
+    """The style number of each bar, or -1. A window votes for the bars whose middle it holds."""
+    middles = np.arange(length) + 0.5
+    running = np.concatenate(
+        [np.zeros((1, votes_cast.shape[1]), np.int64), votes_cast.cumsum(axis=0)]
+    )
+    begun, ended = (starts.searchsorted(at, "right") for at in (middles, middles - width))
+    votes = running[begun] - running[ended]
+    preferred = 2 * votes + (np.arange(votes.shape[1]) == favourite)
+    return np.where(votes.any(axis=1), preferred.argmax(axis=1), -1)

@@ -1,0 +1,137 @@
+"""Commands that read or fetch music, with no database."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stylegrid.cli import options
+from stylegrid.cli.options import commands
+
+
+@commands.command()
+@click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="PATH...")
+@click.option(
+    "--roll",
+    type=options.PATH,
+    metavar="FILE",
+    help="Draw the melody as a piano roll: .png or .svg for one file, .pdf for a page each.",
+)
+@options.keys
+@options.jobs
+@options.as_json
+def inspect(
+    paths: tuple[Path, ...], roll: Path | None, keys: str, jobs: int | None, as_json: bool
+) -> int:
+    """Show what is read from files, folders or a label table.
+
+    Tracks and channels count from 0. The exit status is 1 if no file could be read.
+    """
+    from stylegrid.analysis.text.inspection import facts_text
+    from stylegrid.corpus.reading import read_files
+    from stylegrid.music.piece import ReadOptions
+
+    corpus = read_files(paths, ReadOptions(keys, jobs))
+    if roll and corpus.pieces:
+        from stylegrid.analysis.plots.piano_roll import save_piano_rolls
+
+        save_piano_rolls(corpus, roll)
+    if as_json:
+        click.echo(json.dumps(corpus.facts, indent=2))
+    else:
+        click.echo(facts_text(corpus.facts))
+    return 0 if corpus.pieces else 1
+
+
+@commands.command(short_help="Write the descriptors of every segment.")
+@click.argument("path", type=options.PATH)
+@options.omega
+@options.delta
+@options.model
+@options.table
+@options.keys
+@options.jobs
+def features(path: Path, output: Path | None, keys: str, jobs: int | None, **settings: Any) -> None:
+    """Write a row of descriptors for every segment of a file or corpus."""
+    from stylegrid.analysis.tables.features import feature_table
+    from stylegrid.analysis.tables.output import check_output, write_table
+    from stylegrid.music.piece import ReadOptions
+
+    check_output(output, path)
+    write_table(feature_table(path, **settings, options=ReadOptions(keys, jobs)), output)
+
+
+@commands.command(short_help="Rank descriptors by how well they separate the styles.")
+@click.argument("corpus", type=options.PATH)
+@options.omega
+@options.delta
+@options.model
+@options.table
+@options.as_json
+@options.keys
+@options.jobs
+def rank(
+    corpus: Path, output: Path | None, as_json: bool, keys: str, jobs: int | None, **settings: Any
+) -> None:
+    """Rank descriptors by how well each, on its own, separates a corpus's styles.
+
+    The ranking sees every file, so scores of a model chosen from it are optimistic. To choose
+    fairly, sweep with --models top-N, which ranks on each fold's training files.
+    """
+    from stylegrid.analysis.tables.features import rank_table
+    from stylegrid.analysis.tables.output import check_output, write_table
+    from stylegrid.analysis.text.wording import columns
+    from stylegrid.music.piece import ReadOptions
+
+    check_output(output, corpus)
+    table = rank_table(corpus, **settings, options=ReadOptions(keys, jobs))
+    if output or as_json:
+        write_table(table, output, as_json)
+        return
+    names = [*table.columns]
+    rows = [[*names[:3], "paper's model", *(name.replace("_", " ", 1) for name in names[4::2])]]
+    for place, descriptor, score, model, *moments in table.rows:
+        means = (f"{mean:.2f}" for mean in moments[::2])
+        rows.append([str(place), descriptor, f"{score:.1f}", model or "-", *means])
+    click.echo(columns(rows))
+
+
+@commands.group()
+def corpus() -> None:
+    """Download a public corpus."""
+
+
+@corpus.command()
+@click.argument("name")
+@options.output("FOLDER", "Where to put it.  [default: NAME]")
+@click.option(
+    "--mirror",
+    metavar="URL",
+    help="A server with REPOSITORY/COMMIT/PATH below URL.  [default: $STYLEGRID_MIRROR, or GitHub]",
+)
+def get(name: str, output: Path | None, mirror: str | None) -> None:
+    """Download the corpus NAME, with checksums. Run it again to fetch what failed.
+
+    jazz-classical is 65 jazz lead sheets and 45 classical songs, as MusicXML: a public stand-in
+    for the paper's private corpus.
+    """
+    from tqdm import tqdm
+
+    from stylegrid.corpus.download import CREDITS, get_corpus, pinned_files
+
+    folder, total = output or Path(name), len(pinned_files(name))
+    with tqdm(total=total, unit="file", disable=None, leave=False) as bar:
+        failures = get_corpus(name, folder, mirror=mirror, done=bar.update)
+    if len(failures) < total:
+        click.echo(CREDITS[name])
+    for cause in dict.fromkeys(failures.values()):
+        files = [file for file in failures if failures[file] == cause]
+        more = f" and {len(files) - 3} more" if len(files) > 3 else ""
+        click.echo(f"{', '.join(files[:3])}{more}: {cause}", err=True)
+    if failures:
+        message = f"{len(failures)} of {total} files failed; the same command tries them again"
+        click.echo(message, err=True)
+        sys.exit(1)
+    click.echo(f"{total} files are in {folder}, ready for stylegrid sweep")

@@ -1,0 +1,81 @@
+"""Commands that train a model and use it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from stylegrid.cli import options
+from stylegrid.cli.options import commands
+
+
+@commands.command(short_help="Train a model on a corpus, for `classify`.")
+@click.argument("corpus", type=options.PATH, required=False)
+@options.output("MODEL", "To write.", required=True)
+@click.option("--omega", metavar="BARS", help="The window's width.  [default: whole]")
+@click.option("--delta", metavar="BARS", help="Its shift.  [default: half the width, rounded up]")
+@click.option("--model", metavar="NAME", help="Descriptors, as in a sweep.  [default: rich]")
+@click.option("--classifier", metavar="NAME", help="As in a sweep.  [default: kernel-ridge]")
+@click.option("--seed", type=int, help="Seeds the classifier.  [default: 0]")
+@options.keys
+@click.option("--best", is_flag=True, help="Take all of those from the latest sweep's best.")
+@click.option("--sweep", metavar="NAME", help="The same, from this sweep's best.")
+@options.jobs
+@options.db
+def train(
+    corpus: Path | None,
+    output: Path,
+    best: bool,
+    sweep: str | None,
+    jobs: int | None,
+    db: str | None,
+    **choices: Any,
+) -> None:
+    """Train a model on every melody of CORPUS, and save it for `stylegrid classify`.
+
+    CORPUS is a folder with a subfolder for each style, or a CSV table of labels. With --best or
+    --sweep it may be left out, to train on the sweep's own melodies.
+    """
+    from stylegrid import api
+    from stylegrid.training.model_file import check_replaceable, save_model
+
+    check_replaceable(output)
+    if best or sweep is not None:
+        for name in choices:
+            if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+                raise click.UsageError(f"--{name} cannot be given: the sweep decides it")
+        trained = api.train_best(sweep, db=db, corpus=corpus, jobs=jobs)
+    elif corpus is None:
+        raise click.UsageError("give a CORPUS to train on, or --best")
+    else:
+        trained = api.train(corpus, jobs=jobs, **choices)
+    save_model(trained, output)
+    click.echo(f"Saved {click.format_filename(output)}: {trained}", err=True)
+
+
+@commands.command(short_help="Give the style of new files, by a trained model.")
+@click.argument("model", type=options.PATH)
+@click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
+@options.choice(
+    "--keys", "auto file estimate", "How to find each file's key.  [default: as in training]"
+)
+@options.jobs
+@options.as_json
+def classify(
+    model: Path, paths: tuple[Path, ...], keys: str | None, jobs: int | None, as_json: bool
+) -> int:
+    """Give each file's style, that style's share of the votes, and the style bar by bar.
+
+    MODEL is from `stylegrid train`, and each PATH is a file or a folder. A folder with a subfolder
+    for each style is scored too; with --json, the scores go to standard error.
+    """
+    from stylegrid import api
+    from stylegrid.analysis.text.classification import files_table, scores_text
+
+    classification = api.classify(model, paths, keys=keys, jobs=jobs)
+    click.echo(json.dumps(classification.files) if as_json else files_table(classification))
+    if scores := scores_text(classification):
+        click.echo(f"\n{scores}", err=as_json)
+    return 1 if any(file["skipped"] for file in classification.files) else 0

@@ -1,0 +1,90 @@
+"""Which workers can serve a run, and what the user should know about those that cannot."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator
+
+from sqlalchemy import Engine
+
+from stylegrid.store.database import shown
+from stylegrid.store.workers import Worker, live_workers
+from stylegrid.worker.broker import Broker
+from stylegrid.worker.outage import Link
+
+WAITING = "Waiting for a worker: start `stylegrid worker` with the same --broker and --db."
+
+_SETTLING = 2.5
+"""Seconds that a notice must hold before it is given: a worker signs in twice, not at one time."""
+
+_log = logging.getLogger(__name__)
+
+
+class WorkerDirectory:
+    """Compares the workers that the database knows with those that the broker knows."""
+
+    def __init__(self, engine: Engine, broker: Broker, sweep_name: str, lease: float) -> None:
+        self.lease = lease
+        self.notices: tuple[str, ...] = ()
+        self.processes = 0
+        self._engine, self._broker, self._sweep_name = engine, broker, sweep_name
+        self._noticed_at: dict[str, float] = {}
+        self._workers: list[Worker] = []
+        self._visited_at, self._listening_since = -math.inf, math.inf
+
+    def refresh(self, link: Link) -> None:
+        self._workers = live_workers(self._engine, self.lease)
+        now = time.monotonic()
+        if now - self._visited_at > self.lease / 2:
+            self._listening_since = now
+        self._visited_at = now
+        found: dict[str, str | None] = {}
+        with link.tolerated():
+            found = dict(self._review(self._broker.registered_workers(self.lease)))
+            for notice, stranger in found.items():
+                if stranger and notice in self.notices:
+                    self._broker.tell(stranger, notice)
+        if not link.is_up:
+            self.notices = (f"Waiting for {self._broker.name}, which does not answer.",)
+            self._noticed_at = {}
+            return
+        self._noticed_at = {notice: self._noticed_at.get(notice, now) for notice in found}
+        settled = tuple(notice for notice, at in self._noticed_at.items() if now - at >= _SETTLING)
+        for notice in settled:
+            if notice not in self.notices:
+                _log.warning("%s", notice)
+        self.notices = settled
+
+    def interrupt(self) -> None:
+        """Note an outage of the database, during which no worker could be heard."""
+        self._visited_at = -math.inf
+
+    def is_gone(self, worker_id: str) -> bool:
+        """Whether a worker has been silent for a whole lease in which it could have been heard."""
+        if self._visited_at < self._listening_since + self.lease or self._knows(worker_id):
+            return False
+        # It may have only just joined.
+        self._workers = live_workers(self._engine, self.lease)
+        return not self._knows(worker_id)
+
+    def _knows(self, worker_id: str) -> bool:
+        return any(worker.id == worker_id for worker in self._workers)
+
+    def _review(self, registered: dict[str, tuple[str, str]]) -> Iterator[tuple[str, str | None]]:
+        """Each notice, with the id of the worker that should see it too."""
+        self.processes = 0
+        start = "Worker {} takes none of the work of sweep {}: {}"
+        for worker in self._workers:
+            if refusal := worker.refusals.get(self._sweep_name):
+                yield start.format(worker.name, self._sweep_name, refusal), None
+            elif worker.id not in registered:
+                why = f"it is not connected to {self._broker.name}."
+                yield start.format(worker.name, self._sweep_name, why), None
+            else:
+                self.processes += worker.jobs
+        for id_ in registered.keys() - {worker.id for worker in self._workers}:
+            name, database = registered[id_]
+            why = f"it uses another database, {database}, and not {shown(self._engine.url)}."
+            yield start.format(name, self._sweep_name, why), id_
+        if not self.processes:
+            yield WAITING, None
