@@ -17,7 +17,8 @@ from stylegrid.corpus.reading import read_corpus
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.window import Window
-from stylegrid.music.piece import ReadOptions, read_pieces
+from stylegrid.music.formats import read_sheets
+from stylegrid.music.piece import ReadOptions, make_piece
 from stylegrid.scheduler import demo
 from tests.tunes import write_corpus
 
@@ -51,7 +52,7 @@ def test_a_docstrings_example(example, swept_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "demo_corpus", lambda _: write_corpus(tmp_path / "tunes", files=2))
     example.globs |= {
         one.__name__: one
-        for one in (Path, Notes, Window, ReadOptions, cut, read_corpus, read_pieces)
+        for one in (Path, Notes, Window, ReadOptions, cut, read_corpus, read_sheets, make_piece)
     }
     example.globs["api"] = api
     assert not doctest.DocTestRunner().run(example).failed

@@ -1,6 +1,6 @@
 """Names for the array types in signatures, and helpers for runs of values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
@@ -38,3 +38,18 @@ def runs_of_bars(by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
 def whole_if_possible(value: float) -> float:
     """2 for 2.0, which is how a count or a bar is written."""
     return int(value) if value.is_integer() else value
+
+
+def as_ranges(numbers: Iterable[int]) -> list[list[int]]:
+    """The first and last of each stretch that counts up: [1, 2, 3, 1] gives [[1, 3], [1, 1]]."""
+    ranges: list[list[int]] = []
+    for number in numbers:
+        if ranges and number == ranges[-1][1] + 1:
+            ranges[-1][1] = number
+        else:
+            ranges.append([number, number])
+    return ranges
+
+
+def from_ranges(ranges: Iterable[Sequence[int]]) -> list[int]:
+    return [number for first, last in ranges for number in range(first, last + 1)]

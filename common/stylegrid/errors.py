@@ -32,3 +32,8 @@ def describe(error: BaseException) -> str:
 def check_jobs(jobs: int | None) -> None:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
+
+
+def printable(text: str) -> str:
+    """Names come from other people's files, and must not steer the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)

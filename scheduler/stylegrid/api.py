@@ -43,8 +43,8 @@ if TYPE_CHECKING:
 __version__ = version("stylegrid")
 __all__ = [
     "InputError", "Segment", "cancel", "check_classifier", "classify", "delete", "demo", "export",
-    "features", "figures", "get_corpus", "inspect", "list_sweeps", "load_model", "rank", "report",
-    "results", "save_model", "status", "summary", "sweep", "train", "train_best",
+    "features", "figures", "get_corpus", "inspect", "labels", "list_sweeps", "load_model", "rank",
+    "report", "results", "save_model", "status", "summary", "sweep", "train", "train_best",
 ]  # fmt: skip
 
 _log = logging.getLogger(__name__)
@@ -62,6 +62,7 @@ def sweep(
     folds: str | None = None,
     repeats: int | None = None,
     keys: str | None = None,
+    part: str | None = None,
     jobs: int | None = None,
     db: Database = None,
     broker: str | None = None,
@@ -80,6 +81,8 @@ def sweep(
         models, classifiers: The sets of descriptors and the classifiers to compare.
         seed, folds, repeats: The seed, the kind of folds, and how many seeds' folds to pool.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        part: The melody's part in every piece: a name, a number from 0, or "top"; by default
+            chosen.
         jobs: How many processes do the work; by default one per core.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         broker: A Redis URL, to have its workers do the work; by default STYLEGRID_BROKER.
@@ -99,7 +102,7 @@ def sweep(
 
     grid = {"omega": omega, "delta": delta, "models": models, "classifiers": classifiers}
     settings = make_settings(
-        corpus, name=name, seed=seed, folds=folds, repeats=repeats, keys=keys, **grid
+        corpus, name=name, seed=seed, folds=folds, repeats=repeats, keys=keys, part=part, **grid
     )
     folder = None if output is None else user_path(output)
     ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder)
@@ -339,23 +342,59 @@ def figures(
         return draw(Findings(*found), score, model, classifier)
 
 
-def inspect(*paths: str | Path, keys: str = "auto", jobs: int | None = None) -> DataFrame:
+def inspect(
+    *paths: str | Path, keys: str = "auto", part: str | None = None, jobs: int | None = None
+) -> DataFrame:
     """What is read from each file, and how.
 
     Args:
         paths: Files, folders or label tables.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        part: The melody's part in every piece: a name, a number from 0, or "top"; by default
+            chosen.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
-        A row for each file: its melody's track, key, meter, bars and notes, and any repairs.
+        A row for each piece: its melody's track, key, meter, bars and notes, and any repairs.
 
     >>> api.inspect("melodies/calm/00.mid")["meter"].tolist()
     ['4/4']
     """
     from pandas import DataFrame
 
-    return DataFrame(read_files(paths, ReadOptions(keys, jobs)).facts)
+    return DataFrame(read_files(paths, ReadOptions(keys, jobs, part)).facts)
+
+
+def labels(
+    folder: str | Path,
+    *,
+    style: str | None = None,
+    group: str | None = None,
+    source: str | None = None,
+    output: str | Path | None = None,
+) -> DataFrame:
+    """A label table for the pieces below a folder.
+
+    Args:
+        folder: Where the music is.
+        style, group, source: Where each column comes from: a header field such as "composer",
+            "COM" or "R"; "folder" or "folder:2"; "file"; or "name:PATTERN".
+        output: A new .csv file to write it to. Paths start from its folder.
+
+    Returns:
+        A row for each piece, with `file`, `style`, `group`, `source` and `title`.
+
+    >>> api.labels("melodies", group="name:([0-9]+)").loc[0].tolist()
+    ['calm/00.mid', 'calm', '00', '', '']
+    """
+    from stylegrid.analysis.tables.features import label_table_of
+    from stylegrid.analysis.tables.output import write_table
+
+    path = None if output is None else user_path(output)
+    table = label_table_of(user_path(folder), path, style=style, group=group, source=source)
+    if path:
+        write_table(table, path)
+    return data_frame(table)
 
 
 def features(
@@ -365,6 +404,8 @@ def features(
     model: str | int = "22",
     keys: str = "auto",
     jobs: int | None = None,
+    *,
+    part: str | None = None,
 ) -> DataFrame:
     """The descriptors of every segment.
 
@@ -374,6 +415,8 @@ def features(
         delta: Its shift in bars; by default the width, so that segments do not overlap.
         model: Which descriptors, as in a sweep.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        part: The melody's part in every piece: a name, a number from 0, or "top"; by default
+            chosen.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -385,7 +428,7 @@ def features(
     """
     from stylegrid.analysis.tables.features import feature_table
 
-    options = ReadOptions(keys, jobs)
+    options = ReadOptions(keys, jobs, part)
     return data_frame(feature_table(user_path(path), omega, delta, model, options, streamed=False))
 
 
@@ -396,6 +439,8 @@ def rank(
     model: str | int = "22",
     keys: str = "auto",
     jobs: int | None = None,
+    *,
+    part: str | None = None,
 ) -> DataFrame:
     """Descriptors by how well each, on its own, separates a corpus's styles.
 
@@ -405,6 +450,8 @@ def rank(
         delta: Its shift in bars; by default the width, so that segments do not overlap.
         model: Which descriptors, as in a sweep.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        part: The melody's part in every piece: a name, a number from 0, or "top"; by default
+            chosen.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -416,7 +463,9 @@ def rank(
     """
     from stylegrid.analysis.tables.features import rank_table
 
-    return data_frame(rank_table(user_path(corpus), omega, delta, model, ReadOptions(keys, jobs)))
+    return data_frame(
+        rank_table(user_path(corpus), omega, delta, model, ReadOptions(keys, jobs, part))
+    )
 
 
 def train(
@@ -428,6 +477,7 @@ def train(
     classifier: str | None = None,
     seed: int | None = None,
     keys: str | None = None,
+    part: str | None = None,
     jobs: int | None = None,
 ) -> TrainedModel:
     """Train a model on all of a corpus.
@@ -438,6 +488,8 @@ def train(
         model, classifier: One of each, as in a sweep; by default `rich` and `kernel-ridge`.
         seed: That of the classifier.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
+        part: The melody's part in every piece: a name, a number from 0, or "top"; by default
+            chosen.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -447,7 +499,7 @@ def train(
     Window(omega=8, delta=4.0)
     """
     recipe = make_recipe(omega, delta, model, classifier, seed)
-    return fit_corpus(corpus, recipe, ReadOptions(keys or "auto", jobs))
+    return fit_corpus(corpus, recipe, ReadOptions(keys or "auto", jobs, part))
 
 
 def train_best(
@@ -482,6 +534,7 @@ def classify(
     paths: str | Path | Iterable[str | Path],
     *,
     keys: str | None = None,
+    part: str | None = None,
     jobs: int | None = None,
 ) -> Classification:
     """The style of new music.
@@ -489,7 +542,7 @@ def classify(
     Args:
         model: A trained model, or its file.
         paths: Files, folders or label tables.
-        keys: How to find each file's key; by default as in training.
+        keys, part: How to find each piece's key and melody; by default as in training.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -500,7 +553,9 @@ def classify(
     """
     trained = model if isinstance(model, TrainedModel) else load_model(model)
     listed = [paths] if isinstance(paths, str | Path) else list(paths)
-    return classify_corpus(trained, read_files(listed, ReadOptions(keys or trained.keys, jobs)))
+    return classify_corpus(
+        trained, read_files(listed, ReadOptions(keys or trained.keys, jobs, part or trained.part))
+    )
 
 
 def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> dict[str, str]:

@@ -106,7 +106,7 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
     (found,) = mistakes(Findings(*sweep))
     (file,) = found["files"]
     assert (file.file, file.wrong, file.taken_for) == ("low/spliced.mid", 0.25, "high")
-    assert file.stretches == [(9, 12)]
+    assert file.stretches == [[9, 12]]
     assert np.array(found["confusion"]) == pytest.approx(np.array([[1, 0], [0.05, 0.95]]))
 
 

@@ -96,17 +96,11 @@ def test_several_paths_have_distinct_names(folder, monkeypatch):
     assert [piece.name for piece in corpus.pieces] == names
 
 
-def test_scores_without_music21_say_how_to_get_it(folder, monkeypatch):
-    (folder / "calm/tune.abc").write_text("X:1\nK:C\nCDEF|")
-    monkeypatch.setattr(loading, "music21_version", lambda: None)
-    assert 'pip install ".[music21]"' in read_corpus(folder).skipped[0]["skipped"]
-
-
 @pytest.fixture
 def reads(monkeypatch):
     """The contents that were read anew."""
-    seen, real = [], loading.read_pieces
-    monkeypatch.setattr(loading, "read_pieces", lambda *given: seen.append(given) or real(*given))
+    seen, real = [], loading.make_piece
+    monkeypatch.setattr(loading, "make_piece", lambda *given: seen.append(given) or real(*given))
     return seen
 
 
@@ -126,6 +120,7 @@ def test_the_cache_goes_by_content_options_and_version(folder, reads, monkeypatc
 def test_a_damaged_cache_is_repaired(folder, reads):
     first = content(read_corpus(folder))
     entries = sorted((folder.parent / "cache/melodies").iterdir())
+    entries = [entry for entry in entries if b'"notes"' in entry.read_bytes()]
     whole = [entry.read_bytes() for entry in entries]
     damage = [b"", whole[1][:50], whole[2].replace(b'"notes": ', b'"notes":9'), whole[0]]
     for entry, bad in zip(entries, damage, strict=False):

@@ -106,9 +106,7 @@ def test_a_folders_labels_csv_replaces_its_subfolders(read, tmp_path):
     (tmp_path / "table.csv").rename(tmp_path / "Labels.csv")
     corpus = read_corpus(tmp_path)
     assert corpus.styles == ("folk", "jazz")
-    assert [(facts["file"], facts["skipped"]) for facts in corpus.skipped] == [
-        ("wild/01.mid", "is not in Labels.csv")
-    ]
+    assert "wild/01.mid" not in [facts["file"] for facts in corpus.facts]
 
 
 def test_copies_and_groups_join_transitively(read, tmp_path):

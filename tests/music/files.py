@@ -3,7 +3,8 @@
 import struct
 from collections import namedtuple
 
-from stylegrid.music.piece import ReadOptions, read_pieces
+from stylegrid.music.formats import read_sheets
+from stylegrid.music.piece import ReadOptions, make_piece
 
 Reading = namedtuple("Reading", "melody facts")
 
@@ -65,7 +66,8 @@ def midi(*tracks, **fields):
 
 
 def read(data, file_format="midi", **options):
-    (piece,) = read_pieces(data, file_format, ReadOptions(**options))
+    (sheet,) = read_sheets(data, file_format)
+    piece = make_piece(sheet, ReadOptions(**options))
     return Reading(piece.melody, piece.info)
 
 

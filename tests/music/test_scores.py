@@ -1,12 +1,17 @@
 import contextlib
 import io
+import json
 import zipfile
+from itertools import chain
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+from stylegrid.arrays import from_ranges
 from stylegrid.errors import InputError
+from stylegrid.music.formats import format_of, read_sheets
 from stylegrid.music.formats.musicxml import musicxml_tree
 from stylegrid.music.formats.repeats import RepeatSigns, playing_order
 from tests.music.files import key, meter, midi, notes_of, played, read
@@ -188,7 +193,7 @@ def test_bar_lines_stay_where_the_score_has_them():
     assert abc("CDE|F|GAB|cde|").melody.bar_lines.tolist() == [0, 36, 48, 84, 120]
 
 
-def test_abc_fields_voices_and_tune_books():
+def test_abc_fields_and_voices():
     melody, facts = abc("CDF|[K:G]FGA|[M:2/4]FG|AB|", keys="file")
     assert (melody.pitch[[2, 3, 6]].tolist(), facts["meter"]) == ([65, 66, 66], "3/4, 2/4")
     voices = "V:1\ncde|fga|\nV:2\nC,3|F,3|\n[V:1]gfe|dcB|\n[V:2]G,3|C,3|"
@@ -196,8 +201,7 @@ def test_abc_fields_voices_and_tune_books():
     assert abc("CDE|Z2|FGA|").melody.onset[3] == 108
     assert abc("CDEFG").facts["notes"] == 5
     assert abc("DEF|GAB|", "M:3/4\nK:Ddor", keys="file").facts["key"] == "D minor"
-    facts = abc("CDE|FGA|\n\nSome prose.\n\nX:2\nK:D\nD8|").facts
-    assert (facts["notes"], facts["remarks"]) == (6, ["holds 2 tunes, and only the first was read"])
+    assert abc("CDE|FGA|\n\nSome prose.\n").facts["notes"] == 6
 
 
 @pytest.mark.parametrize(
@@ -212,6 +216,13 @@ def test_abc_fields_voices_and_tune_books():
         ("CDE||1 FGA:|2 Bcd|", "CDE|FGA|CDE|Bcd|"),
         ("[K:D]FGc|[K:clef=bass]FGc|", "^FG^c|^FG^c|"),
         ("V:1 octave=-1\ncde|\nV:1\nfga|", "CDE|FGA|"),
+        ("%%propagate-accidentals not\n^FFf|", "^F=F=f|"),
+        ("%%propagate-accidentals octave\n^FFf|", "^F^F=f|"),
+        ("%%MIDI nobarlines\n^FFf", "^F=F=f|"),
+        ("^FFf|", "^F^F^f|"),
+        ("C3!fine!|D3!D.C.!|", "C3|D3|C3|"),
+        ('C3|!segno!D3|E3"D.S."|', "C3|D3|E3|D3|E3|"),
+        ("L:1\nC3/4|D/E/4|", "C3|D2E|"),
         ("(3:2:2C2DE|^F3-|F2F|", "C4/3D2/3E|^F3-|^F2=F|"),
     ],
 )
@@ -268,12 +279,6 @@ def test_kern_church_modes(mode, key):
     assert kern(f"*k[] {mode} *M4/4 =1 1a =2 1e").facts["key"] == key
 
 
-def test_of_several_kern_pieces_the_first_is_read():
-    melody, facts = kern("*M4/4 =1 1c *- **kern *M4/4 =1 1d")
-    assert melody.pitch.tolist() == [60]
-    assert facts["remarks"] == ["holds 2 tunes, and only the first was read"]
-
-
 def test_a_signature_before_the_bar_line_is_for_the_next_bar():
     after = kern("*C: *M4/4 =1 1c =2 *M3/4 *G: 2.d =3 2.g").melody
     assert kern("*C: *M4/4 =1 1c *M3/4 *G: =2 2.d =3 2.g").melody.digest == after.digest
@@ -320,7 +325,7 @@ ENDLESS = '<barline><repeat direction="backward" times="999999999"/></barline>'
         (lambda: score([note("", 10**9), note("C4", 6)]), "musicxml", "20,000 bars"),
         (lambda: score([note("C4", 18) + ENDLESS]), "musicxml", "20,000 bars"),
         (lambda: score([note("", 18)]), "musicxml", "no notes"),
-        (lambda: score([note("H4", 18)]), "musicxml", "music21 cannot read it"),
+        (lambda: score([note("H4", 18)]), "musicxml", "measure 0: a pitch"),
         (lambda: XML.replace(b"<beats>3", b"<beats>3000000"), "musicxml", "255 beats"),
         (lambda: b"M:3000000/4\nK:C\nC|", "abc", "255 beats"),
         (lambda: b"**kern\n*M3000000/4\n4c\n*-", "kern", "255 beats"),
@@ -352,7 +357,7 @@ def test_a_damaged_archive_gives_only_clean_errors():
     ("file", "bars"),
     [("mean-to-me", 65), ("swingin-down-the-lane", 66), ("the-man-with-the-horn", 34)],
 )
-def test_lead_sheets_that_music21_cannot_unfold(shared, file, bars):
+def test_lead_sheets_with_tangled_repeats(shared, file, bars):
     melody = read((shared / f"corpora/scores/jazz/{file}.mxl").read_bytes(), "musicxml").melody
     assert bars - 1 <= len(melody.beats) <= bars
 
@@ -362,3 +367,138 @@ def test_a_song_with_piano_gives_its_voice(shared):
     facts = read(file.read_bytes(), "musicxml").facts
     assert facts["track"] == 0
     assert "next best" in facts["choice"]
+
+
+def test_odd_scores_give_their_right_notes(shared):
+    folder = shared / "odd-scores"
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    assert len(expected) == 19
+    for name, right in expected.items():
+        melody = read((folder / name).read_bytes(), format_of(Path(name))).melody
+        notes = np.array(right["notes"], float)
+        found = [(melody.onset - melody.onset[0]) / 12, melody.pitch, melody.duration / 12]
+        assert np.allclose(np.transpose(found), notes - [notes[0, 0], 0, 0]), name
+        assert melody.bars == pytest.approx(right.get("bars", melody.bars)), name
+
+
+def test_ragged_kern_lines_are_read_with_a_repair():
+    rows = ["**kern\t**kern", "*M2/4", "! a comment", "=1\t=1", "2C\t4e", ".\t4f", "*-\t*-"]
+    melody, facts = read("\n".join(rows).encode(), "kern")
+    assert (melody.pitch.tolist(), facts["meter"]) == ([64, 65], "2/4")
+    assert "ragged" in facts["repairs"][0]
+    with pytest.raises(InputError, match="line 6: has 3 fields"):
+        read("\n".join(rows).replace(".\t4f", "4c\t4d\t4e").encode(), "kern")
+
+
+def test_timewise_musicxml_gives_what_partwise_gives():
+    root = ElementTree.fromstring(XML)
+    timewise = ElementTree.Element("score-timewise")
+    timewise.append(root.find("part-list"))
+    for measure in root.iterfind("part/measure"):
+        holder = ElementTree.SubElement(timewise, "measure", measure.attrib)
+        ElementTree.SubElement(holder, "part", id="P0").extend(measure)
+    assert notes_of(read(ElementTree.tostring(timewise), "musicxml").melody) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("measures", "expected"),
+    [
+        (["", '<sound forward-repeat="yes"/>', "{back}/></barline>"], [60, 62, 64, 62, 64]),
+        (['{back} after-jump="yes"/></barline>', '<sound dacapo="yes"/>'], [60, 60, 62] * 2),
+        (["{back}/></barline>", '<sound dacapo="yes"/>'], [60, 60, 62, 60, 62]),
+    ],
+)
+def test_musicxml_repeats(measures, expected):
+    written = [
+        note(step + "4", 18) + signs.format(back='<barline><repeat direction="backward"')
+        for step, signs in zip("CDE", measures, strict=False)
+    ]
+    assert read(score(written), "musicxml").melody.pitch.tolist() == expected
+
+
+def test_a_signature_without_a_mode_is_not_the_files_key():
+    assert kern("*k[f#] *M4/4 =1 2g 4b 4dd =2 2f# 2g").facts["key_source"] == "signature"
+
+
+def test_bars_have_their_printed_numbers():
+    facts = kern("*M2/4 4c =1 2d =2:|! 2e =7 2f").facts
+    assert from_ranges(facts["bar_numbers"])[-2:] == [2, 7]
+    assert facts["repairs"][0].startswith("unfolded the repeats")
+
+
+@pytest.mark.parametrize(
+    ("part", "pitch", "name"),
+    [(None, 72, "Superius"), ("top", 72, "Superius"), ("tenor", 60, "Tenor"), ("1", 60, "Tenor")],
+)
+def test_parts_are_chosen_by_their_names(part, pitch, name):
+    rows = ["**kern\t**kern", '*I"Tenor\t*I"Superius', "2c\t2cc", "2d\t2dd", "*-\t*-"]
+    voices = 'L:1/2\nV:1 name="Superius"\nV:2 name="Tenor"\nK:C\nV:1\ncd|\nV:2\nCD|'
+    for form in (("\n".join(rows).encode(), "kern"), (voices.encode(), "abc")):
+        melody, facts = read(*form, track=part)
+        assert (melody.pitch[0], facts["track_name"]) == (pitch, name)
+        with pytest.raises(InputError, match="Superius"):
+            read(*form, track="Oboe")
+
+
+def random_voices(rng):
+    """Voices of whole 4/4 bars, as (letter, octave, sharp or rest, eighths) for each note."""
+    rhythms = [[8], [4, 4], [2, 2, 4], [6, 2], [1, 1, 2, 3, 1], [3, 1, 3, 1]]
+    bars = rng.integers(1, 5)
+    return [
+        [
+            [
+                (rng.choice(list("CDEFGAB")), rng.integers(3, 6), rng.integers(-1, 3 - (not at)), n)
+                for at, n in enumerate(rhythms[rng.integers(len(rhythms))])
+            ]
+            for _ in range(bars)
+        ]
+        for _ in range(rng.integers(1, 5))
+    ]
+
+
+def as_abc(voices):
+    def token(letter, octave, alter, length):
+        sign = "=^z_"[alter]
+        return (sign if alter == 2 else sign + letter + ["", "'", ","][octave - 4]) + str(length)
+
+    lines = ["|".join("".join(token(*one) for one in bar) for bar in bars) for bars in voices]
+    return "M:4/4\nL:1/8\nK:E\n" + "".join(f"V:{n}\n{v}|\n" for n, v in enumerate(lines, 1))
+
+
+def as_kern(voices):
+    rows = {}
+    for spine, bars in enumerate(voices[::-1]):
+        now = 0
+        for letter, octave, alter, length in chain.from_iterable(bars):
+            name = [letter.lower(), letter.lower() * 2, letter][octave - 4] + "n#r-"[alter]
+            row = rows.setdefault(now, ["."] * len(voices))
+            row[spine], now = f"8%{length}" + ("r" if alter == 2 else name), now + length
+    lines = [["**kern"] * len(voices), ["*M4/4"] * len(voices)]
+    for time in sorted(rows):
+        lines += [["="] * len(voices)] * (time % 8 == 0) + [rows[time]]
+    return "\n".join(map("\t".join, [*lines, ["*-"] * len(voices)]))
+
+
+def as_musicxml(voices):
+    def element(letter, octave, alter, length):
+        written = note("" if alter == 2 else f"{letter}{octave}", 3 * length)
+        return written.replace("<alter>0", f"<alter>{alter}")
+
+    parts = [["".join(element(*one) for one in bar) for bar in bars] for bars in voices]
+    return score(*parts).decode().replace("<beats>3", "<beats>4")
+
+
+@pytest.mark.parametrize("write", [as_abc, as_kern, as_musicxml])
+def test_random_scores_are_read_back(write):
+    rng = np.random.default_rng(0)
+    semitones = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+    for _ in range(60):
+        voices = random_voices(rng)
+        (sheet,) = read_sheets(write(voices).encode(), write.__name__[3:])
+        for part, bars in zip(sheet.parts, voices, strict=True):
+            now, expected = 0, []
+            for letter, octave, alter, length in chain.from_iterable(bars):
+                pitch = 12 * (octave + 1) + semitones[letter] + alter
+                expected += [(now, now + 6 * length, pitch)] * int(alter != 2)
+                now += 6 * length
+            assert list(zip(part.start, part.end, part.pitch, strict=True)) == expected

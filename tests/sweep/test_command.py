@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from stylegrid.corpus.reading import list_corpus
-from stylegrid.music.piece import ReadOptions
 from stylegrid.scheduler import workload
 from stylegrid.scheduler.launch import _find_finished, run_sweep
 from stylegrid.scheduler.plan import make_grid
@@ -17,7 +16,7 @@ from tests.tunes import write_midi
 
 
 def find_finished(settings, db):
-    files = list_corpus(settings.corpus, ReadOptions(settings.keys))
+    files = list_corpus(settings.corpus, settings.read_options())
     return _find_finished(settings, make_grid(settings), files, db)
 
 

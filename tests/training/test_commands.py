@@ -61,6 +61,7 @@ def test_training_files_and_other_labels_stay_out_of_the_scores(
 def test_the_table_joins_runs_of_bars_and_marks_an_outvoted_style():
     row = {"file": "x\n.mid", "style": "a", "votes": {"a": 0.25, "b": 0.75}, "in_training": False}
     row["bars"] = ["a", "b", "b", None, "b"]
+    row["bar_numbers"] = [1, 2, 3, 4, 5]
     _, line, note = files_table(Classification(None, [row], None, None)).splitlines()
     assert " ".join(line.split()) == "x?.mid a * 25% 1 a, 2-3 b, 5 b"
     assert note.startswith("* ")

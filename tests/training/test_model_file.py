@@ -74,7 +74,7 @@ def test_other_files_are_refused(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    assert "upgrade" in refusal(edited(tmp_path, "solved", version=2, form="other"))
+    assert "upgrade" in refusal(edited(tmp_path, "solved", version=99, form="other"))
 
 
 def test_an_oversized_model_is_refused(monkeypatch):

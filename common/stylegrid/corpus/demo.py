@@ -5,13 +5,14 @@ import logging
 import re
 import shutil
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from stylegrid.corpus.loading import INSTALL_MUSIC21, READER_VERSION, music21_version
+from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.errors import InputError
 from stylegrid.files import cache_folder
-from stylegrid.music.formats import musicxml, notation
+from stylegrid.music.formats import format_of, read_sheets
 from stylegrid.music.formats.midi.writer import write_melody
 from stylegrid.music.piece import ReadOptions, make_piece
 from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
@@ -73,8 +74,8 @@ def demo_corpus(jobs: int | None = None) -> Path:
     """The folder of the demo corpus, in the cache. The first call builds it."""
     package = importlib.util.find_spec("music21")
     if not package or not package.origin:
-        raise InputError(f"the demo {INSTALL_MUSIC21}")
-    edition = f"demo-{_EDITION}.{READER_VERSION}-music21-{music21_version()}"
+        raise InputError('the demo needs music21: run pip install ".[music21]" in the checkout')
+    edition = f"demo-{_EDITION}.{READER_VERSION}-music21-{version('music21')}"
     # A sweep is named after its corpus's folder.
     folder = cache_folder() / edition / "demo"
     if _is_whole(folder):
@@ -146,7 +147,6 @@ def _bars_played(tune: bytes) -> int:
 
 
 def _build(sources: list[_Source], library: Path, folder: Path, jobs: int | None) -> None:
-    importlib.import_module("music21")  # Once, for forked processes to inherit.
     with process_pool(usable_jobs(jobs, 3 * JOB_BYTES)) as pool:
         causes = list(pool.map(_convert, sources, [folder] * len(sources)))
     lines = ["# Sources", "", CREDIT, "", "| melody | file in music21's corpus |", "| --- | --- |"]
@@ -164,14 +164,9 @@ def _convert(source: _Source, folder: Path) -> str | None:
     path = folder / source.name
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        if source.tune:
-            sheet = notation.abc_sheet(source.tune)
-        else:
-            root = musicxml.musicxml_tree(source.path.read_bytes())
-            # The top part leads in all of these, and the others would take most of the time.
-            for part in root.findall("part")[1:]:
-                root.remove(part)
-            sheet = notation.tree_sheet(root)
+        (sheet,) = read_sheets(source.tune or source.path.read_bytes(), format_of(source.path))
+        # The top part leads in all of these.
+        sheet.parts = sheet.parts[:1]
         write_melody(make_piece(sheet, ReadOptions()).melody, path)
     except InputError as error:
         return str(error)

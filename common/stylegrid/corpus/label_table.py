@@ -20,8 +20,9 @@ from stylegrid.music.piece import ReadOptions
 
 _LARGEST_TABLE = 32 * limits.MEGABYTE
 _LINES_BEFORE_HEADER = 30
-_COLUMNS = ("file", "style", "track", "channel", "key", "group")
+_COLUMNS = ("file", "style", "track", "channel", "key", "group", "source")
 _OTHER_NAMES = {"filename": "file", "path": "file", "genre": "style", "label": "style"}
+_TUNE_OF_A_BOOK = re.compile(r"(.*?\.(?:abc|krn|kern|hum)) *#(.+)", re.IGNORECASE)
 _NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
@@ -29,15 +30,17 @@ def table_entries(table: Path, options: ReadOptions) -> list[CorpusFile]:
     """The rows of `table`. Files are found from the table's folder."""
     entries: dict[str, tuple[int, CorpusFile]] = {}
     rows = list(_rows(table))
-    styles, groups = (_spellings(rows, column) for column in ("style", "group"))
+    spellings = {column: _spellings(rows, column) for column in ("style", "group", "source")}
     for line, row in rows:
         try:
-            entry = _entry(table.parent, row, options, styles, groups)
+            entry = _entry(table.parent, row, options, spellings)
         except ValueError as error:
             raise InputError(f"{table}, line {line}: {error}") from error
-        first_line, first = entries.setdefault(entry.name, (line, entry))
-        if (first.style, first.group, first.options) != (entry.style, entry.group, entry.options):
-            raise InputError(f"{table}: lines {first_line} and {line} disagree on {entry.name}")
+        first_line, first = entries.setdefault(entry.piece_name, (line, entry))
+        if replace(first, path=entry.path) != entry:
+            raise InputError(
+                f"{table}: lines {first_line} and {line} disagree on {entry.piece_name}"
+            )
     if not entries:
         raise InputError(f"{table}: has no rows below its header")
     return [entry for _, entry in entries.values()]
@@ -78,7 +81,9 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     f"put quotes around a name that holds {delimiter!r}"
                 )
             row = dict.fromkeys(_COLUMNS, "")
-            row |= {name: cell.strip() for name, cell in zip(header, cells, strict=False) if name}
+            row |= {
+                name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name
+            }
             if any(row.values()) and _column_names(cells) != header:
                 yield line, row
     except csv.Error as error:
@@ -115,27 +120,39 @@ def _spellings(rows: list[tuple[int, dict[str, str]]], column: str) -> dict[str,
     return {_folded(value): value for value in sorted(counts, key=lambda one: (counts[one], one))}
 
 
+def _unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return re.sub(r"^'(?=[=+\-@])", "", cell.strip())
+
+
 def _entry(
-    folder: Path,
-    row: dict[str, str],
-    base: ReadOptions,
-    styles: dict[str, str],
-    groups: dict[str, str],
+    folder: Path, row: dict[str, str], base: ReadOptions, spellings: dict[str, dict[str, str]]
 ) -> CorpusFile:
     if not row["file"] or "\0" in row["file"]:
         raise ValueError("the row names no file")
-    written = posixpath.normpath(row["file"].replace("\\", "/"))
+    written, tune = row["file"], None
+    if (book := _TUNE_OF_A_BOOK.fullmatch(written)) and not os.path.exists(  # noqa: PTH110
+        _existing(folder, written)
+    ):
+        written, tune = book[1], clean_name(book[2].strip())
+    written = posixpath.normpath(written.replace("\\", "/"))
     path = _existing(folder, written)
     if path.is_absolute() and path.is_relative_to(folder.absolute()):
         written = path.relative_to(folder.absolute()).as_posix()
     given = {name: "" if cell.casefold() in _NO_VALUE else cell for name, cell in row.items()}
-    key = _key(given["key"]) if given["key"] else None
-    track = _whole("track", given["track"], limits.TRACKS - 1)
-    options = replace(base, track=track, channel=_whole("channel", given["channel"], 15), key=key)
-    style, group = (styles[_folded(row["style"])] if given["style"] else ""), None
-    if given["group"]:
-        group = groups[_folded(row["group"])]
-    return CorpusFile(path, clean_name(written), style, options, group)
+    is_name = any(map(str.isalpha, given["track"]))
+    track = given["track"] if is_name else _whole("track", given["track"], limits.TRACKS - 1)
+    channel = _whole("channel", given["channel"], 15)
+    options = replace(base, channel=channel, key=_key(given["key"]) if given["key"] else None)
+    if track is not None or channel is not None:
+        options = replace(options, track=track)
+    style, group, source = (
+        known[_folded(row[column])] if given[column] else None
+        for column, known in spellings.items()
+    )
+    return CorpusFile(
+        path, clean_name(written), style or "", options, group, source=source, tune=tune
+    )
 
 
 def _key(cell: str) -> Key:

@@ -1,5 +1,6 @@
 """Which files a path stands for, and their names and styles."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +16,8 @@ LABELS = "labels.csv"
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+
+_log = logging.getLogger(__name__)
 
 
 def label_table(path: Path) -> Path | None:
@@ -39,11 +42,11 @@ def list_entries(paths: Sequence[Path], options: ReadOptions) -> list[CorpusFile
         for entry in found:
             if len(paths) > 1 and entry.path.absolute() in listed:
                 continue
-            name, number = entry.name, 1
-            while name in entries:
+            named, number = entry, 1
+            while named.piece_name in entries:
                 number += 1
-                name = f"{entry.name} ({number})"
-            entries[name] = entry if number == 1 else replace(entry, name=name)
+                named = replace(entry, name=f"{entry.name} ({number})")
+            entries[named.piece_name] = named
         if len(paths) > 1:
             listed |= {entry.path.absolute() for entry in found}
     return [entries[name] for name in sorted(entries)]
@@ -56,9 +59,9 @@ def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusF
         if table := label_table(path):
             folder, entries = table.parent, table_entries(table, options)
             if path.is_dir():
-                entries += _unlisted(table, entries, options)
+                _log_unlisted(table, entries)
         elif path.is_dir():
-            folder, entries = path, list(_folder_entries(path, "", options, set()))
+            folder, entries = path, music_in(path, options)
         else:
             folder, entries = path.parent, [CorpusFile(path, clean_name(path.name), "", options)]
     except OSError as error:
@@ -70,14 +73,19 @@ def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusF
     return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
 
 
-def _unlisted(table: Path, listed: list[CorpusFile], options: ReadOptions) -> list[CorpusFile]:
-    """The files of a folder that its table leaves out, so that none goes missing unsaid."""
+def music_in(folder: Path, options: ReadOptions) -> list[CorpusFile]:
+    """Every music file below a folder, with its top subfolder as its style."""
+    return list(_folder_entries(folder, "", options, set()))
+
+
+def _log_unlisted(table: Path, listed: list[CorpusFile]) -> None:
+    """Leaving a file out is no failure, but none should go missing unsaid."""
     names = {entry.name.casefold() for entry in listed}
-    return [
-        replace(entry, style="", problem=f"is not in {table.name}")
-        for entry in _folder_entries(table.parent, "", options, set())
-        if entry.name.casefold() not in names
-    ]
+    found = music_in(table.parent, ReadOptions())
+    if others := [entry.name for entry in found if entry.name.casefold() not in names]:
+        _log.info(
+            "%s leaves out %d of the folder's files, such as %s", table.name, len(others), others[0]
+        )
 
 
 def _folder_entries(

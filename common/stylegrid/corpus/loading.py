@@ -1,162 +1,198 @@
-"""Reading many files: from the cache where it has them, and the rest in parallel.
+"""Reading many files: from the cache where it has them, and the rest in parallel."""
 
-The cache keeps what was read under a hash of the file and of all that shaped the reading. Each
-entry is written whole or not at all, so processes can share it, and a damaged one is read anew.
-"""
-
-import contextlib
+import gc
 import hashlib
-import importlib
-import importlib.util
-import json
 import logging
-import zlib
-from collections.abc import Sequence
-from dataclasses import astuple, replace
-from functools import cache
-from typing import NamedTuple
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from stylegrid.corpus.corpus import CorpusFile
+from stylegrid.corpus.cache import ReadingCache, key_of
+from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.errors import InputError, describe
-from stylegrid.files import cache_folder, replacing
-from stylegrid.music.formats import file_bytes, format_of
+from stylegrid.music.formats import file_bytes, format_of, read_sheets
 from stylegrid.music.melody import Melody
-from stylegrid.music.piece import MelodyInfo, read_pieces
+from stylegrid.music.piece import make_piece
+from stylegrid.music.sheet import Sheet
 
+READER_VERSION = 10
+"""Raise it with any change to the pieces or facts that a file gives."""
 
-class Outcome(NamedTuple):
-    """With no melody, `facts` has only the cause, as `skipped`.
-
-    The same `key` always gives the same outcome. It is empty after a fault that may not recur.
-    """
-
-    melody: Melody | None
-    facts: MelodyInfo | dict[str, str]
-    key: str
-
-
-def key_of(content: bytes, recipe: object) -> str:
-    """`recipe` is JSON, with all that the reading of `content` depends on."""
-    digest = hashlib.sha256(json.dumps(recipe).encode() + b"\n")
-    digest.update(content)
-    return digest.hexdigest()
-
-
-class ReadingCache:
-    def __init__(self) -> None:
-        self.folder = cache_folder() / "melodies"
-
-    def load(self, key: str) -> Outcome | None:
-        try:
-            name, facts, melody = zlib.decompress((self.folder / key).read_bytes()).split(b"\n", 2)
-            if name.decode() != key:
-                return None
-            return Outcome(Melody.from_bytes(melody) if melody else None, json.loads(facts), key)
-        except (OSError, ValueError, zlib.error):
-            return None
-
-    def save(self, outcome: Outcome) -> None:
-        """A cache that cannot be written only costs time."""
-        melody = outcome.melody.to_bytes() if outcome.melody else b""
-        entry = b"\n".join([outcome.key.encode(), json.dumps(outcome.facts).encode(), melody])
-        place = self.folder / outcome.key
-        with contextlib.suppress(InputError, OSError), replacing(place) as scratch:
-            scratch.write_bytes(zlib.compress(entry, 0))
-
-
-READER_VERSION = 9
-"""Raise it with any change to the melody or facts that a file gives."""
-
-INSTALL_MUSIC21 = 'needs music21: run pip install ".[music21]" in the stylegrid checkout'
-
-# Starting a pool costs about as much as reading this many bytes of MIDI.
+# Starting a pool costs about as much as reading this many bytes.
 _WORTH_A_POOL = 150_000
-_WORTH_A_NOTICE = 20
+_SECONDS_BETWEEN_NOTICES = 3
 
 _log = logging.getLogger(__name__)
 
 
-def load(entries: Sequence[CorpusFile]) -> list[Outcome]:
-    """The outcome of each entry. Only one file's content is in memory at a time, per process."""
-    store = ReadingCache()
-    outcomes: dict[int, Outcome] = {}
-    waiting: dict[int, int] = {}
-    for index, entry in enumerate(entries):
-        content, key = _open(entry)
+class Outcome(NamedTuple):
+    """What became of one piece that `entry` asked for. With no melody, it was `skipped`."""
+
+    entry: CorpusFile
+    facts: dict[str, Any]
+    melody: Melody | None = None
+
+
+def load(entries: Sequence[CorpusFile]) -> tuple[list[Outcome], list[str]]:
+    """An outcome for each piece, and `keys_of` the entries.
+
+    Only one file's content is in memory at a time, per process.
+    """
+    cache, outcomes, keys, waiting, size = ReadingCache(), [], [], [], 0
+    for of_file in _by_file(entries):
+        content, key = _open(of_file)
         if content is None:
-            outcomes[index] = Outcome(None, {"skipped": key}, key)
-        elif found := store.load(key):
-            outcomes[index] = found
+            outcomes += [Outcome(entry, {"skipped": key}) for entry in of_file]
+        elif stored := cache.load(key):
+            outcomes += _unpacked(of_file, *stored)
         else:
-            waiting[index] = len(content)
-    fresh = _read_all([entries[index] for index in waiting], sum(waiting.values()))
-    outcomes.update(zip(waiting, fresh, strict=True))
-    return [outcomes[index] for index in range(len(entries))]
+            waiting.append(of_file)
+            size += len(content)
+        keys.append(key)
+    told = time.monotonic()
+    for done, (of_file, stored) in enumerate(
+        zip(waiting, _read_all(waiting, size), strict=True), 1
+    ):
+        outcomes += _unpacked(of_file, *stored)
+        if time.monotonic() - told > _SECONDS_BETWEEN_NOTICES:
+            _log.info("read %s of %s new files", f"{done:,}", f"{len(waiting):,}")
+            told = time.monotonic()
+    # A fault that may not recur must not make the corpus look like one that was read before.
+    return outcomes, keys + [""] * any("is_fluke" in outcome.facts for outcome in outcomes)
 
 
 def keys_of(entries: Sequence[CorpusFile]) -> list[str]:
-    """The keys that the entries' outcomes would have."""
-    return [_open(entry)[1] for entry in entries]
+    """For each file, a digest of all that its outcomes depend on."""
+    return [_open(of_file)[1] for of_file in _by_file(entries)]
 
 
-def _read_all(entries: list[CorpusFile], size: int) -> list[Outcome]:
-    scores = sum(format_of(entry.path) != "midi" for entry in entries)
-    if scores >= _WORTH_A_NOTICE:
-        _log.info("reading %d scores, which is slow only the first time", scores)
-    jobs = entries[0].options.jobs if entries else 1
-    if jobs == 1 or len(entries) < 2 or (size < _WORTH_A_POOL and scores < 4):
-        return list(map(_read, entries))
-    from concurrent.futures import BrokenExecutor
-
-    from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
-
-    cores = min(usable_jobs(jobs, JOB_BYTES * (3 if scores else 1)), len(entries))
-    if scores:
-        importlib.import_module("music21")  # Once, for forked processes to inherit.
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A score is many small objects with no cycles, and looking for some would double the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
-        with process_pool(cores) as pool:
-            chunk = 1 if scores else min(1 + len(entries) // (4 * cores), 32)
-            return list(pool.map(_read, entries, chunksize=chunk))
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+@_without_collecting()
+def sheets_of(content: bytes, file_format: str) -> list[Sheet]:
+    """`read_sheets`, once for any content, whichever options it is then read with."""
+    cache, key = ReadingCache(), key_of(_digest(content), READER_VERSION, file_format)
+    if (sheets := cache.load_sheets(key)) is None:
+        try:
+            sheets = read_sheets(content, file_format)
+        except InputError as error:
+            sheets = [Sheet(problem=describe(error))]
+        cache.save_sheets(key, sheets)
+    return sheets
+
+
+def _by_file(entries: Sequence[CorpusFile]) -> list[list[CorpusFile]]:
+    """A label table may have a row for each tune of a book."""
+    by_file: dict[object, list[CorpusFile]] = {}
+    for entry in entries:
+        by_file.setdefault((entry.path, entry.problem), []).append(entry)
+    return list(by_file.values())
+
+
+def _read_all(files: list[list[CorpusFile]], size: int) -> Iterator[tuple[Any, bytes]]:
+    jobs = files[0][0].options.jobs if len(files) > 1 and size >= _WORTH_A_POOL else 1
+    if jobs != 1:
+        from concurrent.futures import BrokenExecutor
+
+        from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
+
+        has_scores = any(format_of(of_file[0].path) == "musicxml" for of_file in files)
+        jobs = min(usable_jobs(jobs, JOB_BYTES * (3 if has_scores else 1)), len(files))
+    if jobs == 1:
+        yield from map(_read, files)
+        return
+    try:
+        with process_pool(jobs) as pool:
+            yield from pool.map(_read, files, chunksize=min(1 + len(files) // (16 * jobs), 32))
     except BrokenExecutor as error:
         raise InputError(
             "a process that was reading files was killed, perhaps for memory; try --jobs 1"
         ) from error
 
 
-def _read(entry: CorpusFile) -> Outcome:
-    content, key = _open(entry)
-    if content is None:
-        return Outcome(None, {"skipped": key}, key)
+@_without_collecting()
+def _read(entries: list[CorpusFile]) -> tuple[Any, bytes]:
+    """A file's outcomes as the cache holds them: each one's entry, facts and size, and melodies."""
+    content, key = _open(entries)
     try:
-        (piece,) = read_pieces(content, format_of(entry.path), entry.options)
-        outcome = Outcome(piece.melody, piece.info, key)
-    except InputError as error:
-        outcome = Outcome(None, {"skipped": describe(error)}, key)
+        if content is None:
+            raise OSError(key)
+        sheets = sheets_of(content, format_of(entries[0].path))
+        by_name = _by_name(sheets) if any(entry.tune for entry in entries) else {}
+        made = [
+            (number, *_piece(sheet, entry, is_book=len(sheets) > 1))
+            for number, entry in enumerate(entries)
+            for sheet in (sheets if entry.tune is None else [_tune(entry.tune, by_name, sheets)])
+        ]
     except Exception as error:
         # One file must not stop a corpus. The cause may not lie in the file, so it is not cached.
-        return Outcome(None, {"skipped": describe(error)}, "")
-    ReadingCache().save(outcome)
-    return outcome
+        facts = {"skipped": describe(error), "is_fluke": True}
+        return [(number, facts, 0) for number in range(len(entries))], b""
+    stored = [(*one[:2], len(one[2])) for one in made], b"".join(one[2] for one in made)
+    ReadingCache().save(key, *stored)
+    return stored
 
 
-def _open(entry: CorpusFile) -> tuple[bytes | None, str]:
-    """A file's content and its key in the cache, or None and why it cannot be had."""
-    file_format = format_of(entry.path)
-    library = file_format != "midi" and music21_version()
-    if entry.problem or library is None:
-        return None, entry.problem or INSTALL_MUSIC21
+def _by_name(sheets: list[Sheet]) -> dict[str, list[Sheet]]:
+    by_title = defaultdict(list)
+    for sheet in sheets:
+        by_title[clean_name(sheet.title).casefold()].append(sheet)
+    return by_title | {sheet.tune.casefold(): [sheet] for sheet in sheets}
+
+
+def _tune(name: str, by_name: dict[str, list[Sheet]], sheets: list[Sheet]) -> Sheet:
+    found = by_name.get(name.casefold()) or by_name.get(name.lstrip("0"), [])
+    if len(found) == 1:
+        return found[0]
+    cause = (
+        f"has {len(found)} tunes of this title: give the number" if found else "has no such tune"
+    )
+    return Sheet(tune=name, problem=(len(sheets) == 1 and sheets[0].problem) or cause)
+
+
+def _piece(sheet: Sheet, entry: CorpusFile, is_book: bool) -> tuple[dict[str, Any], bytes]:
+    is_named = is_book or (entry.tune and sheet.problem)
+    names = {"tune": sheet.tune if is_named else None, "title": sheet.title}
     try:
-        content = file_bytes(entry.path)
+        piece = make_piece(sheet, entry.options)
+    except InputError as error:
+        return names | {"skipped": describe(error)}, b""
+    return names | piece.info, piece.melody.to_bytes()
+
+
+def _unpacked(entries: list[CorpusFile], records: Any, melodies: bytes) -> Iterator[Outcome]:
+    at = 0
+    for number, facts, size in records:
+        at += size
+        yield Outcome(
+            entries[number], facts, Melody.from_bytes(melodies[at - size : at]) if size else None
+        )
+
+
+def _open(entries: list[CorpusFile]) -> tuple[bytes | None, str]:
+    """A file's content and the key of these entries' outcomes, or None and why it cannot be had."""
+    path, problem = entries[0].path, entries[0].problem
+    try:
+        content = None if problem else file_bytes(path)
     except InputError as error:
         return None, describe(error)
-    return content, key_of(
-        content, (READER_VERSION, file_format, astuple(replace(entry.options, jobs=None)), library)
-    )
+    if content is None:
+        return None, str(problem)
+    asked = [(entry.tune, vars(entry.options) | {"jobs": None}) for entry in entries]
+    return content, key_of(_digest(content), READER_VERSION, format_of(path), asked)
 
 
-@cache
-def music21_version() -> str | None:
-    """None if music21 is not installed. This does not import it, which is slow."""
-    from importlib.metadata import version
-
-    return version("music21") if importlib.util.find_spec("music21") else None
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -7,15 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 from stylegrid.corpus.copies import connected, find_copies
-from stylegrid.corpus.corpus import Corpus, CorpusFile, LabelledPiece, PieceInfo
+from stylegrid.corpus.corpus import Corpus, CorpusFile, LabelledPiece, PieceInfo, completed
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import Outcome, load
 from stylegrid.errors import InputError
 from stylegrid.files import user_path
-from stylegrid.music.piece import MelodyInfo, ReadOptions
+from stylegrid.music.piece import ReadOptions
 
 OTHER_LABEL = "a copy has another label"
 _MOST_COPIES = 100
@@ -28,14 +27,14 @@ def read_corpus(path: Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     """The labelled melodies of a folder with one subfolder per style, or of a CSV label table.
 
     A folder with a labels.csv at its top is read through that table. There must be two styles or
-    more, each with two readable files or more. A file that cannot be read is logged and skipped.
+    more, each with two readable pieces or more. One that cannot be read is logged and skipped.
     """
     return load_corpus(path, list_corpus(path, options))
 
 
 def load_corpus(path: Path, entries: Sequence[CorpusFile]) -> Corpus:
     """`read_corpus`, once `list_corpus` has listed the files."""
-    corpus = assemble(entries, load(entries))
+    corpus = assemble(entries, *load(entries))
     _check_readable(path, corpus)
     log_skipped(corpus.facts)
     _log_doubts(corpus)
@@ -49,7 +48,7 @@ def read_files(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) ->
     several, each starts with its path.
     """
     entries = list_entries([user_path(path) for path in paths], options)
-    corpus = assemble(entries, load(entries))
+    corpus = assemble(entries, *load(entries))
     log_skipped(corpus.facts)
     return corpus
 
@@ -68,31 +67,23 @@ def list_corpus(path: Path, options: ReadOptions) -> list[CorpusFile]:
         unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
     else:
         raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
-    _check_styles(path, [entry.style for entry in entries], advice)
+    if len(styles := {entry.style for entry in entries} - {""}) < 2:
+        found = f"only the style {min(styles)}" if styles else "no styles"
+        raise InputError(f"{path}: has {found}, and a corpus needs two styles or more, {advice}")
     return [
         one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
     ]
 
 
-def _check_styles(path: Path, labels: Iterable[str], advice: str) -> None:
-    files = Counter(filter(None, labels))
-    if len(files) < 2:
-        found = f"only the style {min(files)}" if files else "no styles"
-        raise InputError(f"{path}: has {found}, and a corpus needs two styles or more, {advice}")
-    for style, count in sorted(files.items()):
-        if count == 1:
-            raise InputError(f"{path}: the style {style} has only one file, and needs two or more")
-
-
 def _check_readable(path: Path, corpus: Corpus) -> None:
     """A style is never dropped: without it, the experiment would be another one."""
     readable = Counter(piece.style for piece in corpus.pieces)
-    for facts in corpus.skipped:
+    for facts in (*corpus.skipped, *corpus.facts):
         if facts["style"] and readable[facts["style"]] < 2:
             found = "only one readable file" if readable[facts["style"]] else "no readable file"
+            cause = f" ({facts['file']}: {facts['skipped']})" if facts["skipped"] else ""
             raise InputError(
-                f"{path}: the style {facts['style']} has {found}, and needs two or more "
-                f"({facts['file']}: {facts['skipped']})"
+                f"{path}: the style {facts['style']} has {found}, and needs two or more{cause}"
             )
 
 
@@ -111,12 +102,15 @@ def _log_doubts(corpus: Corpus) -> None:
     }
     found = [f"{count} {what}" for what, count in counts.items() if count]
     if found:
-        _log.info("of %d files, %s; see stylegrid inspect", len(corpus.facts), " and ".join(found))
+        _log.info("of %d pieces, %s; see stylegrid inspect", len(corpus.facts), " and ".join(found))
 
 
-def assemble(entries: Sequence[CorpusFile], outcomes: Sequence[Outcome]) -> Corpus:
-    """`entries` are in order of name."""
-    facts = [_facts(entry, outcome) for entry, outcome in zip(entries, outcomes, strict=True)]
+def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[str]) -> Corpus:
+    # A row for one tune overrules that for its whole book.
+    outcomes.sort(key=lambda outcome: outcome.entry.tune is not None)
+    by_name = {_name(outcome): outcome for outcome in outcomes}
+    outcomes = [by_name[name] for name in sorted(by_name)]
+    facts = list(map(_facts, outcomes))
     rows = [row for row in facts if not row["skipped"]]
     melodies = [outcome.melody for outcome in outcomes if outcome.melody]
     copies = find_copies(melodies)
@@ -132,20 +126,28 @@ def assemble(entries: Sequence[CorpusFile], outcomes: Sequence[Outcome]) -> Corp
         LabelledPiece(row["file"], row["style"], rows[group]["file"], melody)
         for row, group, melody in zip(rows, groups, melodies, strict=True)
     )
-    keys = [outcome.key for outcome in outcomes]
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))
 
 
 def fingerprint(entries: Sequence[CorpusFile], keys: Sequence[str]) -> str:
-    labels = [(entry.name, entry.style, entry.group) for entry in entries]
+    labels = [(entry.piece_name, entry.style, entry.group, entry.source) for entry in entries]
     return hashlib.sha256(json.dumps([labels, keys]).encode()).hexdigest()
 
 
-def _facts(entry: CorpusFile, outcome: Outcome) -> PieceInfo:
-    labels = {"file": entry.name, "style": entry.style, "group": entry.group}
-    blank: dict[str, object] = dict.fromkeys(MelodyInfo.__annotations__)
-    blank |= {"repairs": [], "remarks": [], "copies": []}
-    return cast(PieceInfo, {**labels, **blank, "skipped": None, **outcome.facts})
+def _name(outcome: Outcome) -> str:
+    tune = outcome.facts.get("tune", outcome.entry.tune)
+    return outcome.entry.name if tune is None else f"{outcome.entry.name}#{tune}"
+
+
+def _facts(outcome: Outcome) -> PieceInfo:
+    entry = outcome.entry
+    labels = {
+        "file": _name(outcome),
+        "style": entry.style,
+        "group": entry.group,
+        "source": entry.source,
+    }
+    return completed(outcome.facts | labels)
 
 
 def _note_copies(rows: list[PieceInfo], tunes: list[int]) -> None:

@@ -27,7 +27,8 @@ class Segment:
 
     >>> def span(segment: Segment) -> float:
     ...     return segment.pitch.max() - segment.pitch.min()
-    >>> melody = read_pieces(b"L:1/4\\nK:C\\nC2 G2", "abc", ReadOptions())[0].melody
+    >>> (sheet,) = read_sheets(b"L:1/4\\nK:C\\nC2 G2", "abc")
+    >>> melody = make_piece(sheet, ReadOptions()).melody
     >>> over_segments("span", span)(cut(Notes([melody]), Window(1, 1)))
     array([7.])
     """

@@ -27,7 +27,8 @@ class Melody:
     the last note; `beats` has the length of a beat in each bar between them. Those two are floats
     because a 32nd note is 1.5 pulses.
 
-    >>> melody = read_pieces(b"L:1/4\\nK:C\\nC z2 G-|G2", "abc", ReadOptions())[0].melody
+    >>> (sheet,) = read_sheets(b"L:1/4\\nK:C\\nC z2 G-|G2", "abc")
+    >>> melody = make_piece(sheet, ReadOptions()).melody
     >>> len(melody), melody.bars
     (2, 1.5)
     """

@@ -1,17 +1,24 @@
 """From a file's bytes to its pieces, each with its parts and its melody."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from stylegrid.arrays import Floats, as_ranges
 from stylegrid.errors import InputError, check_jobs
 from stylegrid.music.analysis.key_estimation import MODES, Span, key_spans
-from stylegrid.music.analysis.melody_selection import is_drums, select_melody
+from stylegrid.music.analysis.melody_selection import (
+    TOP,
+    holds_accompaniment,
+    is_drums,
+    select_melody,
+)
 from stylegrid.music.analysis.meter import Bars, grid_remark, lay_bars
 from stylegrid.music.analysis.skyline import Line
-from stylegrid.music.formats import read_sheets
 from stylegrid.music.key import Key
 from stylegrid.music.melody import Melody
 from stylegrid.music.sheet import Part, Sheet
@@ -26,7 +33,8 @@ class ReadOptions:
     Attributes:
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         jobs: How many processes read, by default one per core. It changes no result.
-        track, channel, key: Where given, they settle what is otherwise chosen.
+        track: The melody's part: its number from 0, its name, or "top" for the highest.
+        channel, key: Where given, these too settle what is otherwise chosen.
 
     >>> ReadOptions(keys="never")
     Traceback (most recent call last):
@@ -35,7 +43,7 @@ class ReadOptions:
 
     keys: str = "auto"
     jobs: int | None = None
-    track: int | None = None
+    track: int | str | None = None
     channel: int | None = None
     key: Key | None = None
 
@@ -43,6 +51,11 @@ class ReadOptions:
         if self.keys not in MODES:
             raise InputError(f"keys must be one of {', '.join(MODES)}, not {self.keys!r}")
         check_jobs(self.jobs)
+        if isinstance(self.track, str):
+            part = self.track.strip()
+            number = int(part) if re.fullmatch("[0-9]{1,9}", part) else None
+            named = TOP if part.casefold() == TOP else part or None
+            object.__setattr__(self, "track", named if number is None else number)
 
 
 class MelodyInfo(TypedDict):
@@ -57,6 +70,7 @@ class MelodyInfo(TypedDict):
     key_source: str
     meter: str
     bars: float
+    bar_numbers: list[list[int]]
     notes: int
     repairs: list[str]
     remarks: list[str]
@@ -65,7 +79,8 @@ class MelodyInfo(TypedDict):
 class Piece(NamedTuple):
     """A piece of music: all its `parts`, the `melody` that one of them gives, and how that went.
 
-    >>> (piece,) = read_pieces(b"X:1\\nL:1/4\\nK:G\\nGABc|d2 G2|", "abc", ReadOptions())
+    >>> (sheet,) = read_sheets(b"X:1\\nL:1/4\\nK:G\\nGABc|d2 G2|", "abc")
+    >>> piece = make_piece(sheet, ReadOptions())
     >>> len(piece.parts), piece.melody.pitch[:3], piece.info["key"]
     (1, array([67, 69, 71]), 'G major')
     """
@@ -75,12 +90,10 @@ class Piece(NamedTuple):
     parts: list[Part]
 
 
-def read_pieces(data: bytes, file_format: str, options: ReadOptions) -> list[Piece]:
-    """The pieces in a file's content. An InputError gives the cause, and leaves out the name."""
-    return [make_piece(sheet, options) for sheet in read_sheets(data, file_format)]
-
-
 def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
+    """An InputError gives the cause, and leaves out the name."""
+    if sheet.problem:
+        raise InputError(sheet.problem)
     repairs, remarks = list(sheet.repairs), list(sheet.remarks)
     part, line, reason, confidence = select_melody(sheet.parts, options.track, options.channel)
     if sheet.separate_tracks and len({one.track for one in sheet.parts}) > 1:
@@ -88,7 +101,8 @@ def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
         sheet = _one_sequence(sheet, part.track)
     end = int(line.onset[-1] + line.duration[-1])
     last_onset = max(float(one.start[-1]) for one in sheet.parts)
-    bars = lay_bars(sheet.meters, max(end, last_onset), repairs).around(line.onset[0], end)
+    all_bars = lay_bars(sheet.meters, max(end, last_onset), repairs)
+    bars = all_bars.around(line.onset[0], end)
     pitched = [one for one in sheet.parts if one is part or not is_drums(one)]
     if options.key:
         spans = [Span(0, options.key, "table")]
@@ -99,10 +113,15 @@ def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
 
     if len(melody) < len(part):
         repairs.append(f"reduced {len(part):,} notes to a top line of {len(melody):,}")
-    if confidence < 0.6:
+    if holds_accompaniment(part, line):
+        confidence = min(confidence, round(len(melody) / len(part), 3), 0.5)
+        remarks.append("the tune shares its part with accompaniment, which gets into the melody")
+    elif confidence < 0.6:
         remarks.append("the choice of the melody is unsure; a label table can name the track")
-    remarks += _key_remarks(spans, melody)
-    remarks += filter(None, [grid_remark(np.concatenate([one.start for one in sheet.parts]))])
+    numbers = _printed_numbers(sheet, all_bars, bars.lines[: len(melody.beats)])
+    remarks += _key_remarks(spans, melody, numbers)
+    if part.channel is not None:
+        remarks += filter(None, [grid_remark(np.concatenate([one.start for one in sheet.parts]))])
     main = _main_span(spans, lengths)
     info: MelodyInfo = {
         "track": part.track,
@@ -114,6 +133,7 @@ def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
         "key_source": main.source,
         "meter": _listed(list(dict.fromkeys(bars.signatures))),
         "bars": melody.bars,
+        "bar_numbers": as_ranges(numbers),
         "notes": len(melody),
         "repairs": repairs,
         "remarks": remarks,
@@ -143,6 +163,15 @@ def _melody(line: Line, bars: Bars, keys: list[Key], lengths: Any) -> Melody:
     return Melody(onset, line.duration, line.pitch, tonic, minor != 0, *grid)
 
 
+def _printed_numbers(sheet: Sheet, bars: Bars, lines: Floats) -> list[int]:
+    """The score's numbers for the bars that start at `lines`. In MIDI, they count from 1."""
+    if not sheet.measures:
+        first = int(bars.lines.searchsorted(lines[0])) + 1
+        return list(range(first, first + len(lines)))
+    starts, numbers = zip(*sheet.measures, strict=True)
+    return [numbers[max(bisect_right(starts, line + 0.5) - 1, 0)] for line in lines.tolist()]
+
+
 def _main_span(spans: list[Span], lengths: Any) -> Span:
     """The first span in the key that most notes are in."""
     notes: Counter[Key] = Counter()
@@ -151,12 +180,14 @@ def _main_span(spans: list[Span], lengths: Any) -> Span:
     return max(spans, key=lambda span: notes[span.key])
 
 
-def _key_remarks(spans: list[Span], melody: Melody) -> list[str]:
+def _key_remarks(spans: list[Span], melody: Melody, numbers: list[int]) -> list[str]:
     overruled = dict.fromkeys((span.overruled, span.key) for span in spans if span.overruled)
     remarks = [f"overruled the key {written}: the notes are in {key}" for written, key in overruled]
     if len({span.key for span in spans}) > 1:
         bars = melody.bar_lines.searchsorted(melody.onset[[span.first for span in spans]], "right")
-        changes = [f"{span.key} from bar {bar}" for span, bar in zip(spans, bars, strict=True)]
+        changes = [
+            f"{span.key} from bar {numbers[bar - 1]}" for span, bar in zip(spans, bars, strict=True)
+        ]
         remarks.append(f"the key changes: {_listed(changes)}")
     return remarks
 

@@ -1,9 +1,10 @@
-"""All the music of a file, whatever its format, before a melody is taken from it.
+"""All the music of a piece, whatever its format, before a melody is taken from it.
 
-Time is in pulses from the start of the file, and not yet rounded.
+Time is in pulses from the start of the piece, and not yet rounded.
 """
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -41,13 +42,17 @@ class Part:
         return part_label(self.track, self.channel)
 
 
+Signature = tuple[int, int | Fraction]
+"""Beats in a bar, and beats in a whole note: 1/2 where the beat is a breve."""
+
+
 class MeterEvent(NamedTuple):
     """A time signature. With `bar_line`, a bar starts here even if the signature is not new."""
 
     time: float
     track: int
     numerator: int
-    denominator: int
+    denominator: int | Fraction
     bar_line: bool = False
 
 
@@ -60,16 +65,33 @@ class KeyEvent(NamedTuple):
     has_mode: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
-    """Events are in the file's order. With `separate_tracks`, each track is a piece of its own."""
+    """One piece of a file. Events are in the file's order.
 
-    parts: list[Part]
-    meters: list[MeterEvent]
-    keys: list[KeyEvent]
+    Attributes:
+        tune: What tells it from the file's other pieces, such as an ABC tune's number.
+        header: The fields that describe it, by their names in the format.
+        measures: When each measure starts, and its printed number. Empty for MIDI.
+        separate_tracks: Whether each track is music of its own, as in MIDI's format 2.
+        problem: Why it could not be read, if it could not.
+
+    >>> book = b"X:1\\nT:Reel\\nK:D\\nDFA|\\n\\nX:2\\nK:G\\nG|"
+    >>> [sheet.title for sheet in read_sheets(book, "abc")]
+    ['Reel', '']
+    """
+
+    parts: list[Part] = field(default_factory=list)
+    meters: list[MeterEvent] = field(default_factory=list)
+    keys: list[KeyEvent] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     separate_tracks: bool = False
+    tune: str = ""
+    title: str = ""
+    header: dict[str, str] = field(default_factory=dict)
+    measures: list[tuple[float, int]] = field(default_factory=list)
+    problem: str | None = None
 
 
 def rounded(time: Floats) -> Ints:

@@ -10,7 +10,7 @@ from typing import TypedDict, cast
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.corpus.corpus import PieceInfo, completed
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
@@ -131,9 +131,9 @@ def load_facts(engine: Engine, sweep: Sweep) -> list[PieceInfo]:
     """What was read from each file of the sweep's corpus, as `inspect` gives it."""
     with decoding("the account of a sweep's files"), engine.connect() as connection:
         facts = list(connection.scalar(sa.select(sweeps.c.facts).where(is_row_of(sweep))) or [])
-        if any(row.keys() != PieceInfo.__annotations__.keys() for row in facts):
+        if any(row.keys() != facts[0].keys() for row in facts):
             raise KeyError
-    return facts
+        return [completed(row) for row in facts]
 
 
 def state_of(engine: Engine, sweep: Sweep) -> str:

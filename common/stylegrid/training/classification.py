@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from stylegrid.corpus.copies import melody_hash
-from stylegrid.corpus.corpus import Corpus
+from stylegrid.corpus.corpus import Corpus, printed_numbers
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.cross_validation import Folds
@@ -26,6 +26,7 @@ class ClassifiedFile(TypedDict):
     style: str | None
     votes: dict[str, float]
     bars: list[str | None]
+    bar_numbers: list[int]
     in_training: bool
     label: str | None
     skipped: str | None
@@ -62,7 +63,7 @@ class Classification:
 
 def classify_corpus(model: TrainedModel, corpus: Corpus) -> Classification:
     predictions = predict_styles(model, [piece.melody for piece in corpus.pieces])
-    known = set(model.melodies)
+    known, facts_of = set(model.melodies), {facts["file"]: facts for facts in corpus.facts}
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Prediction]]] = {False: [], True: []}
     for piece, found in zip(corpus.pieces, predictions, strict=True):
@@ -78,6 +79,7 @@ def classify_corpus(model: TrainedModel, corpus: Corpus) -> Classification:
             "bars": list(found.bars),
             "in_training": seen,
         }
+        row["bar_numbers"] = printed_numbers(facts_of[piece.name])
         if piece.style in model.styles:
             labelled[seen].append((piece.style, found))
     if not files:
@@ -113,6 +115,7 @@ def _row(file: str, label: str, skipped: str | None = None) -> ClassifiedFile:
         style=None,
         votes={},
         bars=[],
+        bar_numbers=[],
         in_training=False,
         label=label or None,
         skipped=skipped,

@@ -65,13 +65,18 @@ def make_recipe(
 MOST_VALUES = 100_000_000
 """Training segments times descriptors."""
 
+_AS_USUAL = ReadOptions()
+
 _log = logging.getLogger(__name__)
 
 
 def fit(
-    melodies: Sequence[Melody], labels: Sequence[str], recipe: Recipe, keys: str = "auto"
+    melodies: Sequence[Melody],
+    labels: Sequence[str],
+    recipe: Recipe,
+    options: ReadOptions = _AS_USUAL,
 ) -> TrainedModel:
-    """Learn each melody's label. `keys` is recorded, so that new files are read alike."""
+    """Learn each melody's label. The `options` are recorded, so that new files are read alike."""
     model, classifier = resolve_descriptor_set(recipe.model), resolve_classifier(recipe.classifier)
     check_fits(footprint(melodies, [recipe.window], [model.descriptors], ["fit"]), "training")
     segments = cut(Notes(melodies), recipe.window)
@@ -109,7 +114,8 @@ def fit(
         descriptors=descriptors,
         classifier=label,
         seed=recipe.seed,
-        keys=keys,
+        keys=options.keys,
+        part=None if options.track is None else str(options.track),
         styles=styles,
         melodies=tuple(melody_hash(melodies[file]).hex() for file in files),
         plugins=plugin_digests(descriptors, label),
@@ -122,4 +128,4 @@ def fit(
 
 def fit_corpus(corpus: str | Path, recipe: Recipe, options: ReadOptions) -> TrainedModel:
     pieces = read_corpus(user_path(corpus), options).pieces
-    return fit([one.melody for one in pieces], [one.style for one in pieces], recipe, options.keys)
+    return fit([one.melody for one in pieces], [one.style for one in pieces], recipe, options)

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 def fit_best(
     engine: Engine, sweep: Sweep, corpus: str | Path | None, jobs: int | None
 ) -> TrainedModel:
-    """With the sweep's seed and keys, on `corpus`, or else on the melodies that it stored."""
+    """With the sweep's seed and way of reading, on `corpus` or else on its stored melodies."""
     study, results = load_study(engine, sweep.study), list(load_results(engine, sweep))
     best = best_result(engine, sweep, results)
     if best is None:
@@ -32,7 +32,8 @@ def fit_best(
     label = classifier_label(best.classifier)
     classifier = best.classifier if resolve_classifier(label).plugin else label
     recipe = Recipe(best.window, best.model, classifier, study.seed)
-    keys = str(sweep.provenance["settings"]["keys"])
+    settings = sweep.provenance["settings"]
+    options = ReadOptions(str(settings["keys"]), jobs, settings.get("part"))
     if corpus is None:
-        return fit(load_melodies(engine, sweep.study), study.labels, recipe, keys)
-    return fit_corpus(corpus, recipe, ReadOptions(keys, jobs))
+        return fit(load_melodies(engine, sweep.study), study.labels, recipe, options)
+    return fit_corpus(corpus, recipe, options)

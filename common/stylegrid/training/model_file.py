@@ -22,7 +22,7 @@ from stylegrid.music.analysis.key_estimation import MODES
 from stylegrid.training.trained_model import Examples, Solved, TrainedModel, plugin_digests
 
 FORMAT = "stylegrid model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_BYTES = 1_000_000_000
 """Unpacked."""
 
@@ -42,11 +42,15 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "classifier": lambda value: type(value) is str,
     "seed": lambda value: type(value) is int and 0 <= value < 2**31,
     "keys": lambda value: value in MODES,
+    "part": lambda value: value is None or type(value) is str,
     "styles": lambda value: _is_texts(value) and value == sorted(set(value)),
     "melodies": _is_texts,
     "plugins": lambda value: type(value) is dict,
     "form": lambda value: value in ("solved", "examples"),
 }
+
+_SINCE_FORMAT_1: dict[str, Any] = {"part": None}
+"""The fields that later formats added, as they are for a model that lacks them."""
 
 
 def save_model(model: TrainedModel, path: str | Path) -> None:
@@ -148,6 +152,7 @@ def _specification(archive: zipfile.ZipFile) -> dict[str, Any]:
             f"a model in format {written['version']}, and this stylegrid reads up to format "
             f"{FORMAT_VERSION}: upgrade it"
         )
+    written = _SINCE_FORMAT_1 | written
     for name, is_valid in _FIELDS.items():
         _check(is_valid(written.get(name)), name)
     omega, delta = written["omega"], written["delta"]
@@ -186,7 +191,10 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         descriptors=tuple(written["descriptors"]),
         styles=tuple(written["styles"]),
         melodies=tuple(written["melodies"]),
-        **{name: written[name] for name in ("model", "classifier", "seed", "keys", "plugins")},
+        **{
+            name: written[name]
+            for name in ("model", "classifier", "seed", "keys", "part", "plugins")
+        },
     )
 
 

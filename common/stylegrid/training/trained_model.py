@@ -54,8 +54,8 @@ class Examples:
 class TrainedModel:
     """`descriptors` names the columns that `learned` takes, and `styles` its predictions.
 
-    `keys` is how the training files' keys were read, and `melodies` holds their `melody_hash` in
-    hex. `plugins` has a digest for each one that is needed, by `descriptor NAME` or `classifier
+    `keys` and `part` say how the training files were read, and `melodies` holds their `melody_hash`
+    in hex. `plugins` has a digest for each one that is needed, by `descriptor NAME` or `classifier
     NAME`.
 
     >>> print(api.train("melodies"))
@@ -68,6 +68,7 @@ class TrainedModel:
     classifier: str
     seed: int
     keys: str
+    part: str | None
     styles: tuple[str, ...]
     melodies: tuple[str, ...]
     plugins: dict[str, str]

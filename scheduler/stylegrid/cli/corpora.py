@@ -20,10 +20,16 @@ from stylegrid.cli.options import commands
     help="Draw the melody as a piano roll: .png or .svg for one file, .pdf for a page each.",
 )
 @options.keys
+@options.part
 @options.jobs
 @options.as_json
 def inspect(
-    paths: tuple[Path, ...], roll: Path | None, keys: str, jobs: int | None, as_json: bool
+    paths: tuple[Path, ...],
+    roll: Path | None,
+    keys: str,
+    part: str | None,
+    jobs: int | None,
+    as_json: bool,
 ) -> int:
     """Show what is read from files, folders or a label table.
 
@@ -33,7 +39,7 @@ def inspect(
     from stylegrid.corpus.reading import read_files
     from stylegrid.music.piece import ReadOptions
 
-    corpus = read_files(paths, ReadOptions(keys, jobs))
+    corpus = read_files(paths, ReadOptions(keys, jobs, part))
     if roll and corpus.pieces:
         from stylegrid.analysis.plots.piano_roll import save_piano_rolls
 
@@ -45,6 +51,31 @@ def inspect(
     return 0 if corpus.pieces else 1
 
 
+@commands.command(short_help="Write a label table from headers, folders or file names.")
+@click.argument("folder", type=options.PATH)
+@click.option("--style", metavar="RULE", help="[default: folder, or with no subfolder, composer]")
+@click.option("--group", metavar="RULE", help="What is held out together, such as a work.")
+@click.option("--source", metavar="RULE", help="The collection or edition.")
+@options.output("FILE", "A new .csv file, such as FOLDER/labels.csv.  [default: standard output]")
+def labels(
+    folder: Path, output: Path | None, style: str | None, group: str | None, source: str | None
+) -> None:
+    """Write a label table with a row for each piece below FOLDER.
+
+    \b
+    A RULE says where a column comes from:
+      composer, title, work, genre, origin, source or encoder, from the header
+      a header field by its own name, such as COM in kern or R in ABC
+      folder, or folder:2 for the second level
+      file, which puts the tunes of each book together
+      name:PATTERN, for what a regular expression's first brackets match in the file's name
+    """
+    from stylegrid.analysis.tables.features import label_table_of
+    from stylegrid.analysis.tables.output import write_table
+
+    write_table(label_table_of(folder, output, style=style, group=group, source=source), output)
+
+
 @commands.command(short_help="Write the descriptors of every segment.")
 @click.argument("path", type=options.PATH)
 @options.omega
@@ -52,15 +83,18 @@ def inspect(
 @options.model
 @options.table
 @options.keys
+@options.part
 @options.jobs
-def features(path: Path, output: Path | None, keys: str, jobs: int | None, **settings: Any) -> None:
+def features(
+    path: Path, output: Path | None, keys: str, part: str | None, jobs: int | None, **settings: Any
+) -> None:
     """Write a row of descriptors for every segment of a file or corpus."""
     from stylegrid.analysis.tables.features import feature_table
     from stylegrid.analysis.tables.output import check_output, write_table
     from stylegrid.music.piece import ReadOptions
 
     check_output(output, path)
-    write_table(feature_table(path, **settings, options=ReadOptions(keys, jobs)), output)
+    write_table(feature_table(path, **settings, options=ReadOptions(keys, jobs, part)), output)
 
 
 @commands.command(short_help="Rank descriptors by how well they separate the styles.")
@@ -71,9 +105,16 @@ def features(path: Path, output: Path | None, keys: str, jobs: int | None, **set
 @options.table
 @options.as_json
 @options.keys
+@options.part
 @options.jobs
 def rank(
-    corpus: Path, output: Path | None, as_json: bool, keys: str, jobs: int | None, **settings: Any
+    corpus: Path,
+    output: Path | None,
+    as_json: bool,
+    keys: str,
+    part: str | None,
+    jobs: int | None,
+    **settings: Any,
 ) -> None:
     """Rank descriptors by how well each, on its own, separates a corpus's styles.
 
@@ -86,7 +127,7 @@ def rank(
     from stylegrid.music.piece import ReadOptions
 
     check_output(output, corpus)
-    table = rank_table(corpus, **settings, options=ReadOptions(keys, jobs))
+    table = rank_table(corpus, **settings, options=ReadOptions(keys, jobs, part))
     if output or as_json:
         write_table(table, output, as_json)
         return

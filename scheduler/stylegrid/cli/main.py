@@ -11,10 +11,9 @@ import sys
 
 import click
 
-from stylegrid.analysis.text.wording import printable
 from stylegrid.cli import corpora, models, results, sweeps  # noqa: F401
 from stylegrid.cli.options import commands
-from stylegrid.errors import InputError
+from stylegrid.errors import InputError, printable
 
 
 class _Printable(logging.Formatter):

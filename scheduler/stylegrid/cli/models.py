@@ -20,6 +20,7 @@ from stylegrid.cli.options import commands
 @click.option("--classifier", metavar="NAME", help="As in a sweep.  [default: kernel-ridge]")
 @click.option("--seed", type=int, help="Seeds the classifier.  [default: 0]")
 @options.keys
+@options.part
 @click.option("--best", is_flag=True, help="Take all of those from the latest sweep's best.")
 @click.option("--sweep", metavar="NAME", help="The same, from this sweep's best.")
 @options.jobs
@@ -61,11 +62,10 @@ def train(
 @options.choice(
     "--keys", "auto file estimate", "How to find each file's key.  [default: as in training]"
 )
+@options.part
 @options.jobs
 @options.as_json
-def classify(
-    model: Path, paths: tuple[Path, ...], keys: str | None, jobs: int | None, as_json: bool
-) -> int:
+def classify(model: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any) -> int:
     """Give each file's style, that style's share of the votes, and the style bar by bar.
 
     MODEL is from `stylegrid train`, and each PATH is a file or a folder. A folder with a subfolder
@@ -74,7 +74,7 @@ def classify(
     from stylegrid import api
     from stylegrid.analysis.text.classification import files_table, scores_text
 
-    classification = api.classify(model, paths, keys=keys, jobs=jobs)
+    classification = api.classify(model, paths, **reading)
     click.echo(json.dumps(classification.files) if as_json else files_table(classification))
     if scores := scores_text(classification):
         click.echo(f"\n{scores}", err=as_json)

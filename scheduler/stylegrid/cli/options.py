@@ -58,3 +58,10 @@ keys = choice(
     "Keep a file's key unless its notes contradict it, always keep it, or never.",
     "auto",
 )
+
+
+part = click.option(
+    "--part",
+    metavar="NAME",
+    help="The melody's part in every piece: its name, or top.  [default: chosen]",
+)

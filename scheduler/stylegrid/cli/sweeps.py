@@ -38,6 +38,7 @@ _CAUSES_SHOWN = 5
     "--repeats", type=int, metavar="N", help="Make the folds under N seeds, and pool them."
 )
 @options.keys
+@options.part
 @options.jobs
 @options.db
 @click.option(

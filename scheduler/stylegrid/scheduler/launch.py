@@ -14,7 +14,6 @@ from stylegrid.corpus.reading import fingerprint, list_corpus, log_skipped
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
 from stylegrid.memory import check_fits
-from stylegrid.music.piece import ReadOptions
 from stylegrid.scheduler.local import run_locally
 from stylegrid.scheduler.plan import inputs_digest, make_grid, make_plan, register
 from stylegrid.scheduler.settings import Settings
@@ -72,7 +71,7 @@ def run_sweep(
         check_folder(output)
     grid, files = (
         make_grid(settings),
-        list_corpus(settings.corpus, ReadOptions(settings.keys, jobs)),
+        list_corpus(settings.corpus, settings.read_options(jobs)),
     )
     if not (sweep := _find_finished(settings, grid, files, db)):
         plan = make_plan(settings, grid, files)

@@ -9,6 +9,7 @@ from typing import Any
 from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing, items
 from stylegrid.files import user_path
+from stylegrid.music.piece import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Settings:
     folds: str = "paper"
     repeats: int = 1
     keys: str = "auto"
+    part: str | None = None
+
+    def read_options(self, jobs: int | None = None) -> ReadOptions:
+        return ReadOptions(self.keys, jobs, self.part)
 
     def as_json(self) -> dict[str, Any]:
         """Each setting as the command line would take it."""
@@ -43,7 +48,15 @@ class Settings:
 
 
 _LISTINGS = ("omega", "delta", "models", "classifiers")
-_KINDS = {"corpus": str, "name": str, "seed": int, "folds": str, "repeats": int, "keys": str}
+_KINDS = {
+    "corpus": str,
+    "name": str,
+    "seed": int,
+    "folds": str,
+    "repeats": int,
+    "keys": str,
+    "part": str,
+}
 
 
 def make_settings(source: str | Path, **options: Any) -> Settings:

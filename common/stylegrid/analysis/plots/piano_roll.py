@@ -10,10 +10,9 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from stylegrid.analysis.tables.output import check_output
-from stylegrid.corpus.corpus import Corpus, PieceInfo
+from stylegrid.corpus.corpus import Corpus, PieceInfo, printed_numbers
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.paper import degree
 from stylegrid.errors import InputError
@@ -28,7 +27,7 @@ _MOST_ROWS = 12
 
 def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
     """Pitch against bars, in rows like a score's systems, titled from the file's `facts`."""
-    bars = len(melody.beats)
+    bars, numbers = len(melody.beats), printed_numbers(facts)
     per_row = min(_BARS_PER_ROW * math.ceil(bars / (_BARS_PER_ROW * _MOST_ROWS)), bars)
     rows = math.ceil(bars / per_row)
     figure = Figure(figsize=(12, 1.3 + 1.6 * rows), layout="constrained")
@@ -38,6 +37,8 @@ def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
     figure.suptitle(f"{facts['file']}\n{summary}", x=0.01, ha="left", size=11, parse_math=False)
     for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
         _draw(axes, melody, row * per_row, (row + 1) * per_row)
+        lines = range(row * per_row, min((row + 1) * per_row, bars), -(-per_row // _BARS_PER_ROW))
+        axes.set_xticks(lines, [str(numbers[line]) for line in lines], ha="left")
     axes.set_xlabel("bar")
     kinds = [
         Patch(color=_IN_KEY, label="in the key"),
@@ -65,7 +66,6 @@ def _draw(axes: Axes, melody: Melody, first_bar: int, stop_bar: int) -> None:
     names = "C C# D Eb E F F# G Ab A Bb B".split()  # noqa: SIM905
     axes.set_yticks(ticks, [f"{names[pitch % 12]}{pitch // 12 - 1}" for pitch in ticks])
     axes.set(xlim=(first_bar, stop_bar), ylim=(bottom, top), axisbelow=True)
-    axes.xaxis.set_major_locator(MaxNLocator(_BARS_PER_ROW, integer=True, steps=[1, 2, 4, 8, 10]))
     axes.grid(color="#dddddd", linewidth=0.6)
     axes.tick_params(length=0, labelsize=8)
     axes.spines[:].set_visible(False)

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypedDict
 
 import numpy as np
 
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
-from stylegrid.arrays import Bools, Floats, Ints, runs_of_bars
+from stylegrid.arrays import Bools, Floats, Ints, as_ranges, runs_of_bars
 from stylegrid.classifiers.registry import COMPILED, resolve_classifier
+from stylegrid.corpus.corpus import printed_numbers
 from stylegrid.descriptors.sets import describe_melodies, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError, describe
@@ -42,7 +44,8 @@ class WrongFile:
     wrong: float
     bars: int
     runs: Sequence[BarRun] = ()
-    stretches: Sequence[tuple[int, int]] = ()
+    numbers: Sequence[int] = ()
+    stretches: Sequence[Sequence[int]] = ()
 
 
 class Mistakes(Experiment):
@@ -93,8 +96,10 @@ def _of_experiment(findings: Findings, result: Result) -> Mistakes:
         files.append(WrongFile(*names, 1 - float(shares[file]), math.ceil(findings.bars[file])))
     no_bars = None
     try:
+        facts = {row["file"]: row for row in findings.facts}
         for row, runs in zip(files, _bar_by_bar(findings, result, worst), strict=True):
-            row.runs, row.stretches = runs, _stretches(runs)
+            row.numbers = printed_numbers(facts[row.file])
+            row.runs, row.stretches = runs, _stretches(runs, row.numbers)
     except Exception as error:
         # Such as a plug-in that is not installed here. The stored counts still stand.
         no_bars = describe(error)
@@ -163,7 +168,7 @@ def _runs(starts: Floats, wrong: Bools, width: int, length: int) -> list[BarRun]
     return [BarRun(first=a, last=b, wrong=share) for a, b, share in runs_of_bars(by_bar)]
 
 
-def _stretches(runs: list[BarRun]) -> list[tuple[int, int]]:
-    """The first and last bar of each stretch that wrong segments cover."""
-    by_bar = (bool(run["wrong"]) for run in runs for _ in range(run["first"], run["last"] + 1))
-    return [(first, last) for first, last, wrong in runs_of_bars(by_bar) if wrong]
+def _stretches(runs: list[BarRun], numbers: Sequence[int]) -> list[list[int]]:
+    """The first and last printed bar of each stretch that wrong segments cover."""
+    wrong = (numbers[run["first"] - 1 : run["last"]] for run in runs if run["wrong"])
+    return as_ranges(sorted(set(chain.from_iterable(wrong))))

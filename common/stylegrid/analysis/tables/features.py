@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Row, Table
+from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Row, Table, check_output
 from stylegrid.arrays import Floats, Ints, whole_if_possible
 from stylegrid.corpus.corpus import LabelledPiece
+from stylegrid.corpus.label_rules import label_rows
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors import paper
 from stylegrid.descriptors.separability import best_first, separability
@@ -94,3 +95,10 @@ def _feature_rows(
         for file, start, numbers in zip(files, starts.tolist(), values, strict=True):
             written = map(whole_if_possible, [start, *numbers.tolist()])
             yield pieces[file].name, pieces[file].style or None, *written
+
+
+def label_table_of(folder: Path, output: Path | None, **rules: str | None) -> Table:
+    """A row for each piece, by the `rules` for its style, group and source, to save as `output`."""
+    check_output(output, suffixes=(".csv",))
+    rows = label_rows(folder, rules, output.parent if output else folder)
+    return Table(dict.fromkeys(("file", *rules, "title"), TEXT), rows)

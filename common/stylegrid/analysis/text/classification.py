@@ -1,10 +1,11 @@
 """What `classify` found, as text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from stylegrid.analysis.text.wording import columns, counted, printable
+from stylegrid.analysis.text.wording import bar_ranges, columns, counted
 from stylegrid.arrays import runs_of_bars
+from stylegrid.errors import printable
 from stylegrid.training.classification import Classification, ClassifiedFile, Metrics
 
 _OUTVOTED = "* The style is that of the melody as a whole; more of its passages got another."
@@ -43,17 +44,17 @@ def _line(file: ClassifiedFile) -> list[str]:
     name = file["file"] + (" (trained on)" if file["in_training"] else "")
     style = str(file["style"])
     marked = style + (" *" if _is_outvoted(file) else "")
-    return [name, marked, f"{file['votes'][style]:.0%}", ", ".join(_runs(file["bars"]))]
+    return [name, marked, f"{file['votes'][style]:.0%}", ", ".join(_runs(file))]
 
 
 def _is_outvoted(file: ClassifiedFile) -> bool:
     return bool(file["votes"][str(file["style"])] < max(file["votes"].values()))
 
 
-def _runs(bars: Sequence[str | None]) -> Iterator[str]:
-    for first, last, style in runs_of_bars(bars):
+def _runs(file: ClassifiedFile) -> Iterator[str]:
+    for first, last, style in runs_of_bars(file["bars"]):
         if style:
-            yield f"{first}-{last} {style}" if last > first else f"{first} {style}"
+            yield f"{bar_ranges(file['bar_numbers'][first - 1 : last])} {style}"
 
 
 def _metrics(metrics: Metrics) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from stylegrid.analysis.text.wording import columns, printable
+from stylegrid.analysis.text.wording import columns, pieces_read
 from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.errors import printable
 from stylegrid.music.sheet import part_label
 
 
@@ -20,7 +21,11 @@ def _findings(facts: PieceInfo) -> list[tuple[str, str]]:
 
 
 def _details(facts: PieceInfo) -> list[str]:
-    rows = [(name, str(facts.get(name))) for name in ("file", "style", "group") if facts.get(name)]
+    rows = [
+        (name, str(facts.get(name)))
+        for name in ("file", "title", "style", "group", "source")
+        if facts.get(name)
+    ]
     if not facts["skipped"]:
         rows += [
             ("melody", part_label(facts["track"], facts["channel"], facts["track_name"])),
@@ -34,7 +39,7 @@ def _details(facts: PieceInfo) -> list[str]:
 
 def _cells(facts: PieceInfo) -> list[str]:
     if facts["skipped"]:
-        return [*["-"] * 8, facts["style"], facts["file"]]
+        return [*["-"] * 8, facts["style"], _name(facts)]
     first_meter, *others = facts["meter"].split(", ")
     return [
         str(facts["track"]),
@@ -46,7 +51,7 @@ def _cells(facts: PieceInfo) -> list[str]:
         f"{facts['bars']:.1f}",
         str(facts["notes"]),
         facts["style"],
-        facts["file"],
+        _name(facts),
     ]
 
 
@@ -56,5 +61,10 @@ def _table(files: Sequence[PieceInfo]) -> list[str]:
     lines = [heading]
     for row, facts in zip(rows, files, strict=True):
         lines += [row, *(f"{'':7}{kind}: {text}" for kind, text in _findings(facts))]
-    skipped = sum(bool(facts["skipped"]) for facts in files)
-    return [*lines, "", f"{len(files) - skipped} files read, {skipped} skipped"]
+    return [*lines, "", pieces_read(files)]
+
+
+def _name(facts: PieceInfo) -> str:
+    return (
+        f"{facts['file']} ({facts['title']})" if facts["tune"] and facts["title"] else facts["file"]
+    )

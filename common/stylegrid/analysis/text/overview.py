@@ -6,7 +6,8 @@ from statistics import fmean
 
 from sqlalchemy import Engine
 
-from stylegrid.analysis.text.wording import columns, printable
+from stylegrid.analysis.text.wording import columns, pieces_read
+from stylegrid.errors import printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
 from stylegrid.store.results import best_result, load_results
@@ -17,12 +18,10 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     """What was run, the mean success of each classifier and model, and the best experiment."""
     results = list(load_results(engine, sweep))
     facts = load_facts(engine, sweep)
-    skipped = sum(bool(file["skipped"]) for file in facts)
     failed = sum(result.failed for result in results)
     lines = [
         f"Sweep {sweep.name} ({sweep.state}): {len(results) - failed:,} of {len(sweep.grid):,} "
-        f"experiments done, {failed:,} failed. {len(facts) - skipped:,} files read, "
-        f"{skipped:,} skipped."
+        f"experiments done, {failed:,} failed. {pieces_read(facts)}."
     ]
     reasons = Counter((result.failed, result.reason) for result in results if result.reason)
     for (failure, reason), count in reasons.most_common(5):

@@ -5,15 +5,8 @@ from collections.abc import Iterator
 
 from stylegrid.analysis.summary import Summary
 from stylegrid.analysis.text.answers import cautions
-from stylegrid.analysis.text.wording import (
-    columns,
-    figure,
-    gap_span,
-    percent,
-    points,
-    printable,
-    span,
-)
+from stylegrid.analysis.text.wording import columns, figure, gap_span, percent, points, span
+from stylegrid.errors import printable
 
 _WIDTH = 88
 

@@ -1,8 +1,11 @@
 """How numbers, names and tables are written for readers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stylegrid.analysis.statistics.records import Experiment, Place
+from stylegrid.arrays import as_ranges
+from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.errors import printable
 
 SCORE_NAMES = {
     "balanced_accuracy": "Balanced accuracy",
@@ -54,11 +57,6 @@ def experiment(row: Experiment) -> str:
     return f"{row['classifier']} with model {row['model']} at {place(row)}"
 
 
-def printable(text: str) -> str:
-    """Names come from other people's files, and must not steer the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
-
-
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     """Rows in aligned columns. Under a first row of headings, numbers are set to the right."""
     padded = []
@@ -68,3 +66,18 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
         padded.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in column])
     lines = (indent + "  ".join(row).rstrip() for row in zip(*padded, strict=True))
     return printable("\n".join(line.replace("\n", "?") for line in lines))
+
+
+def bar_ranges(numbers: Iterable[int]) -> str:
+    """Printed bar numbers, each once however often it is played: 1-8, 12."""
+    ranges = as_ranges(sorted(set(numbers)))
+    return ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in ranges)
+
+
+def pieces_read(facts: Sequence[PieceInfo]) -> str:
+    skipped = sum(bool(row["skipped"]) for row in facts)
+    if not any(row["tune"] for row in facts):
+        return f"{len(facts) - skipped:,} files read, {skipped:,} skipped"
+    files = {row["file"].removesuffix(f"#{row['tune']}") for row in facts}
+    read = f"{len(facts) - skipped:,} pieces read from {counted(len(files), 'file')}"
+    return f"{read}, {skipped:,} skipped"

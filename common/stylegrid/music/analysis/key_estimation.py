@@ -49,7 +49,7 @@ def key_features(onset: Ints, duration: NDArray[Any], pitch: Ints, finals: Ints)
     shares = np.array(
         [np.bincount(classes[notes], time[notes], 12) for notes in (slice(None), opening, close)]
     )
-    shares = shares / shares.sum(axis=1, keepdims=True)
+    shares = shares / shares.sum(axis=1, keepdims=True).clip(1e-9)
     last = np.bincount(finals % 12, minlength=12) / len(finals) if len(finals) else shares[-1]
     return np.hstack([row[_FROM_TONIC] for row in (*np.sqrt(shares), last)])
 
@@ -95,12 +95,17 @@ def key_spans(
         scores, _ = passages.weigh(np.array([True]))
         return [Span(0, max(scores, key=scores.__getitem__), "estimate")]
     # Passages that are written in one key are weighed together: a return settles an opening.
+    named = {event.key for rivals in written.values() for event in rivals if event.has_mode}
     settled = {}
     for keys in set(options):
         scores, notes = passages.weigh(np.array([other == keys for other in options]))
         key = max(keys, key=scores.__getitem__)
         better = _better_key(key, scores, notes) if mode == "auto" else None
-        settled[keys] = (better, "estimate", key) if better else (key, "file", None)
+        settled[keys] = (
+            (better, "estimate", key)
+            if better
+            else (key, "file" if key in named else "signature", None)
+        )
     return [Span(first, *settled[keys]) for first, keys in zip(firsts, options, strict=True)]
 
 

@@ -2,8 +2,11 @@
 
 Each part is scored by what marks a tune in any style: it is one line, in a singing register, over
 the other parts, present for much of the piece, moving by step in a varied rhythm. Words sung to
-it, its name and its instrument add to that. Scores are on a log-odds scale, and where a part lies
-in the file counts for nothing.
+it, its name and its instrument add to that. Scores are on a log-odds scale.
+
+Among like instruments, such as a quartet or a choir, every part has the marks of a tune. There the
+first or highest leads, unless names, words or a long silence speak against it. Otherwise, where a
+part lies in the file counts for nothing.
 """
 
 import re
@@ -14,11 +17,13 @@ import numpy as np
 from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
 from stylegrid.music.analysis.skyline import Line, skyline
-from stylegrid.music.sheet import Part, rounded
+from stylegrid.music.sheet import Part, part_label, rounded
 
 _MOST_CANDIDATES = 128
 _TWO_BARS = 96
 _PROBES = 512
+
+TOP = "top"
 
 _DRUM_NAME = re.compile(
     r"(drums?|drum ?(kit|set)|perc(ussions?)?|batterie|bater.{1,2}a|schlagzeug|"
@@ -35,6 +40,13 @@ _NAMES = [
     (1.5, r"\b(right|rh|treble)\b|\bviol[io]n[oe]? ?(i|1)\b|\b(1st|first) viol"),
     (1.0, r"\bsax|trumpet|cornet|flugel"),
 ]
+_FAMILIES = {
+    "strings": r"viol|viola|cell|\bv(l|ln|n|la|a|c|lc)\b|geige|bratsche|contrabass|double bass",
+    "voices": r"\b(voice|vo[cx]e?|sopran\w*|superius|(dis)?cantus|canto|treble|mean|alt(o|us)?"
+    r"|contra\w*|tenor\w*|bariton\w*|bass(e|o|us)?|quint\w+|sext\w+|vagans|mezzo|[satb])\b",
+}
+_INSTRUMENT = re.compile(r"sax|trombone|clarinet|flute|guitar|recorder|horn|drum")
+_LEAD_OF_THE_FIRST = 2.5
 # General MIDI basses, timpani, pads and effects, and percussion and noises.
 _BACKING_PROGRAMS = {*range(32, 40), 47, *range(88, 104), *range(115, 128)}
 
@@ -51,6 +63,7 @@ _REASONS = {
     "range": "a singable range",
     "loudness": "louder than the others",
     "instrument": "a melody instrument",
+    "leader": "the first of like instruments",
 }
 
 
@@ -68,16 +81,24 @@ def is_drums(part: Part) -> bool:
 
 
 def select_melody(
-    parts: list[Part], track: int | None = None, channel: int | None = None
+    parts: list[Part], track: int | str | None = None, channel: int | None = None
 ) -> Selection:
-    """The melody among `parts`, on the `track` and `channel` that the user gave, if any."""
+    """The melody among `parts`. A `track` that the user gave is a number, a name or TOP."""
     candidates = _candidates(parts, track, channel)
+    if track == TOP:
+        # A few high notes do not make a part the top one.
+        present = [part for part in candidates if 8 * len(part) >= max(map(len, candidates))]
+        lines = [skyline(part) for part in present]
+        highest = int(np.argmax([line.pitch.mean() for line in lines]))
+        return Selection(present[highest], lines[highest], "the highest part, as asked", 1.0)
     lines = [skyline(part) for part in candidates]
     if len(candidates) == 1:
         given = track is not None or channel is not None
-        reason = "given in the label table" if given else "the only pitched part"
-        return Selection(candidates[0], lines[0], reason, 1.0)
+        return Selection(
+            candidates[0], lines[0], "as asked" if given else "the only pitched part", 1.0
+        )
     cues = _cues(candidates, lines)
+    _favour_leaders(candidates, lines, cues)
     scores = np.array([sum(found.values()) for found in cues])
     best, second = np.argsort(-scores, kind="stable")[:2]
     # A part that doubles the chosen one is no rival.
@@ -90,18 +111,18 @@ def select_melody(
     return Selection(candidates[best], lines[best], reason, round(float(confidence), 3))
 
 
-def _candidates(parts: list[Part], track: int | None, channel: int | None) -> list[Part]:
+def _candidates(parts: list[Part], track: int | str | None, channel: int | None) -> list[Part]:
     if not parts:
         raise InputError("has no notes")
-    asked = [
-        part
-        for part in parts
-        if track in (None, part.track) and (channel in (None, part.channel) or part.channel is None)
-    ]
+    asked = [part for part in parts if channel in (None, part.channel) or part.channel is None]
+    if isinstance(track, int):
+        asked = [part for part in asked if part.track == track]
+    elif track not in (None, TOP):
+        asked = _named(asked, str(track))
     if not asked:
-        where = [f"track {track}"] * (track is not None)
+        where = [f"track {track!r}"] * (track is not None)
         where += [f"channel {channel}"] * (channel is not None)
-        found = "; ".join(map(str, parts[:8]))
+        found = "; ".join(part_label(one.track, one.channel, one.name) for one in parts[:8])
         raise InputError(f"has no notes on {' '.join(where)}; counting from 0, it has {found}")
     # A channel that the user names is taken even if it is the one for drums.
     pitched = [part for part in asked if channel is not None or not is_drums(part)]
@@ -110,6 +131,68 @@ def _candidates(parts: list[Part], track: int | None, channel: int | None) -> li
     if len(pitched) > _MOST_CANDIDATES:
         return sorted(pitched, key=len)[-_MOST_CANDIDATES:]
     return pitched
+
+
+def _words(name: str) -> list[str]:
+    """With numbers in one spelling, so that Violin 1 is Violin I."""
+    numerals = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+    return [numerals.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", name.casefold())]
+
+
+def _named(parts: list[Part], name: str) -> list[Part]:
+    """Those with this very name, or else with all its words in theirs."""
+    wanted = _words(name)
+    same = [part for part in parts if wanted and _words(part.name) == wanted]
+    return same or [part for part in parts if wanted and set(_words(part.name)) >= set(wanted)]
+
+
+def _family(part: Part) -> str | None:
+    """What like instruments share. The unnamed staves of a score are alike; MIDI tracks are not."""
+    name = " ".join(_words(part.name))
+    for family, pattern in _FAMILIES.items():
+        if re.search(pattern, name) and not _INSTRUMENT.search(name):
+            return family
+    if part.program in (40, 41, 42, 43) and not name:
+        return "strings"
+    stem = re.sub(r"\d+", "", name).strip()
+    return (
+        stem
+        if part.channel is None or (stem != name and part.program and "track" not in stem)
+        else None
+    )
+
+
+def _favour_leaders(parts: list[Part], lines: list[Line], cues: list[dict[str, float]]) -> None:
+    families = [_family(part) for part in parts]
+    for family in set(families) - {None}:
+        members = [at for at, own in enumerate(families) if own == family]
+        members = [at for at in members if cues[at]["presence"] > -2.5 and cues[at]["name"] >= 0]
+        if len(members) < 2:
+            continue
+        height = {at: float(lines[at].pitch.mean()) for at in members}
+        leader = max(members, key=height.__getitem__)
+        first = next((at for at in members if "1" in _words(parts[at].name)), None)
+        first = members[0] if parts[leader].channel is None and first is None else first
+        if first is not None and height[first] >= height[leader] - 3:
+            leader = first
+
+        # In a choir every part is sung, whichever has the words, and "cantus" is only a voice.
+        is_sung = family == "voices" or cues[leader]["words"] > 0
+        weak = {at: sum(cues[at].values()) - cues[at]["words"] * (not is_sung) for at in members}
+        for at in members:
+            is_named = cues[at]["name"] > 4 and "cantus" not in _words(parts[at].name)
+            weak[at] -= cues[at]["name"] * is_named
+        rival = max(weak[at] for at in members if at != leader)
+        cues[leader]["leader"] = max(rival + _LEAD_OF_THE_FIRST - weak[leader], 0)
+
+
+def holds_accompaniment(part: Part, line: Line) -> bool:
+    """Whether a part has a tune with its accompaniment, which then fills the tune's rests."""
+    if len(line.onset) > 0.8 * len(part):
+        return False
+    low, high = np.sort(part.pitch)[len(part) * np.array([1, 19]) // 20]
+    falls = np.abs(np.diff(line.pitch)) > 9
+    return bool(high - low >= 19 and _share(falls) >= 0.08)
 
 
 def _same_tune(one: Line, other: Line) -> bool:
@@ -144,6 +227,7 @@ def _cues(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
                 "range": -min(max(0, high - low - 12) / 5, 2),
                 "loudness": loudness[index],
                 "instrument": -2.0 * (part.program in _BACKING_PROGRAMS),
+                "leader": 0.0,
             }
         )
     return cues

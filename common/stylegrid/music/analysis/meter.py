@@ -9,9 +9,7 @@ import numpy as np
 from stylegrid.arrays import Floats
 from stylegrid.music import limits
 from stylegrid.music.melody import PULSES_PER_QUARTER
-from stylegrid.music.sheet import MeterEvent, rounded
-
-Signature = tuple[int, int]
+from stylegrid.music.sheet import MeterEvent, Signature, rounded
 
 _COMMON_TIME, _PLACEHOLDER = (4, 4), (1, 4)
 _WHOLE_NOTE = 4 * PULSES_PER_QUARTER
@@ -47,7 +45,7 @@ def lay_bars(events: list[MeterEvent], end: float, repairs: list[str]) -> Bars:
     for (numerator, denominator), stop in zip(
         changes.values(), [*list(changes)[1:], None], strict=True
     ):
-        note = _WHOLE_NOTE / denominator
+        note = float(_WHOLE_NOTE / denominator)
         length = numerator * note
         compound = numerator in (6, 9, 12) and denominator in (8, 16)
         span = (end if stop is None else stop) - start
@@ -58,7 +56,7 @@ def lay_bars(events: list[MeterEvent], end: float, repairs: list[str]) -> Bars:
             raise limits.past(limits.BARS, "bars")
         lines += [start + bar * length for bar in range(count)]
         beats += [3 * note if compound else note] * count
-        signatures += [f"{numerator}/{denominator}"] * count
+        signatures += [f"{numerator}/{str(denominator).replace('/', '%')}"] * count
         start = start + count * length if on_a_line or stop is None else stop
     return Bars(np.array([*lines, start], np.float64), np.array(beats, np.float64), signatures)
 
@@ -71,12 +69,13 @@ def _changes(events: list[MeterEvent], repairs: list[str]) -> dict[int, Signatur
     if any(len({_signature(event) for event in rivals}) > 1 for rivals in stated.values()):
         repairs.append("chose among time signatures that conflict at one tick")
     chosen = {time: _settled(stated[time]) for time in sorted(stated)}
-    if set(chosen.values()) == {_PLACEHOLDER}:
+    if set(chosen.values()) == {_PLACEHOLDER} and not events[0].bar_line:
         real = [event for event in events if _signature(event) != _PLACEHOLDER]
         meant = _settled(real) if real else _COMMON_TIME
         repairs.append("read the placeholder meter 1/4 as {}/{}".format(*meant))
         return {0: meant}
-    changes, current = {0: _COMMON_TIME}, _COMMON_TIME
+    changes: dict[int, Signature] = {0: _COMMON_TIME}
+    current = changes[0]
     for time, signature in chosen.items():
         if signature != current or stated[time][-1].bar_line:
             changes[time] = current = signature

@@ -1,25 +1,29 @@
 """A reader for each format, from a file's bytes to Sheets. They know nothing of melodies."""
 
+import gc
+from collections.abc import Callable
 from pathlib import Path
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats import notation
+from stylegrid.music.formats.abc import abc_sheets
+from stylegrid.music.formats.kern import kern_sheets
 from stylegrid.music.formats.midi import midi_sheet
+from stylegrid.music.formats.musicxml import musicxml_sheets
 from stylegrid.music.sheet import Sheet
 
 FORMATS = {
     **dict.fromkeys([".mid", ".midi", ".kar", ".rmi", ".smf"], "midi"),
     **dict.fromkeys([".musicxml", ".mxl", ".xml"], "musicxml"),
-    **dict.fromkeys([".krn", ".kern"], "kern"),
+    **dict.fromkeys([".krn", ".kern", ".hum"], "kern"),
     ".abc": "abc",
 }
 
-_READERS = {
-    "midi": (midi_sheet, limits.MIDI_BYTES),
-    "musicxml": (notation.musicxml_sheet, limits.MUSICXML_BYTES),
-    "kern": (notation.kern_sheet, limits.TEXT_SCORE_BYTES),
-    "abc": (notation.abc_sheet, limits.TEXT_SCORE_BYTES),
+_READERS: dict[str, tuple[Callable[[bytes], list[Sheet]], int]] = {
+    "midi": (lambda data: [midi_sheet(data)], limits.MIDI_BYTES),
+    "musicxml": (musicxml_sheets, limits.MUSICXML_BYTES),
+    "kern": (kern_sheets, limits.TEXT_SCORE_BYTES),
+    "abc": (abc_sheets, limits.TEXT_SCORE_BYTES),
 }
 
 
@@ -43,7 +47,10 @@ def file_bytes(path: Path) -> bytes:
 
 
 def read_sheets(data: bytes, file_format: str) -> list[Sheet]:
-    """A Sheet for each piece of a file. An InputError gives the cause, and leaves out the name."""
+    """A Sheet for each piece of a file. An InputError gives the cause, and leaves out the name.
+
+    In a file of several pieces, one that cannot be read has its `problem`, and the others stand.
+    """
     if not data:
         raise InputError("is empty")
-    return [_READERS[file_format][0](data)]
+    return _READERS[file_format][0](data)

@@ -1,110 +1,214 @@
-"""A score's measures laid end to end, in playing order, as a Sheet."""
+"""What the readers of scores share: measures and staves, laid out in playing order as a Sheet.
 
+Times are in pulses from the start of a measure.
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from stylegrid.arrays import Floats, Ints, count_within, offsets_of
 from stylegrid.errors import InputError
 from stylegrid.music import limits
+from stylegrid.music.formats.repeats import RepeatSigns
+from stylegrid.music.formats.text import are_sung
 from stylegrid.music.key import Key
 from stylegrid.music.melody import PULSES_PER_QUARTER
-from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
+from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet, Signature
+
+WHOLE_NOTE = 4.0 * PULSES_PER_QUARTER
+
+Note = tuple[int, float, float, int, bool] | list[Any]
+"""Its measure, start, length and MIDI pitch, and whether it is tied to the next."""
+
+_COMMON_TIME = (4, 4)
 
 
 @dataclass
-class Measure:
-    """One staff's share of a measure. Times are quarter notes from its start.
+class Measure(RepeatSigns):
+    """`signatures` are those in force in its staves, from the top. `number` is as printed."""
 
-    It has the `signature` and `key` in force, so that a jump takes them along. The key comes with
-    whether it names a mode.
-    """
+    length: float = 0.0
+    number: int | None = None
+    signatures: Sequence[Signature] = ()
 
-    length: Fraction = Fraction(0)
-    notes: list[tuple[Fraction, Fraction, int, bool]] = field(default_factory=list)
-    """(start, end, pitch, whether it is tied to the next)."""
-    syllables: list[Fraction] = field(default_factory=list)
-    signature: tuple[int, int] | None = None
-    key: tuple[Key, bool] | None = None
+    @property
+    def signature(self) -> Signature:
+        """Where the staves differ, the first that the measure fills."""
+        for signature in self.signatures:
+            if abs(bar_length(signature) - self.length) < 0.75:
+                return signature
+        return self.signatures[0] if self.signatures else _COMMON_TIME
 
 
-@dataclass(frozen=True)
+@dataclass
 class Staff:
-    measures: list[Measure]
+    """`syllables` start with a measure and a time. `keys`, by measure, say if they have a mode."""
+
     name: str = ""
     program: int | None = None
     drums: bool = False
+    notes: list[Note] = field(default_factory=list)
+    syllables: list[tuple[int, float, str]] = field(default_factory=list)
+    keys: dict[int, tuple[Key, bool]] = field(default_factory=dict)
 
 
-def staves_sheet(staves: list[Staff], order: list[int]) -> Sheet:
-    """The Sheet of a score whose measures are played in `order`."""
-    count = max((len(staff.measures) for staff in staves), default=0)
-    rows = [staff.measures + [Measure()] * (count - len(staff.measures)) for staff in staves]
-    order = [index for index in order if index < count]
-    if sum(len(row[index].notes) for row in rows for index in order) > limits.NOTES:
-        raise limits.past(limits.NOTES, "notes")
-    starts, meters = _lay_out([[row[index] for row in rows] for index in order])
-    parts, keys = [], []
-    for track, (staff, row) in enumerate(zip(staves, rows, strict=True)):
-        played = [(start, row[index]) for start, index in zip(starts, order, strict=True)]
-        if any(measure.notes for _, measure in played):
-            parts.append(_part(track, staff, played))
-        stated = None
-        for start, measure in played:
-            if measure.key and measure.key != stated:
-                stated = measure.key
-                keys.append(KeyEvent(_pulses(start), track, *stated))
-    sheet = Sheet(parts, meters, keys)
-    if len(order) > count:
-        sheet.repairs.append(f"unfolded the repeats, from {count} measures to {len(order)}")
-    return sheet
+def bar_length(signature: Signature) -> float:
+    return float(WHOLE_NOTE * signature[0] / signature[1])
 
 
-def _pulses(quarters: Fraction) -> float:
-    return float(quarters * PULSES_PER_QUARTER)
+def checked_signature(beats: int, unit: int | Fraction) -> Signature:
+    if beats > limits.BEATS:
+        raise limits.past(limits.BEATS, "beats in a bar")
+    if not beats or not Fraction(1, 16) <= unit <= 128:
+        raise InputError(f"has an impossible time signature, {beats}/{unit}")
+    return beats, unit
 
 
-def _lay_out(columns: list[list[Measure]]) -> tuple[list[Fraction], list[MeterEvent]]:
-    """When each measure starts, and meter events that put bar lines where the score has them.
+def read_each(pieces: Iterable[tuple[Sheet, Callable[[Sheet], None]]]) -> list[Sheet]:
+    """Fill each piece's Sheet. One that cannot be read gets its `problem`, and spoils no other."""
+    sheets, left = [], limits.NOTES_IN_A_BOOK
+    for sheet, fill in pieces:
+        try:
+            fill(sheet)
+            # A bar takes about as long to lay out as a note, even an empty one.
+            left -= sum(len(part) + part.end[-1] / WHOLE_NOTE for part in sheet.parts)
+        except InputError as error:
+            sheet.problem = str(error)
+            left -= limits.NOTES * isinstance(error, limits.PastLimit)
+        if left < 0:
+            raise limits.past(limits.NOTES_IN_A_BOOK, "notes and bars in all its tunes")
+        sheets.append(sheet)
+    return sheets
+
+
+def fill_sheet(
+    sheet: Sheet, measures: list[Measure], staves: list[Staff], order: list[int]
+) -> None:
+    """Put the music of a score whose measures are played in `order` into a Sheet."""
+    if len(staves) > limits.TRACKS:
+        raise limits.past(limits.TRACKS, "tracks")
+    if len(order) > limits.BARS:
+        raise limits.past(limits.BARS, "bars")
+    if not order or not any(staff.notes for staff in staves):
+        raise InputError("has no notes")
+    starts = _lay_out(sheet, measures, order)
+    played, left = None if order == list(range(len(measures))) else np.array(order), limits.NOTES
+    if played is not None:
+        sheet.repairs.append(f"unfolded the repeats, from {len(measures)} measures to {len(order)}")
+    for track, staff in enumerate(staves):
+        notes = _unfolded(staff.notes, played, starts, left)
+        left -= len(notes)
+        if len(notes):
+            sung = (
+                [at[:2] for at in staff.syllables]
+                if are_sung([at[2] for at in staff.syllables])
+                else []
+            )
+            syllables = _unfolded(sung, played, starts, limits.NOTES)[:, 1]
+            sounds = *_with_ties_joined(notes), syllables
+            sheet.parts.append(
+                Part(track, None, staff.name, *sounds, staff.program, drums=staff.drums)
+            )
+        sheet.keys += _key_events(track, staff.keys, order, starts)
+
+
+def _lay_out(sheet: Sheet, measures: list[Measure], order: list[int]) -> Floats:
+    """When each played measure starts. The Sheet gets bar lines and numbers as the score has them.
 
     A pickup is padded to a whole bar. Short measures that together fit a bar, as on both sides of
     a repeat sign, are one bar.
     """
-    starts, meters = [], []
-    now = filled = Fraction(0)
-    current = None
-    for column in columns:
-        length = max(measure.length for measure in column)
-        signature = next((measure.signature for measure in column if measure.signature), (4, 4))
-        bar = Fraction(4 * signature[0], signature[1])
-        if not 0 < bar <= 4 * limits.BARS:
-            raise InputError("has an impossible time signature: {}/{}".format(*signature))
-        if not now and length:
-            now = filled = max(bar - length, Fraction(0))
-        if signature != current or (filled and filled + length > bar):
-            meters.append(MeterEvent(_pulses(now) if current else 0, 0, *signature, bar_line=True))
-            filled = filled if current is None else Fraction(0)
-            current = signature
+    shapes: list[tuple[Signature, float, float, int]] = []
+    number, before = 0, math.inf
+    for measure in measures:
+        signature = measure.signature
+        bar = bar_length(signature)
+        # Rounded tuplets may leave a measure a hair long or short.
+        length = bar if abs(measure.length - bar) < 0.75 else round(measure.length, 9)
+        if measure.number is not None:
+            number = measure.number
+        elif before + length > bar + 1e-6 and (shapes or length >= bar):
+            number += 1
+        before = length if shapes else math.inf
+        shapes.append((signature, bar, length, number))
+    starts, current = [], None
+    now = filled = max(shapes[order[0]][1] - shapes[order[0]][2], 0)
+    for index in order:
+        signature, bar, length, _ = shapes[index]
+        if signature != current or (filled and filled + length > bar + 1e-6):
+            sheet.meters.append(MeterEvent(round(now, 6) if current else 0, 0, *signature, True))
+            filled, current = 0 if current else filled, signature
         starts.append(now)
-        now, filled = now + length, (filled + length) % bar
-    return starts, meters
+        now, filled = now + length, (filled + length + 1e-6) % bar - 1e-6
+        filled *= filled > 1e-6
+    if now > limits.BARS * max(shape[1] for shape in shapes):
+        raise limits.past(limits.BARS, "bars")
+    if len(measures) > 1:
+        sheet.measures = [
+            (round(at, 6), shapes[index][3]) for at, index in zip(starts, order, strict=True)
+        ]
+    return np.array(starts)
 
 
-def _part(track: int, staff: Staff, played: list[tuple[Fraction, Measure]]) -> Part:
-    notes: list[list[float]] = []
-    tied: dict[tuple[float, int], list[float]] = {}
-    for line, measure in played:
-        for start, end, pitch, goes_on in measure.notes:
-            note = tied.pop((_pulses(line + start), pitch), None)
-            if note is None:
-                notes.append(note := [_pulses(line + start), 0, pitch])
-            note[1] = _pulses(line + end)
-            if goes_on:
-                tied[note[1], pitch] = note
-    starts, ends, pitches = np.array(sorted(notes)).T
-    syllables = [_pulses(line + at) for line, measure in played for at in measure.syllables]
-    sung = np.unique(np.array(syllables, np.float64))
-    pitch = pitches.astype(np.int64)
-    return Part(
-        track, None, staff.name, starts, ends, pitch, sung, staff.program, drums=staff.drums
-    )
+def _unfolded(rows: Sequence[Any], played: Ints | None, starts: Floats, most: int) -> Floats:
+    """Rows that begin with a measure and a start in it, as played, with times from the opening."""
+    if not rows:
+        return np.empty((0, 2))
+    table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
+    measure = table[:, 0].astype(np.int64)
+    if played is None:
+        lines, size = starts[measure], len(table)
+    else:
+        counts = np.bincount(measure, minlength=played.max() + 1)
+        size = counts[played].sum()
+    if size > most:
+        raise limits.past(limits.NOTES, "notes")
+    if played is not None:
+        places = offsets_of(counts)[played].repeat(counts[played]) + count_within(counts[played])
+        table, lines = table[measure.argsort(kind="stable")[places]], starts.repeat(counts[played])
+    table[:, 1] += lines
+    return table
+
+
+def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints]:
+    notes = notes[np.lexsort((notes[:, 3], notes[:, 1].round(6)))]
+    start, end = notes[:, 1].round(6), (notes[:, 1] + notes[:, 2]).round(6)
+    if end.max() > limits.BARS * limits.BEATS * WHOLE_NOTE:
+        raise limits.past(limits.BARS, "bars")
+    if not 0 <= notes[:, 3].min() <= notes[:, 3].max() < 128:
+        raise InputError("has a note beyond the range of MIDI")
+    pitch, tied = notes[:, 3].astype(np.int64), np.flatnonzero(notes[:, 4])
+    if not len(tied):
+        return start, end, pitch
+    # To a hundredth of a pulse, and in order, so that a search finds where each tie lands.
+    sounds, wanted = (np.rint(time * 100).astype(np.int64) * 128 + pitch for time in (start, end))
+    by_sound = sounds.argsort(kind="stable")
+    sounds = sounds[by_sound]
+    first, stop = (sounds.searchsorted(wanted[tied], side).tolist() for side in ("left", "right"))
+    kept = np.ones(len(pitch), np.bool_)
+    for note, a, b in zip(tied[::-1].tolist(), first[::-1], stop[::-1], strict=True):
+        for later in by_sound[a : min(b, a + 8)]:
+            if kept[later] and later > note:
+                end[note], kept[later] = end[later], False
+                break
+    return start[kept], end[kept], pitch[kept]
+
+
+def _key_events(
+    track: int, keys: dict[int, tuple[Key, bool]], order: list[int], starts: Floats
+) -> list[KeyEvent]:
+    """A jump takes along the key in force where it lands."""
+    changes, events, stated = sorted(keys), [], None
+    is_constant = len(set(keys.values())) == 1 and changes[0] <= order[0]
+    for place, index in enumerate(order[:1] if is_constant or not keys else order):
+        if (at := bisect_right(changes, index)) and keys[changes[at - 1]] != stated:
+            stated = keys[changes[at - 1]]
+            events.append(KeyEvent(round(starts[place], 6), track, *stated))
+    return events

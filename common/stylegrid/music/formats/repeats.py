@@ -1,16 +1,27 @@
 """The order in which a score's measures are played.
 
-music21 refuses repeats that are not written just so, and copies every note to unfold the rest.
-This is a player's reading instead: an ending lasts until its repeat sign wherever its bracket
+This is a player's reading, since repeats are often not written just so:
+an ending lasts until its repeat sign wherever its bracket
 stops, and a repeat with no start goes back to the end of the one before.
 """
 
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from stylegrid.music import limits
 
 _LONGEST_LAST_ENDING = 4
+_WORDS = {
+    "da_capo": r"d\. ?c\b|d\.?c\.? ?al|da ?capo\b",
+    "dal_segno": r"d\. ?s\b|d\.?s\.? ?al|dal ?segno\b",
+    "to_coda": r"(to|al|da) ?coda\b",
+    "coda": r"coda\W*$",
+    "segno": r"segno\W*$",
+    "fine": r"fine\W*$",
+}
 
 
 @dataclass
@@ -22,6 +33,7 @@ class RepeatSigns:
     """How often the section is played, if a repeat ends with this measure."""
     ending: set[int] = field(default_factory=set)
     """The passes that take the ending that starts with this measure."""
+    repeats_after_jump: bool = False
     double_bar: bool = False
     segno: bool = False
     coda: bool = False
@@ -38,8 +50,17 @@ class RepeatSigns:
         return self.da_capo or self.dal_segno
 
 
-def playing_order(measures: list[RepeatSigns]) -> list[int]:
-    """Indices into `measures`. After a D.C. or D.S., repeats are not taken again."""
+@lru_cache(1024)
+def signs_in(words: str) -> tuple[str, ...]:
+    """The fields of RepeatSigns that a direction such as "D.C. al Fine" sets."""
+    text = words.strip().casefold()
+    return tuple(sign for sign, pattern in _WORDS.items() if re.match(pattern, text))
+
+
+def playing_order(measures: Sequence[RepeatSigns]) -> list[int]:
+    """Indices into `measures`. After a D.C. or D.S., only repeats that ask for it are taken."""
+    if not any(signs.plays or signs.da_capo or signs.dal_segno for signs in measures):
+        return list(range(len(measures)))
     passes, fresh_starts = _endings(measures)
     leave, coda = _coda(measures)
     order: list[int] = []
@@ -52,18 +73,20 @@ def playing_order(measures: list[RepeatSigns]) -> list[int]:
         signs = measures[at]
         if (signs.starts_repeat or at in fresh_starts) and at != section:
             section, turn = at, 1
-        if at in passes and (jumped or turn not in passes[at]):
+        skips = jumped and not _repeats_after_jump(measures, at, passes)
+        if at in passes and (skips or turn not in passes[at]):
             at += 1
             continue
         order.append(at)
         if len(order) > limits.BARS:
             break
-        if jumped and signs.fine:
+        goes_back = signs.plays and not skips and (at in passes or turn < signs.plays)
+        if jumped and signs.fine and not goes_back:
             return order
-        if jumped and at == leave:
+        if jumped and at == leave and not goes_back:
             at = section = coda
             turn, jumped = 1, False
-        elif signs.plays and not jumped and (at in passes or turn < signs.plays):
+        elif goes_back:
             at, turn = section, turn + 1
         elif signs.jumps and at not in taken:
             taken.add(at)
@@ -79,12 +102,15 @@ def playing_order(measures: list[RepeatSigns]) -> list[int]:
     raise limits.past(limits.BARS, "bars")
 
 
-def order_of_parts(measures: list[RepeatSigns], parts: str) -> list[int]:
-    """`playing_order`, for a score whose lettered parts are played as in "AABA"."""
-    starts = [at for at, signs in enumerate(measures) if signs.part]
+def order_of_parts(
+    measures: Sequence[RepeatSigns], parts: str, empty: Collection[str]
+) -> list[int]:
+    """`playing_order`, where lettered parts are played as in "AABA". Some may be `empty`."""
+    starts = [at for at, signs in enumerate(measures) if signs.part] if parts else []
     spans: dict[str, tuple[int, int]] = {}
     for start, stop in pairwise([*starts, len(measures)]):
         spans.setdefault(measures[start].part, (start, stop))
+    parts = "".join(part for part in parts if part in spans or part not in empty)
     if not parts or not set(parts) <= set(spans):
         return playing_order(measures)
     order = playing_order(measures[: starts[0]])
@@ -95,7 +121,14 @@ def order_of_parts(measures: list[RepeatSigns], parts: str) -> list[int]:
     return order
 
 
-def _endings(measures: list[RepeatSigns]) -> tuple[dict[int, set[int]], set[int]]:
+def _repeats_after_jump(measures: Sequence[RepeatSigns], at: int, passes: Collection[int]) -> bool:
+    """What the repeat sign says that ends this measure, or the ending that it is in."""
+    while at in passes and at + 1 in passes and not measures[at].plays:
+        at += 1
+    return measures[at].repeats_after_jump
+
+
+def _endings(measures: Sequence[RepeatSigns]) -> tuple[dict[int, set[int]], set[int]]:
     """The passes of each measure in an ending that leads back, and where music goes on after."""
     passes: dict[int, set[int]] = {}
     fresh_starts = set()
@@ -126,7 +159,7 @@ def _endings(measures: list[RepeatSigns]) -> tuple[dict[int, set[int]], set[int]
     return passes, fresh_starts
 
 
-def _coda(measures: list[RepeatSigns]) -> tuple[int | None, int]:
+def _coda(measures: Sequence[RepeatSigns]) -> tuple[int | None, int]:
     """The measure after which the coda is taken, if any, and the coda's first."""
     jump = next((at for at, signs in enumerate(measures) if signs.jumps), len(measures))
     marked = [at for at, signs in enumerate(measures) if signs.coda or signs.to_coda]

@@ -1,19 +1,31 @@
 """Names and lyrics in music files."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 
-_LONGEST_NAME = 80
+_LONGEST_NAME = 120
 
 
-def name_from(raw: bytes) -> str:
-    """One printable line."""
-    text = raw[: 4 * _LONGEST_NAME].decode("latin-1")
+def lines_of(data: bytes) -> list[str]:
+    """A text score's lines, a letter for each byte. Only its names go beyond ASCII."""
+    return [line.decode("latin-1") for line in data.removeprefix(BOM_UTF8).splitlines()]
+
+
+def name_from(raw: bytes | str) -> str:
+    """One printable line, from bytes or from part of one of the `lines_of` a file."""
+    text = raw[: 4 * _LONGEST_NAME]
+    text = text if isinstance(text, str) else text.decode("latin-1")
     if not text.isascii():
         from ftfy import fix_encoding
 
         text = fix_encoding(text)
-    return "".join(filter(str.isprintable, " ".join(text.split())))[:_LONGEST_NAME].strip()
+    return one_line(text)
+
+
+def one_line(text: str) -> str:
+    text = " ".join(text.split())[:_LONGEST_NAME]
+    return text if text.isprintable() else "".join(filter(str.isprintable, text)).strip()
 
 
 _CHORD = re.compile(
@@ -24,5 +36,8 @@ _FIGURES = re.compile(r"[\W\d_bnx]*")
 
 def are_sung(texts: Sequence[str]) -> bool:
     """False for chord symbols, figured bass and fingerings, which fall on the accompaniment."""
-    signs = sum(bool(_CHORD.fullmatch(text) or _FIGURES.fullmatch(text)) for text in texts)
+    texts = texts[:: 1 + len(texts) // 200]
+    signs = sum(
+        bool(_CHORD.fullmatch(text[:30]) or _FIGURES.fullmatch(text[:30])) for text in texts
+    )
     return 2 * signs < len(texts)

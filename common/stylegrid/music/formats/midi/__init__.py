@@ -49,7 +49,11 @@ def midi_sheet(data: bytes) -> Sheet:
                 Part(number, channel, name, clock(start), clock(end), pitch, syllables, *sound)
             )
     meters, keys = _meters(file, clock), _keys(file, clock)
-    return Sheet(parts, meters, keys, file.repairs, separate_tracks=file.format == 2)
+    sheet = Sheet(parts, meters, keys, file.repairs, separate_tracks=file.format == 2, tune="1")
+    # The first track's name is the piece's, unless it is one instrument among several.
+    if file.format == 0 or not file.tracks[0].notes:
+        sheet.title = _name(file.tracks[0])
+    return sheet
 
 
 @lru_cache(maxsize=256)

@@ -19,6 +19,8 @@ SYSTEM_EXCLUSIVE = 0xF0
 
 _END_OF_TRACK = b"\xff\x2f\x00"
 _KEPT = {TEXT, TRACK_NAME, INSTRUMENT_NAME, LYRIC, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE}
+# All Sound Off, All Notes Off, and the changes of mode that include it.
+_ALL_NOTES_OFF = {120, 123, 124, 125, 126, 127}
 _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 _LONGEST_NUMBER = 6
 _WIDE_BYTE = "ignored a data byte over 127"
@@ -152,7 +154,7 @@ class _TrackParser:
                         held[channel << 7 | pitch].append(note)
                         if len(notes) > self.notes_left:
                             raise limits.past(limits.NOTES, "notes")
-                    elif waiting := held[channel << 7 | pitch]:
+                    elif waiting := held.get(channel << 7 | pitch):
                         waiting.popleft()[1] = tick
                 elif 0xC0 <= status < 0xE0:
                     running, value = status, body[at]
@@ -169,6 +171,8 @@ class _TrackParser:
                         repaired(_WIDE_BYTE)
                     elif not number and status >> 4 == 0xB:
                         track.banks[status & 15] = value
+                    elif number in _ALL_NOTES_OFF and status >> 4 == 0xB:
+                        _release_all(held, status & 15, tick)
                 elif status == 0xFF and body[at] == 0x2F:
                     at = min(at + 2, len(body))
                     if at == len(body) or not closed or _CHUNK.match(body, at):
@@ -203,6 +207,15 @@ class _TrackParser:
         self.events_left -= 1
         if self.events_left < 0:
             raise limits.past(limits.NOTES, "meta, system and program events")
+
+
+def _release_all(held: dict[int, deque[list[int]]], channel: int, tick: int) -> None:
+    """Notes of this very tick go on: the order of a tick's events often says nothing."""
+    for sound in [sound for sound in held if sound >> 7 == channel]:
+        while held[sound] and held[sound][0][0] < tick:
+            held[sound].popleft()[1] = tick
+        if not held[sound]:
+            del held[sound]
 
 
 def _number(body: bytes, at: int) -> tuple[int, int]:

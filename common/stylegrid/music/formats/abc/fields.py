@@ -1,0 +1,126 @@
+"""What ABC's fields mean: keys, clefs, meters, note lengths and the order of parts."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from stylegrid.errors import InputError
+from stylegrid.music import limits
+from stylegrid.music.formats.measures import WHOLE_NOTE, checked_signature
+from stylegrid.music.formats.text import name_from
+from stylegrid.music.key import Key
+from stylegrid.music.sheet import Signature
+
+SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+
+_FIFTHS = "FCGDAEB"
+# Each mode's signature, in sharps from that of the major key on the same tonic.
+_MODES = {"": 0, "maj": 0, "ion": 0, "exp": 0, "lyd": 1, "mix": -1, "dor": -2}
+_MODES |= {"m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
+_ACCIDENTAL = re.compile(r"([_^=]{1,2})([A-Ga-g])")
+_CLEF = re.compile(
+    r"(?:treble|alto|tenor|baritone|bass|perc)[1-8]?([+-]8)?|(?<!\S)([+-]8)(?:v[ab])?"
+)
+_SHIFT = re.compile(r"(transpose|octave) *= *([+-]?[0-9]{1,2})")
+_SETTING = re.compile(r'(?<!\S)[a-z]+ *= *(?:"[^"]*"|\S*)')
+_NAME = re.compile(r'\b(?:name|nm) *= *(?:"([^"]*)"|(\S+))')
+_KEY = re.compile(r"\s*([A-G]|[a-g](?=[#b]?m?\b))([#b]?)(?:([A-Za-z]+)|\s+([A-Za-z]+))?")
+_METER = re.compile(r"([0-9+() ]{1,40})/ *([0-9]{1,9})")
+_FRACTION = re.compile(r"([0-9]{1,9}) *(?:/ *([0-9]{1,9}))?")
+_REPEATED_PARTS = re.compile(r"(?:\(([A-Z]+)\)|([A-Z])(?=[0-9]))([0-9]{1,5})?")
+
+
+class Tuning(NamedTuple):
+    """How a voice's letters become pitches: its key signature, and its shifts in semitones."""
+
+    written: Key | None = None
+    signature: tuple[int, ...] = (0,) * 7
+    """The sharps, or minus the flats, of C to B."""
+    clef: int = 0
+    transpose: int = 0
+    octave: int = 0
+
+    @property
+    def shift(self) -> int:
+        return self.clef + self.transpose + 12 * self.octave
+
+    @property
+    def key(self) -> Key | None:
+        """As it sounds."""
+        return self.written and Key((self.written.tonic + self.shift) % 12, self.written.minor)
+
+
+def with_clef(tuning: Tuning, field: str) -> Tuning:
+    """After the clef and the transposition in a K: or V: field. What it leaves out stays."""
+    field = re.sub('"[^"]*"', "", field)
+    for clef in _CLEF.finditer(field):
+        tuning = tuning._replace(clef=12 * int(clef[1] or clef[2] or 0) // 8)
+    shifts: dict[str, Any] = {name: int(amount) for name, amount in _SHIFT.findall(field)}
+    return tuning._replace(**shifts)
+
+
+@lru_cache(1024)
+def with_key(tuning: Tuning, field: str) -> Tuning:
+    """After a K: field."""
+    tuning = with_clef(tuning, field)
+    # Highland pipes play A mixolydian, whichever signature is printed.
+    text = re.sub("^ *H[Pp]", "Amix", _CLEF.sub("", _SETTING.sub("", field)))
+    named, signature = _KEY.match(text), dict(zip(SEMITONES, tuning.signature, strict=True))
+    mode = (named[3] or named[4] or "")[:3].lower() if named else ""
+    if named and mode not in _MODES and named[4]:
+        mode = ""
+    if mode not in _MODES or (not named and re.match(r" *(?!none|exp)[A-Za-z]", text)):
+        raise InputError(f"the key {field.strip()[:20]!r} is not one like G, Bb, F#m or A dorian")
+    if "exp" in text or "none" in text:
+        signature = dict.fromkeys(SEMITONES, 0)
+    elif named:
+        sharps = _FIFTHS.index(named[1].upper()) - 1 + 7 * raised_by(named[2]) + _MODES[mode]
+        signature = {letter: (sharps - _FIFTHS.index(letter) + 6) // 7 for letter in SEMITONES}
+    for signs, letter in _ACCIDENTAL.findall(text):
+        signature[letter.upper()] = raised_by(signs)
+    written = None if "none" in text else tuning.written
+    if named:
+        tonic = Key.named(named[1] + named[2]).tonic
+        third = _FIFTHS[(_FIFTHS.index(named[1].upper()) + 4) % 7]
+        written = Key(tonic, (SEMITONES[third] + signature[third] - tonic) % 12 == 3)
+    return tuning._replace(written=written, signature=tuple(signature.values()))
+
+
+def raised_by(signs: str) -> int:
+    return sum(map(signs.count, "^#")) - sum(map(signs.count, "_b"))
+
+
+def voice_name(field: str) -> str:
+    found = _NAME.search(field)
+    return name_from((found[1] or found[2] or "").replace("\\n", " ")) if found else ""
+
+
+@lru_cache(256)
+def meter_of(field: str) -> Signature | None:
+    """None for free meter."""
+    if found := _METER.search(field):
+        return checked_signature(sum(map(int, re.findall("[0-9]+", found[1]))), int(found[2]))
+    if field.strip()[:1] in ("C", "c"):
+        return (2, 2) if "|" in field else (4, 4)
+    if field.strip().lower() in ("", "none"):
+        return None
+    raise InputError(f"the meter {field.strip()[:20]!r} is not one like 3/4, C or none")
+
+
+def unit_of(field: str) -> float:
+    """An L: field, in pulses."""
+    found = _FRACTION.match(field.strip())
+    if not found or not int(found[1]) * int(found[2] or 1):
+        raise InputError(f"the note length {field.strip()[:20]!r} is not one like 1/8")
+    return WHOLE_NOTE * int(found[1]) / int(found[2] or 1)
+
+
+def part_order(field: str) -> str:
+    """A header's P: written out, as ABABC for (AB)2C. It is empty if the field is only a note."""
+    order = re.sub(r"[.\s]", "", field[:1000])
+    while len(order) <= limits.BARS and (found := _REPEATED_PARTS.search(order)):
+        parts, times = found[1] or found[2], int(found[3] or 1)
+        if len(order) + len(parts) * times > limits.BARS:
+            raise limits.past(limits.BARS, "bars")
+        order = order[: found.start()] + parts * times + order[found.end() :]
+    return order if re.fullmatch("[A-Z]*", order) else ""
