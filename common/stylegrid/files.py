@@ -14,6 +14,8 @@ from stylegrid.errors import InputError
 
 def user_path(path: str | Path) -> Path:
     """With `~` as the home folder, since no shell expands it in Python or in a settings file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path is wanted here, and not an object of type {type(path).__name__}")
     # Path.expanduser raises an error for a file with a name like ~old.db.
     return Path(os.path.expanduser(path))  # noqa: PTH111
 

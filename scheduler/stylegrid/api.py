@@ -1,5 +1,7 @@
 """stylegrid from Python: a function for each command. Tables are pandas data frames.
 
+A data frame with the columns `file` and `style` serves wherever a label table does.
+
 Bad input raises InputError, and warnings go to the `stylegrid` logger. The examples use `melodies`,
 a folder with the subfolders `calm` and `wild` of six MIDI files each, and its sweep:
 
@@ -16,13 +18,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from stylegrid.analysis.tables.output import data_frame
+from stylegrid.arrays import Ints
 from stylegrid.classifiers.conformance import check_classifier
+from stylegrid.corpus.frames import corpus_path, is_frame
 from stylegrid.corpus.reading import read_files
 from stylegrid.descriptors.plugin import Segment
-from stylegrid.errors import InputError
+from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing
 from stylegrid.files import user_path
 from stylegrid.music.piece import ReadOptions
@@ -43,15 +47,15 @@ if TYPE_CHECKING:
 __version__ = version("stylegrid")
 __all__ = [
     "InputError", "Segment", "cancel", "check_classifier", "classify", "delete", "demo", "export",
-    "features", "figures", "get_corpus", "inspect", "labels", "list_sweeps", "load_model", "rank",
-    "report", "results", "save_model", "status", "summary", "sweep", "train", "train_best",
+    "features", "figures", "folds", "get_corpus", "inspect", "labels", "list_sweeps", "load_model",
+    "rank", "report", "results", "save_model", "status", "summary", "sweep", "train", "train_best",
 ]  # fmt: skip
 
 _log = logging.getLogger(__name__)
 
 
 def sweep(
-    corpus: str | Path,
+    corpus: str | Path | DataFrame,
     *,
     name: str | None = None,
     omega: Listing | None = None,
@@ -63,6 +67,7 @@ def sweep(
     repeats: int | None = None,
     keys: str | None = None,
     part: str | None = None,
+    parts: str | None = None,
     jobs: int | None = None,
     db: Database = None,
     broker: str | None = None,
@@ -83,6 +88,7 @@ def sweep(
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
+        parts: "melody", the default, or "all" for every voice.
         jobs: How many processes do the work; by default one per core.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         broker: A Redis URL, to have its workers do the work; by default STYLEGRID_BROKER.
@@ -102,7 +108,15 @@ def sweep(
 
     grid = {"omega": omega, "delta": delta, "models": models, "classifiers": classifiers}
     settings = make_settings(
-        corpus, name=name, seed=seed, folds=folds, repeats=repeats, keys=keys, part=part, **grid
+        corpus_path(corpus),
+        name=name,
+        seed=seed,
+        folds=folds,
+        repeats=repeats,
+        keys=keys,
+        part=part,
+        parts=parts,
+        **grid,
     )
     folder = None if output is None else user_path(output)
     ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder)
@@ -215,7 +229,8 @@ def results(sweep: str | None = None, *, per: str = "experiment", db: Database =
 
     Args:
         sweep: A sweep's name; by default the latest.
-        per: What a row stands for: "experiment", "fold" or tested "file".
+        per: What a row stands for: "experiment", "fold" or tested "file"; or "split", for
+            each piece that each fold holds out.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
 
     Returns:
@@ -243,7 +258,8 @@ def export(
     Args:
         path: A .csv, .json, .parquet or .db file, or None for CSV on standard output.
         sweep: A sweep's name; by default the latest.
-        per: What a row stands for: "experiment", "fold" or tested "file".
+        per: What a row stands for: "experiment", "fold" or tested "file"; or "split", for
+            each piece that each fold holds out.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
 
     >>> api.export("results.csv")
@@ -343,7 +359,10 @@ def figures(
 
 
 def inspect(
-    *paths: str | Path, keys: str = "auto", part: str | None = None, jobs: int | None = None
+    *paths: str | Path | DataFrame,
+    keys: str = "auto",
+    part: str | None = None,
+    jobs: int | None = None,
 ) -> DataFrame:
     """What is read from each file, and how.
 
@@ -362,7 +381,7 @@ def inspect(
     """
     from pandas import DataFrame
 
-    return DataFrame(read_files(paths, ReadOptions(keys, jobs, part)).facts)
+    return DataFrame(read_files([*map(corpus_path, paths)], ReadOptions(keys, jobs, part)).facts)
 
 
 def labels(
@@ -394,11 +413,13 @@ def labels(
     table = label_table_of(user_path(folder), path, style=style, group=group, source=source)
     if path:
         write_table(table, path)
-    return data_frame(table)
+    frame = data_frame(table)
+    frame.attrs["folder"] = str((path.parent if path else user_path(folder)).absolute())
+    return frame
 
 
 def features(
-    path: str | Path,
+    path: str | Path | DataFrame,
     omega: str | float = 16,
     delta: str | float | None = None,
     model: str | int = "22",
@@ -406,6 +427,7 @@ def features(
     jobs: int | None = None,
     *,
     part: str | None = None,
+    parts: str = "melody",
 ) -> DataFrame:
     """The descriptors of every segment.
 
@@ -417,23 +439,53 @@ def features(
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
+        parts: "melody", the default, or "all" for every voice.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
-        A row for each segment: `file`, `style`, `start_bar` and the descriptors. Durations are in
-        pulses, 12 to a quarter note, and pitches in semitones.
+        A row for each segment: `file`, `style`, `start_bar` and the descriptors, with `group` and
+        `source` if the label table has either. Durations are in pulses, 12 to a quarter note, and
+        pitches in semitones. Patterns are counts.
 
     >>> api.features("melodies", "whole", model=6).shape
     (12, 9)
     """
     from stylegrid.analysis.tables.features import feature_table
 
-    options = ReadOptions(keys, jobs, part)
-    return data_frame(feature_table(user_path(path), omega, delta, model, options, streamed=False))
+    options = ReadOptions(keys, jobs, part, parts=parts)
+    table, groups = feature_table(corpus_path(path), omega, delta, model, options, streamed=False)
+    frame = data_frame(table)
+    frame.attrs["groups"] = {file: group for file, group in groups.items() if file != group}
+    return frame
+
+
+def folds(
+    table: str | Path | DataFrame, folds: str = "stratified", *, seed: int = 0, repeats: int = 1
+) -> list[tuple[Ints, Ints]]:
+    """A sweep's folds, for scikit-learn's `cv`. None splits a file, a group or copies of a tune.
+
+    Args:
+        table: From `features`. A corpus stands for its `features` with `omega="whole"`.
+        folds: "stratified", "paper", "leave-one-out" or "sources".
+        seed, repeats: The seed, and how many seeds' folds to give.
+
+    Returns:
+        For each fold, the positions of its training rows and of its test rows.
+
+    >>> [len(rows) for rows in api.folds(api.features("melodies", "whole"), "leave-one-out")[0]]
+    [11, 1]
+    """
+    from stylegrid.analysis.tables.splits import row_splits
+
+    is_described = is_frame(table) and "start_bar" in getattr(table, "columns", ())
+    described = table if is_described else features(table, "whole", model="notes")
+    return row_splits(
+        described, folds, whole_number("seed", seed), whole_number("repeats", repeats)
+    )
 
 
 def rank(
-    corpus: str | Path,
+    corpus: str | Path | DataFrame,
     omega: str | float = 16,
     delta: str | float | None = None,
     model: str | int = "22",
@@ -441,6 +493,7 @@ def rank(
     jobs: int | None = None,
     *,
     part: str | None = None,
+    parts: str = "melody",
 ) -> DataFrame:
     """Descriptors by how well each, on its own, separates a corpus's styles.
 
@@ -452,6 +505,7 @@ def rank(
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
+        parts: "melody", the default, or "all" for every voice.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -464,12 +518,14 @@ def rank(
     from stylegrid.analysis.tables.features import rank_table
 
     return data_frame(
-        rank_table(user_path(corpus), omega, delta, model, ReadOptions(keys, jobs, part))
+        rank_table(
+            corpus_path(corpus), omega, delta, model, ReadOptions(keys, jobs, part, parts=parts)
+        )
     )
 
 
 def train(
-    corpus: str | Path,
+    corpus: str | Path | DataFrame,
     *,
     omega: int | str | None = None,
     delta: float | str | None = None,
@@ -478,6 +534,7 @@ def train(
     seed: int | None = None,
     keys: str | None = None,
     part: str | None = None,
+    parts: str | None = None,
     jobs: int | None = None,
 ) -> TrainedModel:
     """Train a model on all of a corpus.
@@ -485,28 +542,31 @@ def train(
     Args:
         corpus: A folder with a subfolder for each style, or a label table.
         omega, delta: The window in bars; by default whole melodies, or a shift of half the width.
-        model, classifier: One of each, as in a sweep; by default `rich` and `kernel-ridge`.
+        model, classifier: One of each, as in a sweep; by default `broad` and `kernel-ridge`, or
+            with all parts, `ngrams+vertical` and `ridge`.
         seed: That of the classifier.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
+        parts: "melody", the default, or "all" for every voice.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
-        The model, for `save_model` and `classify`.
+        The model, for `save_model` and `classify`. Its `validation` has the accuracy to expect.
 
     >>> api.train("melodies", omega=8, model=22, classifier="nn").window
     Window(omega=8, delta=4.0)
     """
-    recipe = make_recipe(omega, delta, model, classifier, seed)
-    return fit_corpus(corpus, recipe, ReadOptions(keys or "auto", jobs, part))
+    options = ReadOptions(keys or "auto", jobs, part, parts=parts or "melody")
+    recipe = make_recipe(omega, delta, model, classifier, seed, options.parts)
+    return fit_corpus(corpus_path(corpus), recipe, options)
 
 
 def train_best(
     sweep: str | None = None,
     *,
     db: Database = None,
-    corpus: str | Path | None = None,
+    corpus: str | Path | DataFrame | None = None,
     jobs: int | None = None,
 ) -> TrainedModel:
     """Train a sweep's experiment of the highest balanced accuracy, with its seed and keys.
@@ -526,16 +586,19 @@ def train_best(
     from stylegrid.training.from_sweep import fit_best
 
     with _opened(sweep, db) as found:
-        return fit_best(*found, corpus, jobs)
+        return fit_best(*found, None if corpus is None else corpus_path(corpus), jobs)
 
 
 def classify(
     model: TrainedModel | str | Path,
-    paths: str | Path | Iterable[str | Path],
+    paths: str | Path | DataFrame | Iterable[str | Path],
     *,
     keys: str | None = None,
     part: str | None = None,
     jobs: int | None = None,
+    explain: bool = False,
+    output: str | Path | None = None,
+    together: bool = False,
 ) -> Classification:
     """The style of new music.
 
@@ -544,18 +607,28 @@ def classify(
         paths: Files, folders or label tables.
         keys, part: How to find each piece's key and melody; by default as in training.
         jobs: How many processes read the files; by default one per core.
+        explain: Whether to give each file an `explanation`.
+        output: An .html file to show those in.
+        together: Whether all the pieces are one group, whatever a label table says.
 
     Returns:
-        `files`, with a dictionary for each, and the `scores` on those that have labels.
+        `files` and `groups`, with a dictionary for each, and the `scores` on files with labels.
 
     >>> api.classify(api.train("melodies"), "melodies/wild/00.mid").files[0]["style"]
     'wild'
     """
     trained = model if isinstance(model, TrainedModel) else load_model(model)
-    listed = [paths] if isinstance(paths, str | Path) else list(paths)
-    return classify_corpus(
-        trained, read_files(listed, ReadOptions(keys or trained.keys, jobs, part or trained.part))
-    )
+    is_several = isinstance(paths, Iterable) and not isinstance(paths, str) and not is_frame(paths)
+    listed = [corpus_path(one) for one in (cast(Iterable[Any], paths) if is_several else [paths])]
+    if output is not None and not explain:
+        raise InputError("the page shows explanations, so give --explain too")
+    options = ReadOptions(keys or trained.keys, jobs, part or trained.part, parts=trained.parts)
+    corpus = read_files(listed, options)
+    if output is None:
+        return classify_corpus(trained, corpus, explain, together)
+    from stylegrid.analysis.plots.explanation_page import write_explanations
+
+    return write_explanations(trained, corpus, together, user_path(output))
 
 
 def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> dict[str, str]:

@@ -71,7 +71,7 @@ def test_labels_come_from_headers_folders_and_names(book, tmp_path):
         [f"oneill/book.abc#{tune}", style, "bo", "oneill"]
         for tune, style in [("1", "reel"), ("3", "jig"), ("3.2", "jig")]
     ]
-    with pytest.raises(InputError, match="exists"):
+    with pytest.raises(InputError, match="not replaced"):
         api.labels(tmp_path, style="R", output=table)
     with pytest.raises(InputError, match="gives no piece a style"):
         api.labels(tmp_path, style="composer")

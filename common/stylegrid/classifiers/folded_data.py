@@ -1,9 +1,10 @@
 """What a classifier is given, and what it gives back."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +29,9 @@ class FoldedData:
     the others, which have at least one segment between them. Model `m` is the first
     `descriptor_counts[m]` columns; the counts rise, and the last is all the columns.
 
+    The ridges also use each column's `emphasis`, each file's group number in `file_groups`, and
+    the sparse `patterns`, which are further columns.
+
     >>> values, held_out = np.array([[1.0], [2], [9]]), np.array([[False, True, False]])
     >>> data = FoldedData(values, np.arange(4), np.arange(3), 3, held_out, np.array([1]))
     >>> data.standardised(fold=0, columns=1)[2]
@@ -41,6 +45,9 @@ class FoldedData:
     held_out: Bools
     descriptor_counts: Ints
     seed: int = 0
+    emphasis: Floats | None = None
+    file_groups: Ints | None = None
+    patterns: Any = None
 
     @cached_property
     def row_files(self) -> Ints:
@@ -58,14 +65,21 @@ class FoldedData:
     @cached_property
     def tested(self) -> Ints:
         """The rows to classify, fold after fold."""
-        files = self.held_out.nonzero()[1]
+        files = self._tests[1]
         sizes = self.sizes[files]
         return self.offsets[files].repeat(sizes) + count_within(sizes)
 
     @cached_property
     def fold_offsets(self) -> Ints:
         """Where each fold's rows start in `tested`."""
-        return offsets_of(self.held_out @ self.sizes)
+        folds, files = self._tests
+        return offsets_of(
+            np.bincount(folds, self.sizes[files], len(self.held_out)).astype(np.int64)
+        )
+
+    @cached_property
+    def _tests(self) -> tuple[Ints, ...]:
+        return self.held_out.nonzero()
 
     @cached_property
     def moments(self) -> "Moments":
@@ -76,9 +90,19 @@ class FoldedData:
             self.values, self.offsets, self.file_styles, self.style_count, self.held_out
         )
 
-    def standardised(self, fold: int, columns: int) -> tuple[Floats, Ints, Floats]:
+    def scales(self, fold: int, columns: int, emphasised: bool = False) -> Floats:
+        """What multiplies centred values. Emphasis leaves the mean of their variances at 1."""
+        scale: Floats = self.moments.scale[fold, :columns]
+        if not emphasised or self.emphasis is None or not scale.any():
+            return scale
+        emphasis = self.emphasis[:columns]
+        return scale * (emphasis / math.sqrt(np.mean(emphasis[scale > 0] ** 2)))
+
+    def standardised(
+        self, fold: int, columns: int, emphasised: bool = False
+    ) -> tuple[Floats, Ints, Floats]:
         """A fold's training rows, their styles and its test rows, without constant columns."""
-        scale = self.moments.scale[fold, :columns]
+        scale = self.scales(fold, columns, emphasised)
         varying = np.flatnonzero(scale)
         values = (self.values[:, varying] - self.moments.centre[fold, varying]) * scale[varying]
         testing = self.held_out[fold].repeat(self.sizes)
@@ -87,26 +111,32 @@ class FoldedData:
     def blank_predictions(self) -> Ints:
         return np.empty((len(self.descriptor_counts), len(self.tested)), np.int64)
 
-    def predict_each(self, classify: Callable[[Floats, Ints, Floats], Ints]) -> Ints:
+    def predict_each(
+        self, classify: Callable[[Floats, Ints, Floats], Ints], emphasised: bool = False
+    ) -> Ints:
         """The predictions of `classify(training rows, their classes, test rows)`, fold by fold."""
         predictions = self.blank_predictions()
-        for place, present, arrays in self._fits():
+        for place, present, arrays in self._fits(emphasised):
             predictions[place] = present[classify(*arrays) if arrays else 0]
         return predictions
 
-    def score_each(self, score: Callable[[Floats, Ints, Floats], Floats]) -> Floats:
+    def score_each(
+        self, score: Callable[[Floats, Ints, Floats], Floats], emphasised: bool = False
+    ) -> Floats:
         """The same for a function that gives each test row a score for each class."""
         scores = np.full((*self.blank_predictions().shape, self.style_count), -np.inf)
-        for place, present, arrays in self._fits():
+        for place, present, arrays in self._fits(emphasised):
             scores[place][:, present] = score(*arrays) if arrays else 0
         return scores
 
-    def _fits(self) -> Iterator[tuple[tuple[int, slice], Ints, tuple[Floats, Ints, Floats] | None]]:
+    def _fits(
+        self, emphasised: bool
+    ) -> Iterator[tuple[tuple[int, slice], Ints, tuple[Floats, Ints, Floats] | None]]:
         """Classes number the styles that are present from 0. With nothing to learn, no arrays."""
         for fold in np.flatnonzero(np.diff(self.fold_offsets)).tolist():
             rows = slice(*self.fold_offsets[fold : fold + 2])
             for model, columns in enumerate(self.descriptor_counts):
-                training, styles, testing = self.standardised(fold, columns)
+                training, styles, testing = self.standardised(fold, columns, emphasised)
                 present, classes = np.unique(styles, return_inverse=True)
                 learns = training.shape[1] and len(present) > 1
                 yield (model, rows), present, (training, classes, testing) if learns else None
@@ -122,6 +152,7 @@ class Classifier:
         scores: Gives an array of models by tested rows by styles. Higher is likelier, and a style
             with no training segment has -inf.
         winners: Gives only the predicted styles, where that is quicker or has a rule of its own.
+        sparse: Whether it takes all of `patterns`.
 
     >>> Classifier("first", lambda data: np.array([[[0.0, 2.0], [1.0, 1.0]]])).predict(None)
     array([[1, 0]])
@@ -131,10 +162,15 @@ class Classifier:
     scores: Callable[[FoldedData], Floats]
     winners: Callable[[FoldedData], Ints] | None = None
     plugin: bool = False
+    sparse: bool = False
 
     def predict(self, data: FoldedData) -> Ints:
         """A style number for each model and each tested row."""
         if self.winners:
             return self.winners(data)
-        scores = self.scores(data)
-        return np.asarray((scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1))
+        return highest(self.scores(data))
+
+
+def highest(scores: Floats) -> Ints:
+    """The first style that is within TIE of the best."""
+    return np.asarray((scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1))

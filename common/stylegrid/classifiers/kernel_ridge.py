@@ -5,6 +5,7 @@ alone. Every style weighs the same in the fit, however many segments it has.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,15 +50,15 @@ class KernelRidge:
     alpha: float = 0.03
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if type(value) not in (int, float) or not 1e-6 <= value <= 1e6:
-                raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
+        check_parameters(vars(self))
 
     def winners(self, data: FoldedData) -> Ints:
-        return data.predict_each(lambda x, y, tests: self.fit(x, y, data.seed).classify(tests))
+        return data.predict_each(
+            lambda x, y, tests: self.fit(x, y, data.seed).classify(tests), True
+        )
 
     def __call__(self, data: FoldedData) -> Floats:
-        return data.score_each(lambda x, y, tests: self.fit(x, y, data.seed).scores(tests))
+        return data.score_each(lambda x, y, tests: self.fit(x, y, data.seed).scores(tests), True)
 
     def fit(self, rows: Floats, styles: Ints, seed: int) -> KernelRidgeFit:
         """Learn from standardised rows, whose styles count up from 0 without a gap."""
@@ -88,6 +89,12 @@ class KernelRidge:
         return KernelRidgeFit(
             landmarks, np.linalg.solve(system, projected).astype(np.float64), sharpness
         )
+
+
+def check_parameters(parameters: dict[str, Any]) -> None:
+    for name, value in parameters.items():
+        if type(value) not in (int, float) or not 1e-6 <= value <= 1e6:
+            raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
 
 
 def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:

@@ -14,6 +14,7 @@ from stylegrid import plugins
 from stylegrid.classifiers import estimators
 from stylegrid.classifiers.folded_data import Classifier, FoldedData
 from stylegrid.classifiers.kernel_ridge import KernelRidge
+from stylegrid.classifiers.ridge import Ridge
 from stylegrid.errors import InputError, describe
 
 PLUGIN_GROUP = "stylegrid.classifiers"
@@ -34,7 +35,12 @@ _ESTIMATORS: dict[str, Callable[..., Any]] = {
     "mlp": estimators.mlp,
     "logistic": estimators.logistic,
 }
-BUILT_IN = (*_PLAIN, "knn", "kernel-ridge", *_ESTIMATORS)
+BUILT_IN = (*_PLAIN, "knn", "kernel-ridge", "ridge", *_ESTIMATORS)
+
+
+def is_built_in(name: str) -> bool:
+    """A plug-in that is called `ridge` keeps its name."""
+    return name in BUILT_IN and (name != "ridge" or name not in plugins.names(PLUGIN_GROUP))
 
 
 def expand_classifier(text: str) -> list[str]:
@@ -93,13 +99,15 @@ def _fault_on_toy(classifier: Classifier, rows: int, columns: int) -> Exception 
 
 
 def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Classifier:
-    if name in BUILT_IN:
+    if is_built_in(name):
         make, code = _ESTIMATORS.get(name), ""
     else:
         make, code = plugins.load(PLUGIN_GROUP, name)
     try:
         if name == "kernel-ridge":
             return Classifier(label, ridge := KernelRidge(**parameters), ridge.winners)
+        if name == "ridge" and make is None:
+            return Classifier(label, Ridge(**parameters), sparse=True)
         if make is None:
             from stylegrid.classifiers.neighbours import with_neighbours
 

@@ -38,7 +38,8 @@ class LabelledPiece:
     Attributes:
         name: The path below the corpus folder, with `/`, in NFC, and in a book `#` and the tune.
         group: Shared by copies of a tune and by files that the user grouped: the first of their
-            names. A fold tests all of a group or none of it.
+            names. A fold that tests some of a group trains on none of it.
+        source: The collection or edition that it comes from, if that is known.
 
     >>> piece = read_corpus(Path("melodies")).pieces[0]
     >>> piece.name, piece.style, piece.group
@@ -49,6 +50,7 @@ class LabelledPiece:
     style: str
     group: str
     melody: Melody
+    source: str | None = None
 
 
 @dataclass(frozen=True)

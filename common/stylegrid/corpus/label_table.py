@@ -18,6 +18,9 @@ from stylegrid.music import limits
 from stylegrid.music.key import Key
 from stylegrid.music.piece import ReadOptions
 
+FOLDER_NOTE = ".stylegrid-folder"
+"""Beside the table made from a data frame, this file names the folder that its paths start from."""
+
 _LARGEST_TABLE = 32 * limits.MEGABYTE
 _LINES_BEFORE_HEADER = 30
 _COLUMNS = ("file", "style", "track", "channel", "key", "group", "source")
@@ -29,11 +32,13 @@ _NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 def table_entries(table: Path, options: ReadOptions) -> list[CorpusFile]:
     """The rows of `table`. Files are found from the table's folder."""
     entries: dict[str, tuple[int, CorpusFile]] = {}
+    note = table.with_name(FOLDER_NOTE)
+    folder = Path(os.fsdecode(note.read_bytes())) if note.is_file() else table.parent
     rows = list(_rows(table))
     spellings = {column: _spellings(rows, column) for column in ("style", "group", "source")}
     for line, row in rows:
         try:
-            entry = _entry(table.parent, row, options, spellings)
+            entry = _entry(folder, row, options, spellings)
         except ValueError as error:
             raise InputError(f"{table}, line {line}: {error}") from error
         first_line, first = entries.setdefault(entry.piece_name, (line, entry))

@@ -123,7 +123,7 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     ]
     groups = connected(len(rows), copies + grouped)
     pieces = (
-        LabelledPiece(row["file"], row["style"], rows[group]["file"], melody)
+        LabelledPiece(row["file"], row["style"], rows[group]["file"], melody, row["source"])
         for row, group, melody in zip(rows, groups, melodies, strict=True)
     )
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 from cachetools import LRUCache
 
-from stylegrid.arrays import Floats, Ints, count_within, offsets_of
+from stylegrid.arrays import Ints, count_within, offsets_of
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import BarGrid
-from stylegrid.descriptors.sets import describe_segments
+from stylegrid.descriptors.sets import Described, DescriptorSet, apply_model
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.music.melody import Melody
 
@@ -35,7 +35,7 @@ class DescriptorTable:
         self._offsets = offsets_of(self._positions)
         self._rows = np.full(self._offsets[-1], -1)
         self._rows[kept] = np.arange(len(kept))
-        self._values: dict[tuple[str, ...], Floats] = {}
+        self._values: dict[tuple[tuple[str, ...], ...], Described] = {}
 
     def serves(self, window: Window) -> bool:
         return window == self.window or window.shift % self.window.shift == 0
@@ -49,11 +49,12 @@ class DescriptorTable:
         rows = rows[rows >= 0]
         return rows, np.bincount(self._segments.melody[rows], minlength=len(counts))
 
-    def values(self, descriptors: tuple[str, ...], rows: Ints) -> Floats:
-        if descriptors not in self._values:
+    def describe(self, model: DescriptorSet, rows: Ints) -> Described:
+        key = model.descriptors, model.patterns
+        if key not in self._values:
             # On a copy, so that the statistics behind the descriptors are not kept too.
-            self._values[descriptors] = describe_segments(replace(self._segments), descriptors)
-        return self._values[descriptors].take(rows, axis=0)
+            self._values[key] = apply_model(replace(self._segments), *key)
+        return self._values[key].take(rows)
 
     @property
     def nbytes(self) -> int:

@@ -37,14 +37,18 @@ _CATEGORIES = {
 }
 
 
+CLASSES: dict[str, tuple[SeriesMaker, int]] = {}
+"""The notes that each descriptor counts: those with this value in this series."""
+
+
 def _root_share(series: SeriesMaker, value: int, segments: Segments) -> Floats:
     return np.sqrt(segments.of(series).share(value))
 
 
 def _histogram(name: str, series: SeriesMaker, labels: Iterable[object]) -> dict[str, Descriptor]:
-    return {
-        f"{name}_{label}": partial(_root_share, series, value) for value, label in enumerate(labels)
-    }
+    classes = {f"{name}_{label}": (series, value) for value, label in enumerate(labels)}
+    CLASSES.update(classes)
+    return {label: partial(_root_share, *one) for label, one in classes.items()}
 
 
 HISTOGRAMS: dict[str, dict[str, Descriptor]] = {

@@ -51,11 +51,11 @@ def _numbered(*lowest: int) -> dict[str, int]:
     return {str(value): value for value in lowest}
 
 
-def _lengths(notes: Notes) -> Ints:
+def lengths_of(notes: Notes) -> Ints:
     return np.diff(notes.onset)
 
 
-def _steps(notes: Notes) -> Ints:
+def steps_of(notes: Notes) -> Ints:
     return np.diff(notes.pitch)
 
 
@@ -68,7 +68,7 @@ def _variety(values: Ints) -> Ints:
     return variety
 
 
-def _above_major_tonic(notes: Notes) -> Ints:
+def above_major_tonic(notes: Notes) -> Ints:
     """Semitones above the tonic of a major key, or of a minor key's relative major."""
     return (notes.pitch - notes.tonic - 3 * notes.minor) % 12
 
@@ -82,7 +82,7 @@ def _places(notes: Notes) -> Ints:
 
 
 step = _binned(
-    _steps,
+    steps_of,
     {
         **{f"down{-size}": size for size in range(-12, 0)},
         "same": 0,
@@ -91,7 +91,7 @@ step = _binned(
     reach=1,
 )
 move = _binned(
-    lambda notes: np.abs(_steps(notes)),
+    lambda notes: np.abs(steps_of(notes)),
     {"same": 0, "semitone": 1, "tone": 2, "third": 3, "leap": 5},
     reach=1,
 )
@@ -108,21 +108,21 @@ tone = NoteCategory(
 )
 syllable = NoteCategory(
     ("do", "re", "mi", "fa", "sol", "la", "ti", "other"),
-    lambda notes: np.array([0, 7, 1, 7, 2, 3, 7, 4, 7, 5, 7, 6])[_above_major_tonic(notes)],
+    lambda notes: np.array([0, 7, 1, 7, 2, 3, 7, 4, 7, 5, 7, 6])[above_major_tonic(notes)],
 )
 
-length = _binned(_lengths, _numbered(1, 3, 4, 5, 7, 9, 10, 14, 21, 27, 33, 42, 54), reach=1)
+length = _binned(lengths_of, _numbered(1, 3, 4, 5, 7, 9, 10, 14, 21, 27, 33, 42, 54), reach=1)
 note_value = _binned(
-    _lengths,
+    lengths_of,
     {"16th": 1, "triplet": 4, "8th": 5, "quarter": 8, "dotted": 15, "half": 22, "long": 30},
     reach=1,
 )
-pace = _binned(_lengths, {"fast": 1, "8th": 5, "quarter": 9, "slow": 16}, reach=1)
+pace = _binned(lengths_of, {"fast": 1, "8th": 5, "quarter": 9, "slow": 16}, reach=1)
 length_variety = _binned(
-    lambda notes: _variety(_lengths(notes)), _numbered(1, 2, 3, 4, 5), reach=RUN
+    lambda notes: _variety(lengths_of(notes)), _numbered(1, 2, 3, 4, 5), reach=RUN
 )
 rest = _binned(
-    lambda notes: _lengths(notes) - notes.duration[:-1],
+    lambda notes: lengths_of(notes) - notes.duration[:-1],
     {"none": 0, "8th": 4, "quarter": 9, "half": 18, "whole": 48},
     reach=1,
 )
@@ -137,7 +137,7 @@ stress = NoteCategory(
 
 def held_tone(notes: Notes) -> Series:
     """Semitones above the major tonic, for notes at least a dotted quarter long."""
-    return Series(_above_major_tonic(notes)[:-1], where=_lengths(notes) >= 18, reach=1)
+    return Series(above_major_tonic(notes)[:-1], where=lengths_of(notes) >= 18, reach=1)
 
 
 RECURRENCE = ("none", "onset", "length", "step", "pitch")

@@ -48,6 +48,12 @@ class Series:
             self._places[value] = np.flatnonzero(self.values == value)
         return self._places[value]
 
+    def notes_with(self, value: int, count: int) -> Ints:
+        """The notes that have this value, in a melody of `count` notes."""
+        places = np.flatnonzero(self.values[:-1] == value)
+        notes = places if self._rank is None else self._rank.searchsorted(places + 1) - 1
+        return np.asarray(notes[notes < self.first_reaching(np.array([count]))[0]])
+
     @cached_property
     def _last_needed(self) -> Ints:
         return np.arange(np.size(self._reach)) + self._reach

@@ -76,3 +76,21 @@ DESCRIPTORS: dict[str, Descriptor] = {
 }
 
 MODELS = {str(size): tuple(DESCRIPTORS)[:size] for size in (6, 7, 10, 13, 22)}
+
+
+_OF = {
+    "pitch": "pitch",
+    "interval": "interval",
+    "duration": "note length",
+    "silence": "rest",
+    "degree": "chromatic degree",
+}
+_STATISTICS = {"min": "the least", "max": "the greatest", "mean": "the mean", "sd": "the spread of"}
+WORDS = {
+    **{f"{a}_{b}": f"{_STATISTICS[b]} {_OF[a]}" for a in _OF for b in _STATISTICS},
+    "pitch_range": "the range",
+    "notes": "the number of notes",
+    "silences": "rests",
+    "syncopations": "syncopations",
+    "non_diatonic": "notes outside the key",
+}

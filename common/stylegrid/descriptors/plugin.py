@@ -49,6 +49,9 @@ def over_segments(name: str, function: Callable[[Segment], float]) -> Descriptor
         try:
             values = [
                 float(function(Segment(*(array[first:stop].copy() for array in arrays))))
+                # Among all parts, the melody may be resting.
+                if stop - first >= 2
+                else 0.0
                 for first, stop in zip(segments.first, segments.stop, strict=True)
             ]
         except Exception as error:

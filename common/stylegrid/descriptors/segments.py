@@ -1,6 +1,7 @@
 """Cutting melodies into segments: windows ω bars wide, δ bars apart.
 
-A segment holds the notes whose onset lies in it. One with fewer than two notes is discarded.
+A segment holds the notes whose onset lies in it. One with fewer than two notes is discarded,
+counting those of all parts if they were read.
 Positions are counted in whole cells, δ's denominator to a bar, so that no rounding moves a note.
 """
 
@@ -13,13 +14,15 @@ import numpy as np
 from stylegrid.arrays import Floats, Ints, count_within, offsets_of
 from stylegrid.descriptors.notes import Notes, SeriesMaker, Statistics
 from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.music.melody import Melody
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
     """Segment `i` holds notes `first[i]` to `stop[i]` of `notes`.
 
-    It is from melody number `melody[i]`, where it starts at bar `start_bar[i]`.
+    It is from melody number `melody[i]`, where it starts at bar `start_bar[i]`, and is `width` bars
+    wide unless that is WHOLE.
     """
 
     notes: Notes
@@ -27,6 +30,7 @@ class Segments:
     start_bar: Floats
     first: Ints
     stop: Ints
+    width: int
     _statistics: dict[SeriesMaker, Statistics] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -79,9 +83,21 @@ class BarGrid:
         end = length if window.omega == WHOLE else start + self.cells(window.omega)
         first = self._cells.searchsorted(origin + np.minimum(start, length))
         stop = self._cells.searchsorted(origin + np.minimum(end, length))
-        kept = np.flatnonzero(stop - first >= 2)
-        start_bar = start[kept] / self.cells_per_bar
-        return Segments(self.notes, melody[kept], start_bar, first[kept], stop[kept]), kept
+        sizes, start_bar, offsets = stop - first, start / self.cells_per_bar, offsets_of(counts)
+        for number, one in enumerate(self.notes.melodies):
+            if one.voices:
+                own = slice(*offsets[number : number + 2])
+                times = time_spans(one, start_bar[own], window.omega)
+                sizes[own] = np.diff(np.sort(one.voices.notes.onset).searchsorted(times), axis=0)[0]
+        kept = np.flatnonzero(sizes >= 2)
+        places = melody[kept], start_bar[kept], first[kept], stop[kept]
+        return Segments(self.notes, *places, window.omega), kept
+
+
+def time_spans(melody: Melody, start_bars: Floats, width: int) -> Floats:
+    """Two rows: the pulses at which these windows start and end, less a hair against rounding."""
+    bars = [start_bars, start_bars + (width or len(melody.beats))]
+    return np.asarray(np.interp(bars, np.arange(len(melody.bar_lines)), melody.bar_lines)) - 1e-6
 
 
 def cut(notes: Notes, window: Window) -> Segments:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,22 @@ from stylegrid.errors import InputError
 
 FOLDS = 10
 MOST_REPEATS = 100
+MOST_FOLDS = 11_000
 
 Splitter = Callable[[dict[str, list[str]], int], list[list[str]]]
 """From the styles of each group, and a seed, to the groups that each fold tests."""
+
+
+class Labels(NamedTuple):
+    """A LabelledPiece without its music."""
+
+    name: str
+    style: str
+    group: str
+    source: str | None
+
+
+Labelled = LabelledPiece | Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +66,11 @@ class Folds:
     def file_styles(self) -> Ints:
         """Each file's style, as its place in `styles`."""
         return np.array([self.styles.index(label) for label in self.labels])
+
+    @property
+    def withheld(self) -> "Folds":
+        """The same, but holding out all that a fold must not train on."""
+        return self
 
     @cached_property
     def test_folds(self) -> Ints:
@@ -93,12 +112,23 @@ def stratified_k_fold(styles_of: dict[str, list[str]], seed: int) -> list[list[s
     return [fold.groups for fold in folds]
 
 
-SPLITTERS: dict[str, Splitter] = {"paper": leave_k_out, "stratified": stratified_k_fold}
+def leave_one_out(styles_of: dict[str, list[str]], seed: int) -> list[list[str]]:
+    return [[group] for group in styles_of]
+
+
+SPLITTERS: dict[str, Splitter] = {
+    "paper": leave_k_out,
+    "stratified": stratified_k_fold,
+    "leave-one-out": leave_one_out,
+    "sources": leave_one_out,
+}
 
 
 def check_folds(kind: str, seed: int, repeats: int = 1) -> None:
     if kind not in SPLITTERS:
-        raise InputError(f"folds must be {' or '.join(SPLITTERS)}, not {kind!r}")
+        raise InputError(f"folds must be one of {', '.join(SPLITTERS)}, not {kind!r}")
+    if repeats > 1 and SPLITTERS[kind] is leave_one_out:
+        raise InputError(f"--folds {kind} is the same under every seed, so it takes no --repeats")
     if not 1 <= repeats <= MOST_REPEATS:
         raise InputError(f"repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
     if not 0 <= seed < 2**31:
@@ -106,25 +136,66 @@ def check_folds(kind: str, seed: int, repeats: int = 1) -> None:
 
 
 def make_folds(
-    pieces: Sequence[LabelledPiece], kind: str = "paper", seed: int = 0, repeats: int = 1
+    pieces: Sequence[Labelled],
+    kind: str = "paper",
+    seed: int = 0,
+    repeats: int = 1,
+    most: int | None = None,
 ) -> Bools:
-    """Which pieces each fold tests, as folds by pieces: a splitter's, under `repeats` seeds."""
+    """Which pieces each fold tests, as folds by pieces: a splitter's, under `repeats` seeds.
+
+    More groups or sources than `most` are shared out among ten folds.
+    """
+    if kind == "sources" and (obstacle := why_no_source_folds(pieces)):
+        raise InputError(f"sources cannot be held out: {obstacle}")
     members: dict[str, list[int]] = {}
     for index, piece in enumerate(pieces):
-        members.setdefault(piece.group, []).append(index)
+        members.setdefault(str(piece.source) if kind == "sources" else piece.group, []).append(
+            index
+        )
     styles_of = {group: sorted({pieces[i].style for i in own}) for group, own in members.items()}
     if alone := [style for style, groups in _Fold(styles_of).left.items() if groups < 2]:
         raise InputError(
             f"style {min(alone)!r}: all its files are copies of one tune or in one group, "
             "so none is left to train on when they are tested"
         )
-    folds = [
-        fold for repeat in range(repeats) for fold in SPLITTERS[kind](styles_of, seed + repeat)
-    ]
+    splitter = stratified_k_fold if most and len(members) > most else SPLITTERS[kind]
+    folds = [fold for repeat in range(repeats) for fold in splitter(styles_of, seed + repeat)]
+    if len(folds) > MOST_FOLDS:
+        raise InputError(
+            f"{len(folds):,} folds are past the limit of {MOST_FOLDS:,}; use --folds stratified"
+        )
     held_out = np.zeros((len(folds), len(pieces)), np.bool_)
     for row, groups in zip(held_out, folds, strict=True):
         row[[index for group in groups for index in members[group]]] = True
     return held_out
+
+
+def with_their_groups(held_out: Bools, file_groups: Ints) -> Bools:
+    """With the rest of their groups. If that adds no file, it is `held_out` itself."""
+    folds, files = held_out.nonzero()
+    touched = np.zeros_like(held_out)
+    touched[folds, file_groups[files]] = True
+    withheld = touched.take(file_groups, axis=1)
+    return held_out if np.array_equal(withheld, held_out) else withheld
+
+
+def why_no_source_folds(pieces: Sequence[Labelled]) -> str | None:
+    """Each source must leave some of every style to train on, when its copies are left out too."""
+    unknown = [piece.name for piece in pieces if not piece.source]
+    if len(unknown) == len(pieces):
+        return "no source is named"
+    if unknown:
+        return f"{len(unknown):,} of the pieces, such as {unknown[0]}, have no source"
+    sources_of: dict[str, set[str]] = {}
+    for piece in pieces:
+        sources_of.setdefault(piece.group, set()).add(str(piece.source))
+    for style in sorted({piece.style for piece in pieces}):
+        if sole := set.intersection(
+            *(sources_of[one.group] for one in pieces if one.style == style)
+        ):
+            return f"all of the style {style} is in the source {min(sole)}, or grouped with it"
+    return None
 
 
 class _Fold:

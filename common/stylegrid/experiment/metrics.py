@@ -74,9 +74,9 @@ def baseline_counts(folds: Folds, sizes: Ints) -> Ints:
     """
     fold_of, files = folds.test_folds, folds.test_files
     styles, fold_count = len(folds.styles), len(folds.held_out)
-    held_out = _sums(
-        sizes[:, files], fold_of * styles + folds.file_styles[files], fold_count * styles
-    )
+    apart = folds.withheld
+    cells = apart.test_folds * styles + folds.file_styles[apart.test_files]
+    held_out = _sums(sizes[:, apart.test_files], cells, fold_count * styles)
     overall = _sums(sizes, folds.file_styles, styles)
     training = overall[:, None] - held_out.reshape(len(sizes), fold_count, styles)
     predicted = training.argmax(axis=2)[:, None, fold_of] == np.arange(styles)[:, None]

@@ -1,7 +1,7 @@
 """Running the experiments of one point. The local pool and the queue's workers both end up here."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,15 +11,19 @@ import numpy as np
 from stylegrid.arrays import Bools, Floats, Ints, offsets_of
 from stylegrid.classifiers.folded_data import MOST_NESTED, FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
-from stylegrid.descriptors.sets import DescriptorSet, resolve_descriptor_set
+from stylegrid.descriptors.cache import DescriptorCache
+from stylegrid.descriptors.sets import (
+    COMMON_PATTERNS,
+    Described,
+    DescriptorSet,
+    emphasis_of,
+    resolve_descriptor_set,
+)
 from stylegrid.errors import describe
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import NO_FOLD, Result, pack
 from stylegrid.experiment.study import Study
-
-Describe = Callable[[tuple[str, ...]], Floats]
-"""The named descriptors of a point's segments, file after file."""
 
 
 class PredictionCounts(NamedTuple):
@@ -31,29 +35,26 @@ class PredictionCounts(NamedTuple):
 
 
 def count_predictions(
-    study: Study,
-    configs: tuple[Configuration, ...],
-    sizes: Ints,
-    values_of: Describe,
-    folds: Sequence[int] | None = None,
+    study: Study, batch: Batch, tables: DescriptorCache, folds: Sequence[int] | None = None
 ) -> PredictionCounts:
     """Classify the test segments of some folds, or of all. The others' counts are 0."""
     from stylegrid.classifiers.decision import count_by_style
 
-    tested = study.held_out @ sizes
-    usable = (tested > 0) & (tested < sizes.sum())
+    configs, table, withheld = batch.configs, tables.at(batch.window), study.withheld
+    rows, sizes = table.select(batch.window)
+    usable = usable_folds(study, sizes)
     if folds is not None:
         usable &= np.isin(np.arange(len(usable)), folds)
     shape = (len(study.styles), len(study.test_files))
     if not usable.any():
         return PredictionCounts(sizes, dict.fromkeys(configs, np.zeros(shape, np.int64)), {})
-    test_sizes = sizes[study.test_files] * usable[study.test_folds]
+    test_sizes = sizes[withheld.test_files] * usable[withheld.test_folds]
 
     outcome = PredictionCounts(sizes, {}, {})
     folded: dict[tuple[DescriptorSet, ...], list[FoldedData]] = {}
     for classifier, keys in _by_classifier(configs):
         try:
-            predict = resolve_classifier(classifier).predict
+            resolved = resolve_classifier(classifier)
             chains = _chains(keys)
         except Exception as error:
             outcome.errors.update({Configuration(key, classifier): describe(error) for key in keys})
@@ -62,11 +63,17 @@ def count_predictions(
         while pending:
             chain = pending.pop()
             try:
-                if chain not in folded:
-                    values = values_of(chain[-1].descriptors)
-                    folded[chain] = list(fold_data(study, chain, values, sizes, usable))
-                predictions = np.concatenate([predict(data) for data in folded[chain]], axis=1)
+                parts: Iterable[FoldedData] | None = folded.get(chain)
+                if not parts:
+                    described = table.describe(chain[-1], rows)
+                    parts = fold_data(study, chain, described, sizes, usable, resolved.sparse)
+                    # Other classifiers can share it, unless each fold has columns of its own.
+                    if not chain[-1].patterns and not chain[-1].top:
+                        parts = folded[chain] = list(parts)
+                predictions = np.concatenate([resolved.predict(data) for data in parts], axis=1)
                 counts = count_by_style(predictions, test_sizes, len(study.styles))
+                if withheld.held_out is not study.held_out:
+                    counts = counts[:, :, study.held_out[withheld.held_out]]
             except (Exception, SystemExit) as error:
                 # One model's fault must not fail the models nested with it.
                 pending += [(model,) for model in chain if len(chain) > 1]
@@ -78,22 +85,68 @@ def count_predictions(
     return outcome
 
 
-def fold_data(
-    study: Study, chain: Sequence[DescriptorSet], values: Floats, sizes: Ints, folds: Bools
-) -> Iterator[FoldedData]:
-    """Nested models' data for the chosen folds, in order: one in all, or for top-N, one each."""
-    descriptor_counts = np.array([model.top or len(model.descriptors) for model in chain])
-    styles = (study.file_styles, len(study.styles))
-    data = FoldedData(
-        values, offsets_of(sizes), *styles, study.held_out[folds], descriptor_counts, study.seed
+def usable_folds(study: Study, sizes: Ints) -> Bools:
+    """Those with a segment to test and one to train on."""
+    tested, withheld = (
+        np.bincount(one.test_folds, sizes[one.test_files], len(study.held_out))
+        for one in (study, study.withheld)
     )
-    if not chain[-1].top:
-        yield data
+    return np.asarray((tested > 0) & (withheld < sizes.sum()))
+
+
+def fold_data(
+    study: Study,
+    chain: Sequence[DescriptorSet],
+    described: Described,
+    sizes: Ints,
+    folds: Bools,
+    sparse: bool = False,
+) -> Iterator[FoldedData]:
+    """Nested models' data for the chosen folds, in order, with all that is withheld as tests.
+
+    There is one in all, or one for each fold where that chooses its columns.
+    """
+    model, table = chain[-1], described.patterns
+    data = FoldedData(
+        described.values,
+        offsets_of(sizes),
+        study.file_styles,
+        len(study.styles),
+        study.withheld.held_out[folds],
+        np.array([one.top or len(one.descriptors) for one in chain]),
+        study.seed,
+        emphasis_of(model.descriptors),
+        study.file_groups,
+    )
+    if not model.top and (sparse or not table):
+        yield replace(data, patterns=table.matrix) if table else data
         return
     for held_out in data.held_out:
-        training = ~held_out.repeat(sizes)
-        columns = chain[-1].select(values[training], data.row_styles[training])
-        yield replace(data, values=values.take(columns, axis=1), held_out=held_out[None])
+        values, columns, _ = choose_columns(
+            model, described, ~held_out.repeat(sizes), data.row_styles
+        )
+        yield replace(
+            data,
+            values=values,
+            held_out=held_out[None],
+            descriptor_counts=np.append(data.descriptor_counts[:-1], len(columns)),
+            emphasis=np.append(emphasis_of(model.descriptors), np.ones(COMMON_PATTERNS))[columns],
+        )
+
+
+def choose_columns(
+    model: DescriptorSet, described: Described, training: Bools, styles: Ints
+) -> tuple[Floats, Ints, Ints]:
+    """Dense values by the training rows' choice, their columns, and the codes of common patterns.
+
+    Columns count through the model's descriptors and then through those codes.
+    """
+    values, table, codes = *described, np.empty(0, np.int64)
+    if table:
+        common = table.commonest(np.flatnonzero(training), COMMON_PATTERNS)
+        values, codes = np.hstack([values, table.matrix[:, common].toarray()]), table.codes[common]
+    columns = model.select(values[training], styles[training])
+    return values.take(columns, axis=1), columns, codes
 
 
 def merge(parts: Sequence[PredictionCounts]) -> PredictionCounts:
@@ -162,6 +215,8 @@ def _chains(keys: tuple[str, ...]) -> list[tuple[DescriptorSet, ...]]:
 
 
 def _extends(model: DescriptorSet, smaller: DescriptorSet) -> bool:
+    if model.patterns or smaller.patterns:
+        return False
     if model.top or smaller.top:
         return bool(model.top and smaller.top) and model.descriptors == smaller.descriptors
     return model.descriptors[: len(smaller.descriptors)] == smaller.descriptors

@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stylegrid.corpus.corpus import Corpus
+import numpy as np
+
+from stylegrid.arrays import Ints
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.experiment import METHOD_VERSION
-from stylegrid.experiment.cross_validation import Folds, make_folds
+from stylegrid.experiment.cross_validation import Folds, make_folds, with_their_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,7 @@ class Study(Folds):
         melodies: The digest of each file's melody.
         seed: That of the classifiers.
 
-    >>> study = make_study(read_corpus(Path("melodies")), 1, folds="stratified")
+    >>> study = make_study(read_corpus(Path("melodies")).pieces, 1, folds="stratified")
     >>> study.held_out.shape, study.styles
     ((10, 12), ('calm', 'wild'))
     """
@@ -31,6 +35,15 @@ class Study(Folds):
     seed: int
     reader_version: int
     method_version: int = METHOD_VERSION
+
+    @cached_property
+    def file_groups(self) -> Ints:
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def withheld(self) -> Folds:
+        """Where a group spans sources, a fold neither tests nor trains on the rest of it."""
+        return Folds(self.labels, with_their_groups(self.held_out, self.file_groups))
 
     @cached_property
     def corpus_digest(self) -> str:
@@ -46,15 +59,19 @@ class Study(Folds):
 
 
 def make_study(
-    corpus: Corpus, reader_version: int, folds: str = "paper", seed: int = 0, repeats: int = 1
+    pieces: Sequence[LabelledPiece],
+    reader_version: int,
+    folds: str = "paper",
+    seed: int = 0,
+    repeats: int = 1,
+    most: int | None = None,
 ) -> Study:
-    pieces = corpus.pieces
     return Study(
         names=tuple(piece.name for piece in pieces),
         labels=tuple(piece.style for piece in pieces),
         groups=tuple(piece.group for piece in pieces),
         melodies=tuple(piece.melody.digest for piece in pieces),
-        held_out=make_folds(pieces, folds, seed, repeats),
+        held_out=make_folds(pieces, folds, seed, repeats, most),
         seed=seed,
         reader_version=reader_version,
     )

@@ -1,4 +1,4 @@
-"""A monophonic melody on a bar grid: all that the experiments know of a file.
+"""A monophonic melody on a bar grid: all that the experiments know of a piece.
 
 Time is in pulses, 12 to a quarter note, counted from the line of the bar that holds the first note.
 """
@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.music.voices import Voices
 
 PULSES_PER_QUARTER = 12
 
@@ -25,7 +26,8 @@ class Melody:
     `onset`, `duration`, `pitch` (MIDI) and the key in force, as `tonic` (0 is C) and `minor`, have
     one value per note. `bar_lines` starts at 0 and ends with the first line at or after the end of
     the last note; `beats` has the length of a beat in each bar between them. Those two are floats
-    because a 32nd note is 1.5 pulses.
+    because a 32nd note is 1.5 pulses. With `voices`, the bars run from the first note of any part
+    to the last.
 
     >>> (sheet,) = read_sheets(b"L:1/4\\nK:C\\nC z2 G-|G2", "abc")
     >>> melody = make_piece(sheet, ReadOptions()).melody
@@ -40,14 +42,16 @@ class Melody:
     minor: Bools
     bar_lines: Floats
     beats: Floats
+    voices: Voices | None = None
 
     def __len__(self) -> int:
         return len(self.onset)
 
-    @property
+    @cached_property
     def end(self) -> int:
         """The pulse at which the last note ends."""
-        return int(self.onset[-1] + self.duration[-1])
+        notes = self.voices.notes if self.voices else self
+        return int((notes.onset + notes.duration).max())
 
     @property
     def bars(self) -> float:
@@ -70,10 +74,14 @@ class Melody:
         notes, bars = _HEADER.unpack_from(packed)
         columns = np.frombuffer(packed, "<i4", 5 * notes, _HEADER.size)
         onset, duration, pitch, tonic, minor = columns.reshape(5, notes).astype(np.int64)
-        grid = np.frombuffer(packed, "<f8", offset=_HEADER.size + columns.nbytes).astype(np.float64)
-        return cls(onset, duration, pitch, tonic, minor != 0, grid[: bars + 1], grid[bars + 1 :])
+        grid = np.frombuffer(packed, "<f8", 2 * bars + 1, _HEADER.size + columns.nbytes).copy()
+        rest = packed[_HEADER.size + columns.nbytes + grid.nbytes :]
+        voices = Voices.from_bytes(rest) if rest else None
+        lines, beats = grid[: bars + 1], grid[bars + 1 :]
+        return cls(onset, duration, pitch, tonic, minor != 0, lines, beats, voices)
 
     def _packed(self) -> bytes:
         columns = np.array([self.onset, self.duration, self.pitch, self.tonic, self.minor], "<i4")
         grid = np.concatenate([self.bar_lines, self.beats]).astype("<f8")
-        return _HEADER.pack(len(self), len(self.beats)) + columns.tobytes() + grid.tobytes()
+        sizes, voices = _HEADER.pack(len(self), len(self.beats)), self.voices
+        return sizes + columns.tobytes() + grid.tobytes() + (voices.to_bytes() if voices else b"")

@@ -18,10 +18,13 @@ from stylegrid.music.analysis.melody_selection import (
     select_melody,
 )
 from stylegrid.music.analysis.meter import Bars, grid_remark, lay_bars
-from stylegrid.music.analysis.skyline import Line
+from stylegrid.music.analysis.skyline import voices_of
 from stylegrid.music.key import Key
 from stylegrid.music.melody import Melody
-from stylegrid.music.sheet import Part, Sheet
+from stylegrid.music.sheet import Part, Sheet, rounded
+from stylegrid.music.voices import Line
+
+PARTS = ("melody", "all")
 
 _MOST_LISTED = 8
 
@@ -34,6 +37,7 @@ class ReadOptions:
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         jobs: How many processes read, by default one per core. It changes no result.
         track: The melody's part: its number from 0, its name, or "top" for the highest.
+        parts: "melody", or "all" to keep the other voices too.
         channel, key: Where given, these too settle what is otherwise chosen.
 
     >>> ReadOptions(keys="never")
@@ -46,10 +50,13 @@ class ReadOptions:
     track: int | str | None = None
     channel: int | None = None
     key: Key | None = None
+    parts: str = "melody"
 
     def __post_init__(self) -> None:
         if self.keys not in MODES:
             raise InputError(f"keys must be one of {', '.join(MODES)}, not {self.keys!r}")
+        if self.parts not in PARTS:
+            raise InputError(f"parts must be melody or all, not {self.parts!r}")
         check_jobs(self.jobs)
         if isinstance(self.track, str):
             part = self.track.strip()
@@ -99,17 +106,24 @@ def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
     if sheet.separate_tracks and len({one.track for one in sheet.parts}) > 1:
         remarks.append("a format-2 file, whose tracks are separate pieces: only one was read")
         sheet = _one_sequence(sheet, part.track)
-    end = int(line.onset[-1] + line.duration[-1])
+    pitched = [one for one in sheet.parts if one is part or not is_drums(one)]
+    first, end = int(line.onset[0]), int(line.onset[-1] + line.duration[-1])
+    if options.parts == "all":
+        first = min(int(rounded(one.start).min()) for one in pitched)
+        end = max(
+            int(np.maximum(rounded(one.end), rounded(one.start) + 1).max()) for one in pitched
+        )
     last_onset = max(float(one.start[-1]) for one in sheet.parts)
     all_bars = lay_bars(sheet.meters, max(end, last_onset), repairs)
-    bars = all_bars.around(line.onset[0], end)
-    pitched = [one for one in sheet.parts if one is part or not is_drums(one)]
+    bars = all_bars.around(first, end)
     if options.key:
         spans = [Span(0, options.key, "table")]
     else:
         spans = key_spans(line, part.track, pitched, sheet.keys, options.keys)
     lengths = np.diff([*(span.first for span in spans), len(line.onset)])
-    melody = _melody(line, bars, [span.key for span in spans], lengths)
+    melody = _melody(
+        line, bars, [span.key for span in spans], lengths, pitched if options.parts == "all" else []
+    )
 
     if len(melody) < len(part):
         repairs.append(f"reduced {len(part):,} notes to a top line of {len(melody):,}")
@@ -152,15 +166,17 @@ def _one_sequence(sheet: Sheet, track: int) -> Sheet:
     )
 
 
-def _melody(line: Line, bars: Bars, keys: list[Key], lengths: Any) -> Melody:
+def _melody(line: Line, bars: Bars, keys: list[Key], lengths: Any, parts: list[Part]) -> Melody:
     # A bar line may lie between two pulses, and onsets may not: it is the notes that move.
     origin = bars.lines[0]
     onset = line.onset - int(np.ceil(origin))
     lines = bars.lines - origin
-    needed = int(lines.searchsorted(onset[-1] + line.duration[-1]))
+    voices = voices_of(parts, int(np.ceil(origin))) if parts else None
+    notes = voices.notes if voices else line._replace(onset=onset)
+    needed = int(lines.searchsorted((notes.onset + notes.duration).max()))
     tonic, minor = np.array(keys, np.int64).T.repeat(lengths, axis=1)
     grid = lines[: needed + 1], bars.beats[:needed]
-    return Melody(onset, line.duration, line.pitch, tonic, minor != 0, *grid)
+    return Melody(onset, line.duration, line.pitch, tonic, minor != 0, *grid, voices)
 
 
 def _printed_numbers(sheet: Sheet, bars: Bars, lines: Floats) -> list[int]:

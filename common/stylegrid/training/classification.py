@@ -4,17 +4,20 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from stylegrid.classifiers.folded_data import highest
 from stylegrid.corpus.copies import melody_hash
 from stylegrid.corpus.corpus import Corpus, printed_numbers
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.cross_validation import Folds
+from stylegrid.training.explanation import Explanation, explain
 from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.training.trained_model import TrainedModel
+from stylegrid.training.validation import probabilities
 
 _log = logging.getLogger(__name__)
 
@@ -24,12 +27,25 @@ class ClassifiedFile(TypedDict):
 
     file: str
     style: str | None
+    probabilities: dict[str, float] | None
+    unfamiliar: bool | None
     votes: dict[str, float]
     bars: list[str | None]
     bar_numbers: list[int]
     in_training: bool
     label: str | None
     skipped: str | None
+    explanation: NotRequired[Explanation]
+
+
+class ClassifiedGroup(TypedDict):
+    """One verdict for several pieces, such as the movements of a mass."""
+
+    group: str
+    files: list[str]
+    style: str
+    probabilities: dict[str, float] | None
+    unfamiliar: bool | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,7 @@ class Classification:
     Attributes:
         scores: Over the new files whose label is one of the model's styles, or None.
         training_scores: The same over those that it was trained on.
+        groups: A verdict for each group of a label table, or for all the files together.
 
     >>> api.classify(api.train("melodies"), "melodies").training_scores.files
     12
@@ -59,13 +76,17 @@ class Classification:
     files: list[ClassifiedFile]
     scores: Metrics | None
     training_scores: Metrics | None
+    groups: list[ClassifiedGroup]
 
 
-def classify_corpus(model: TrainedModel, corpus: Corpus) -> Classification:
+def classify_corpus(
+    model: TrainedModel, corpus: Corpus, explained: bool = False, together: bool = False
+) -> Classification:
     predictions = predict_styles(model, [piece.melody for piece in corpus.pieces])
     known, facts_of = set(model.melodies), {facts["file"]: facts for facts in corpus.facts}
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Prediction]]] = {False: [], True: []}
+    members: dict[str, dict[str, Prediction]] = {}
     for piece, found in zip(corpus.pieces, predictions, strict=True):
         files.append(row := _row(piece.name, piece.style))
         if found.style is None:
@@ -80,6 +101,11 @@ def classify_corpus(model: TrainedModel, corpus: Corpus) -> Classification:
             "in_training": seen,
         }
         row["bar_numbers"] = printed_numbers(facts_of[piece.name])
+        _, row["probabilities"], row["unfamiliar"] = _verdict(model, [found])
+        if explained:
+            row["explanation"] = explain(model, piece.melody, found, row["bar_numbers"])
+        if group := "together" if together else facts_of[piece.name]["group"]:
+            members.setdefault(group, {})[piece.name] = found
         if piece.style in model.styles:
             labelled[seen].append((piece.style, found))
     if not files:
@@ -90,7 +116,37 @@ def classify_corpus(model: TrainedModel, corpus: Corpus) -> Classification:
         evaluate(model.styles, *zip(*pairs, strict=True)) if pairs else None
         for pairs in labelled.values()
     )
-    return Classification(model, sorted(files, key=lambda row: row["file"]), new, old)
+    groups = []
+    for group, own in sorted(members.items()):
+        style, chances, unfamiliar = _verdict(model, list(own.values()))
+        groups.append(
+            ClassifiedGroup(
+                group=group,
+                files=list(own),
+                style=style,
+                probabilities=chances,
+                unfamiliar=unfamiliar,
+            )
+        )
+    return Classification(model, sorted(files, key=lambda row: row["file"]), new, old, groups)
+
+
+def _verdict(
+    model: TrainedModel, found: Sequence[Prediction]
+) -> tuple[str, dict[str, float] | None, bool | None]:
+    """By the mean of their evidence: movements of one work are no independent witnesses."""
+    evidence = np.mean([one.evidence for one in found], axis=0)
+    style = model.styles[int(highest(evidence))]
+    if not model.validation or not model.reference:
+        return style, None, None
+    chances = probabilities(evidence, model.validation.temperature).tolist()
+    distance = np.median([np.mean([far for _, far in one.similar]) for one in found])
+    # Distances are rounded, and in single precision.
+    return (
+        style,
+        dict(zip(model.styles, chances, strict=True)),
+        bool(distance > model.reference.limit + 1e-3),
+    )
 
 
 def evaluate(
@@ -113,6 +169,8 @@ def _row(file: str, label: str, skipped: str | None = None) -> ClassifiedFile:
     return ClassifiedFile(
         file=file,
         style=None,
+        probabilities=None,
+        unfamiliar=None,
         votes={},
         bars=[],
         bar_numbers=[],

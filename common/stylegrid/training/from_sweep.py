@@ -10,17 +10,15 @@ from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label
 from stylegrid.music.piece import ReadOptions
 from stylegrid.store.results import best_result, load_results
-from stylegrid.store.studies import load_melodies, load_study
-from stylegrid.store.sweeps import Sweep
+from stylegrid.store.studies import load_pieces, load_study
+from stylegrid.store.sweeps import Sweep, load_facts
 from stylegrid.training.fit import Recipe, fit, fit_corpus
 from stylegrid.training.trained_model import TrainedModel
 
 _log = logging.getLogger(__name__)
 
 
-def fit_best(
-    engine: Engine, sweep: Sweep, corpus: str | Path | None, jobs: int | None
-) -> TrainedModel:
+def fit_best(engine: Engine, sweep: Sweep, corpus: Path | None, jobs: int | None) -> TrainedModel:
     """With the sweep's seed and way of reading, on `corpus` or else on its stored melodies."""
     study, results = load_study(engine, sweep.study), list(load_results(engine, sweep))
     best = best_result(engine, sweep, results)
@@ -33,7 +31,12 @@ def fit_best(
     classifier = best.classifier if resolve_classifier(label).plugin else label
     recipe = Recipe(best.window, best.model, classifier, study.seed)
     settings = sweep.provenance["settings"]
-    options = ReadOptions(str(settings["keys"]), jobs, settings.get("part"))
+    options = ReadOptions(
+        str(settings["keys"]),
+        jobs,
+        settings.get("part"),
+        parts=str(settings.get("parts", "melody")),
+    )
     if corpus is None:
-        return fit(load_melodies(engine, sweep.study), study.labels, recipe, options)
+        return fit(load_pieces(engine, sweep.study, load_facts(engine, sweep)), recipe, options)
     return fit_corpus(corpus, recipe, options)

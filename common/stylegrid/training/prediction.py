@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
-from stylegrid.descriptors import histograms
+from stylegrid.descriptors import histograms, traits
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import describe_segments
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.music.melody import Melody
 from stylegrid.training.trained_model import TrainedModel
@@ -28,17 +27,21 @@ class Prediction:
     `style` is the one with the most, and the first by name on a tie; with no segment it is None.
     `votes` is each style's share of the windows at `voting_window`. `bars` has the style that most
     of the windows over each bar got, where a tie goes to `style`, and None where there is none.
+    `evidence` is what probabilities are made from. `similar` has the nearest training pieces'
+    numbers and distances, if the model knows them.
     """
 
     style: str | None
     counts: tuple[int, ...]
     votes: dict[str, float]
     bars: tuple[str | None, ...]
+    evidence: tuple[float, ...]
+    similar: tuple[tuple[int, float], ...]
 
 
 def voting_window(trained: TrainedModel) -> Window:
     """The trained model's own point, or PASSAGES if it takes whole melodies and ignores length."""
-    ignores_length = set(trained.descriptors) <= set(histograms.MODELS["rich"])
+    ignores_length = set(trained.descriptors) <= {*histograms.MODELS["rich"], *traits.DESCRIPTORS}
     return PASSAGES if trained.window.omega == WHOLE and ignores_length else trained.window
 
 
@@ -46,7 +49,8 @@ def predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Pr
     """A prediction on each melody, which does not depend on the others."""
     predictions, first, notes = [], 0, 0
     for stop, melody in enumerate(melodies, 1):
-        notes += len(melody)
+        # Patterns take many times the memory of descriptors.
+        notes += len(melody) * (20 if trained.patterns else 1)
         if notes >= _NOTES_AT_ONCE or stop == len(melodies):
             predictions += _predict_styles(trained, melodies[first:stop])
             first, notes = stop, 0
@@ -56,11 +60,26 @@ def predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Pr
 def _predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:
     notes, voting = Notes(melodies), voting_window(trained)
     cuts = [cut(notes, window) for window in dict.fromkeys([trained.window, voting])]
-    rows = np.concatenate([describe_segments(one, trained.descriptors) for one in cuts])
-    by_row = np.eye(len(trained.styles), dtype=np.int64)[trained.predict_rows(rows)]
+    described = [trained.describe(one) for one in cuts]
+    dense, sparse = zip(*map(trained.columns, described), strict=True)
+    # In one call where it can be, since most classifiers are fitted again for each.
+    batches = (
+        [(np.concatenate(dense), None)] if sparse[0] is None else zip(dense, sparse, strict=True)
+    )
+    winners = np.concatenate([trained.predict_rows(*batch) for batch in batches])
+    by_row = np.eye(len(trained.styles), dtype=np.int64)[winners]
     own, sliding = cuts[0], cuts[-1]
     counts = np.zeros((len(melodies), len(trained.styles)), np.int64)
     np.add.at(counts, own.melody, by_row[: len(own)])
+    sizes = counts.sum(axis=1)
+    evidence = counts / sizes[:, None].clip(1)
+    if trained.scores_whole_pieces:
+        evidence[own.melody] = trained.score_rows(dense[0], sparse[0])
+    similar: list[tuple[tuple[int, float], ...]] = [()] * len(melodies)
+    if (reference := trained.reference) and len(own):
+        nearest = reference.nearest(reference.locate(described[0], sizes[sizes > 0]))
+        for index, pieces, distances in zip(np.flatnonzero(sizes).tolist(), *nearest, strict=True):
+            similar[index] = tuple(zip(pieces.tolist(), distances.round(4).tolist(), strict=True))
     votes_cast = by_row[len(by_row) - len(sliding) :]
     bounds = sliding.melody.searchsorted(np.arange(len(melodies) + 1))
 
@@ -78,6 +97,8 @@ def _predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[P
                 tuple(counts[index].tolist()),
                 dict(zip(trained.styles, votes.tolist(), strict=True)),
                 tuple(trained.styles[bar] if bar >= 0 else None for bar in bars.tolist()),
+                tuple(evidence[index].round(9).tolist()),
+                similar[index],
             )
         )
     return predictions

@@ -84,9 +84,16 @@ def labels(
 @options.table
 @options.keys
 @options.part
+@options.parts
 @options.jobs
 def features(
-    path: Path, output: Path | None, keys: str, part: str | None, jobs: int | None, **settings: Any
+    path: Path,
+    output: Path | None,
+    keys: str,
+    part: str | None,
+    parts: str | None,
+    jobs: int | None,
+    **settings: Any,
 ) -> None:
     """Write a row of descriptors for every segment of a file or corpus."""
     from stylegrid.analysis.tables.features import feature_table
@@ -94,7 +101,8 @@ def features(
     from stylegrid.music.piece import ReadOptions
 
     check_output(output, path)
-    write_table(feature_table(path, **settings, options=ReadOptions(keys, jobs, part)), output)
+    reading = ReadOptions(keys, jobs, part, parts=parts or "melody")
+    write_table(feature_table(path, **settings, options=reading)[0], output)
 
 
 @commands.command(short_help="Rank descriptors by how well they separate the styles.")
@@ -106,6 +114,7 @@ def features(
 @options.as_json
 @options.keys
 @options.part
+@options.parts
 @options.jobs
 def rank(
     corpus: Path,
@@ -113,6 +122,7 @@ def rank(
     as_json: bool,
     keys: str,
     part: str | None,
+    parts: str | None,
     jobs: int | None,
     **settings: Any,
 ) -> None:
@@ -127,14 +137,16 @@ def rank(
     from stylegrid.music.piece import ReadOptions
 
     check_output(output, corpus)
-    table = rank_table(corpus, **settings, options=ReadOptions(keys, jobs, part))
+    table = rank_table(
+        corpus, **settings, options=ReadOptions(keys, jobs, part, parts=parts or "melody")
+    )
     if output or as_json:
         write_table(table, output, as_json)
         return
     names = [*table.columns]
     rows = [[*names[:3], "paper's model", *(name.replace("_", " ", 1) for name in names[4::2])]]
     for place, descriptor, score, model, *moments in table.rows:
-        means = (f"{mean:.2f}" for mean in moments[::2])
+        means = (f"{mean:.{4 if ':' in descriptor else 2}f}" for mean in moments[::2])
         rows.append([str(place), descriptor, f"{score:.1f}", model or "-", *means])
     click.echo(columns(rows))
 

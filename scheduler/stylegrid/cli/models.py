@@ -16,11 +16,20 @@ from stylegrid.cli.options import commands
 @options.output("MODEL", "To write.", required=True)
 @click.option("--omega", metavar="BARS", help="The window's width.  [default: whole]")
 @click.option("--delta", metavar="BARS", help="Its shift.  [default: half the width, rounded up]")
-@click.option("--model", metavar="NAME", help="Descriptors, as in a sweep.  [default: rich]")
-@click.option("--classifier", metavar="NAME", help="As in a sweep.  [default: kernel-ridge]")
+@click.option(
+    "--model",
+    metavar="NAME",
+    help="As in a sweep.  [default: broad, or with all parts, ngrams+vertical]",
+)
+@click.option(
+    "--classifier",
+    metavar="NAME",
+    help="As in a sweep.  [default: kernel-ridge, or for patterns, ridge]",
+)
 @click.option("--seed", type=int, help="Seeds the classifier.  [default: 0]")
 @options.keys
 @options.part
+@options.parts
 @click.option("--best", is_flag=True, help="Take all of those from the latest sweep's best.")
 @click.option("--sweep", metavar="NAME", help="The same, from this sweep's best.")
 @options.jobs
@@ -40,6 +49,7 @@ def train(
     --sweep it may be left out, to train on the sweep's own melodies.
     """
     from stylegrid import api
+    from stylegrid.analysis.text.classification import expectation
     from stylegrid.training.model_file import check_replaceable, save_model
 
     check_replaceable(output)
@@ -54,6 +64,8 @@ def train(
         trained = api.train(corpus, jobs=jobs, **choices)
     save_model(trained, output)
     click.echo(f"Saved {click.format_filename(output)}: {trained}", err=True)
+    if expected := expectation(trained):
+        click.echo(expected, err=True)
 
 
 @commands.command(short_help="Give the style of new files, by a trained model.")
@@ -63,19 +75,32 @@ def train(
     "--keys", "auto file estimate", "How to find each file's key.  [default: as in training]"
 )
 @options.part
+@click.option(
+    "--explain", is_flag=True, help="Say what weighs for and against each style, and where."
+)
+@options.output("FILE", "With --explain: an .html page, with piano rolls coloured by the evidence.")
+@click.option("--together", is_flag=True, help="Also give one verdict for all the pieces.")
+@click.option(
+    "--groups", "by_group", is_flag=True, help="With --json: a row per group, not per file."
+)
 @options.jobs
 @options.as_json
-def classify(model: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any) -> int:
-    """Give each file's style, that style's share of the votes, and the style bar by bar.
+def classify(
+    model: Path, paths: tuple[Path, ...], as_json: bool, by_group: bool, **reading: Any
+) -> int:
+    """Give each file's style, its probability, and the style bar by bar.
 
     MODEL is from `stylegrid train`, and each PATH is a file or a folder. A folder with a subfolder
     for each style is scored too; with --json, the scores go to standard error.
     """
     from stylegrid import api
-    from stylegrid.analysis.text.classification import files_table, scores_text
+    from stylegrid.analysis.text.classification import explanations_text, files_table, scores_text
 
     classification = api.classify(model, paths, **reading)
-    click.echo(json.dumps(classification.files) if as_json else files_table(classification))
+    rows = classification.groups if by_group or reading["together"] else classification.files
+    click.echo(json.dumps(rows) if as_json else files_table(classification))
+    if reading["explain"] and not as_json and not reading["output"]:
+        click.echo(f"\n{explanations_text(classification)}")
     if scores := scores_text(classification):
         click.echo(f"\n{scores}", err=as_json)
     return 1 if any(file["skipped"] for file in classification.files) else 0

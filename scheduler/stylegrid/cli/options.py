@@ -65,3 +65,6 @@ part = click.option(
     metavar="NAME",
     help="The melody's part in every piece: its name, or top.  [default: chosen]",
 )
+
+
+parts = choice("--parts", "melody all", "Use the melody alone, or every voice.  [default: melody]")

@@ -56,7 +56,12 @@ def report(
 @commands.command(short_help="Write a sweep's results as a table or a database.")
 @options.sweep
 @options.output("FILE", "A .csv, .json, .parquet or .db file.  [default: CSV on standard output]")
-@options.choice("--per", "experiment fold file", "What a row stands for.", "experiment")
+@options.choice(
+    "--per",
+    "experiment fold file split",
+    "What a row stands for. split lists the folds' pieces.",
+    "experiment",
+)
 @options.db
 def export(sweep: str | None, output: Path | None, per: str, db: str | None) -> None:
     """Write a sweep's results as a table, or the whole sweep as a portable SQLite database."""

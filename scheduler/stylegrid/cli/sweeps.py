@@ -21,24 +21,26 @@ _CAUSES_SHOWN = 5
 @click.option(
     "--delta", metavar="LIST", help="Shifts in bars: 1-20 or 0.5. None wider than ω runs."
 )
-@click.option("--models", metavar="LIST", help="6,7,10,13,22, top-5, rich, mine=notes+silences, …")
+@click.option("--models", metavar="LIST", help="6,7,10,13,22, top-5, rich, ngrams+vertical, …")
 @click.option(
     "--classifiers",
     metavar="LIST",
-    help="bayes, nn, nn-raw, bayes-full, knn, kernel-ridge, svm, forest, mlp, logistic or a "
-    "plug-in, with any parameters, as in knn:k=3/5/9 or svm:C=10.",
+    help="bayes, nn, nn-raw, bayes-full, knn, ridge, kernel-ridge, svm, forest, mlp, logistic "
+    "or a plug-in, with any parameters, as in knn:k=3/5/9 or svm:C=10.",
 )
 @click.option("--seed", type=int, help="Seeds the folds and the classifiers.  [default: 0]")
 @options.choice(
     "--folds",
-    "paper stratified",
-    "Test k files of each style in a fold, or every file once.  [default: paper]",
+    "paper stratified leave-one-out sources",
+    "A fold tests k files of each style, a tenth of all, one file or group, or one source.  "
+    "[default: paper]",
 )
 @click.option(
     "--repeats", type=int, metavar="N", help="Make the folds under N seeds, and pool them."
 )
 @options.keys
 @options.part
+@options.parts
 @options.jobs
 @options.db
 @click.option(

@@ -5,7 +5,8 @@ import os
 import shlex
 from pathlib import Path
 
-from stylegrid.analysis.plots.report import SUFFIXES, write_page
+from stylegrid.analysis.plots.pages import SUFFIXES
+from stylegrid.analysis.plots.report import write_page
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.summary import Summary, summarise
 from stylegrid.analysis.tables.output import check_output

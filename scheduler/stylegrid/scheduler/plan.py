@@ -51,7 +51,9 @@ class Plan:
 def make_plan(settings: Settings, grid: Grid, files: Sequence[CorpusFile]) -> Plan:
     """All that can be wrong with the corpus is found here, before anything is stored."""
     corpus = load_corpus(settings.corpus, files)
-    study = make_study(corpus, READER_VERSION, settings.folds, settings.seed, settings.repeats)
+    study = make_study(
+        corpus.pieces, READER_VERSION, settings.folds, settings.seed, settings.repeats
+    )
     return Plan(settings, grid, corpus, study)
 
 
@@ -67,6 +69,8 @@ def make_grid(settings: Settings) -> Grid:
     classifiers = [one for text in written for one in expand_classifier(text)]
     if not 0 < len(windows) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
         raise InputError(f"a sweep must have from 1 to {MOST_EXPERIMENTS:,} experiments")
+    for text in models:
+        resolve_descriptor_set(text).check_parts(settings.read_options().parts)
     for text in classifiers:
         if ":" in text:
             warm_up(resolve_classifier(text))

@@ -27,9 +27,10 @@ class Settings:
     repeats: int = 1
     keys: str = "auto"
     part: str | None = None
+    parts: str = "melody"
 
     def read_options(self, jobs: int | None = None) -> ReadOptions:
-        return ReadOptions(self.keys, jobs, self.part)
+        return ReadOptions(self.keys, jobs, self.part, parts=self.parts)
 
     def as_json(self) -> dict[str, Any]:
         """Each setting as the command line would take it."""
@@ -56,6 +57,7 @@ _KINDS = {
     "repeats": int,
     "keys": str,
     "part": str,
+    "parts": str,
 }
 
 

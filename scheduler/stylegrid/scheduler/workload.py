@@ -51,6 +51,11 @@ class Workload:
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
         """Whether one process on this batch could leave the others waiting."""
+        if batch.window.omega == WHOLE and all(
+            one.classifier.startswith("ridge") for one in batch.configs
+        ):
+            # Its folds share nearly all of their work.
+            return False
         return self.costs[batch.window] > max(_UNIT_COST, self.total / (8 * processes))
 
     def units(self, processes: int, fold_count: int) -> Iterator[WorkUnit]:
@@ -76,7 +81,7 @@ class Workload:
 
 def job_bytes(melodies: Sequence[Melody], grid: Grid) -> int:
     """The most memory that one process takes for any experiment of a grid."""
-    models = [resolve_descriptor_set(key).descriptors for key in grid.models]
+    models = [resolve_descriptor_set(key) for key in grid.models]
     # A worker's table has the windows of all the shifts that share a denominator.
     windows = [finest_window(windows) for windows in by_table(grid.windows)]
     return JOB_BYTES + footprint(melodies, windows, models, grid.classifiers)
@@ -89,5 +94,6 @@ def _weight(configs: tuple[Configuration, ...]) -> float:
         descriptors = resolve_descriptor_set(model).descriptors
         each = _BAYES if classifier == "bayes" else 1 if classifier in COMPILED else _UNCOMPILED
         total += each * max(1, len(descriptors) / 22)
+        total += _UNCOMPILED * bool(resolve_descriptor_set(model).patterns)
         total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())
     return total

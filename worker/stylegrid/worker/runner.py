@@ -27,11 +27,7 @@ class Runner:
         self, batch: Batch, folds: Sequence[int] | None = None
     ) -> PredictionCounts:
         """The counts of some of the folds, so that several processes can share a huge point."""
-        table = self._tables.at(batch.window)
-        rows, sizes = table.select(batch.window)
-        return count_predictions(
-            self.study, batch.configs, sizes, lambda names: table.values(names, rows), folds
-        )
+        return count_predictions(self.study, batch, self._tables, folds)
 
 
 def use_one_thread() -> None:

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 from sqlalchemy import Engine
 
 from stylegrid.analysis.plots import charts
+from stylegrid.analysis.plots.pages import SUFFIXES, TEMPLATES, write_html
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.mistakes import mistakes
 from stylegrid.analysis.summary import summarise
@@ -17,13 +17,7 @@ from stylegrid.analysis.tables.output import check_output
 from stylegrid.analysis.text import wording
 from stylegrid.analysis.text.answers import cautions
 from stylegrid.experiment.grid import classifier_label, model_label
-from stylegrid.files import replacing
 from stylegrid.store.sweeps import Sweep
-
-SUFFIXES = (".html", ".htm")
-
-_FILTERS = ("percent", "span", "points", "gap_span", "figure", "counted", "place", "experiment")
-_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_report(engine: Engine, sweep: Sweep, path: Path) -> Findings:
@@ -38,18 +32,11 @@ def write_page(
 ) -> None:
     """`title` stands in for the sweep's name, and `credit` names the makers of the corpus."""
     found, grid = summarise(findings), findings.sweep.grid
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {name: getattr(wording, name) for name in _FILTERS}
     data = _chart_data(findings) if found["best"] else None
-    page = environment.get_template("report.html").render(
-        found,
+    write_html(
+        "report.html",
+        path,
+        **found,
         cautions=cautions(found),
         title=title or findings.sweep.name,
         credit=credit,
@@ -62,11 +49,8 @@ def write_page(
         mistakes=mistakes(findings) if data else [],
         data=data,
         plotly=_plotly_script() if data else "",
-        style_sheet=(_TEMPLATES / "report.css").read_text("utf-8"),
-        script=(_TEMPLATES / "report.js").read_text("utf-8"),
+        script=(TEMPLATES / "report.js").read_text("utf-8"),
     )
-    with replacing(path) as scratch:
-        scratch.write_text(page, "utf-8", errors="replace")
 
 
 def _chart_data(findings: Findings) -> Any:

@@ -14,6 +14,7 @@ from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.records import Comparison, Gap, Option, Pair
 from stylegrid.analysis.statistics.resampling import interval, margins
 from stylegrid.arrays import Bools, Floats, Singles
+from stylegrid.descriptors.sets import counts_other_voices
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
 
@@ -32,6 +33,19 @@ def classifiers(bootstrap: BootstrapScores) -> Comparison:
 
 def models(bootstrap: BootstrapScores) -> Comparison:
     return _along(bootstrap, 1, [model_label(key) for key in bootstrap.grid.models])
+
+
+def voices(bootstrap: BootstrapScores, compared: Comparison) -> Pair | None:
+    """The best model that uses the other voices as `ahead`, even if its difference is negative."""
+    using = {model_label(key) for key in bootstrap.grid.models if counts_other_voices(key)}
+    for pair in compared["pairs"]:
+        if (pair["ahead"] in using) != (pair["behind"] in using):
+            if pair["ahead"] in using:
+                return pair
+            low, high = pair["interval"]
+            turned = {"ahead": pair["behind"], "behind": pair["ahead"], "interval": (-high, -low)}
+            return cast(Pair, {**pair, **turned, "difference": -pair["difference"]})
+    return None
 
 
 def voting(bootstrap: BootstrapScores) -> Comparison:

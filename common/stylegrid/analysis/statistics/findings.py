@@ -23,6 +23,7 @@ from stylegrid.analysis.statistics.records import (
     SweepProgress,
     WindowScores,
 )
+from stylegrid.analysis.statistics.sources import other_sources
 from stylegrid.arrays import whole_if_possible
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment import metrics
@@ -54,13 +55,23 @@ class Findings:
     @cached_property
     def record(self) -> FindingsRecord:
         bootstrap, length = self.bootstrap, self._length()
+        models, sources = (
+            comparisons.models(bootstrap),
+            {row["file"]: row["source"] for row in self.facts},
+        )
         return {
             "sweep": self._progress(),
             "chance": 1 / len(self.study.styles),
             "best": self._best(length) if bootstrap.top else None,
             "top": [self.experiment(result) for result in bootstrap.top],
             "classifiers": comparisons.classifiers(bootstrap),
-            "models": comparisons.models(bootstrap),
+            "models": models,
+            "voices": comparisons.voices(bootstrap, models) if self.melodies[0].voices else None,
+            "sources": other_sources(
+                bootstrap, self.melodies, [*map(sources.get, self.study.names)]
+            )
+            if bootstrap.top
+            else None,
             "voting": comparisons.voting(bootstrap),
             "window": self._window(),
             "length": length,

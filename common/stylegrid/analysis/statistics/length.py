@@ -27,10 +27,10 @@ def length_outcomes(study: Study, melodies: Sequence[Melody]) -> dict[str, Float
 
 def _counts(study: Study, values: Floats) -> Ints:
     predictions = []
-    for held_out in study.held_out:
+    for held_out, withheld in zip(study.held_out, study.withheld.held_out, strict=True):
         surprise = np.full((len(study.styles), held_out.sum()), np.inf)
-        for style in np.unique(study.file_styles[~held_out]):
-            training = values[~held_out & (study.file_styles == style)]
+        for style in np.unique(study.file_styles[~withheld]):
+            training = values[~withheld & (study.file_styles == style)]
             variance = training.var() + _VARIANCE_FLOOR
             surprise[style] = (values[held_out] - training.mean()) ** 2 / variance + np.log(
                 variance

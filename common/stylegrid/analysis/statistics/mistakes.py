@@ -13,7 +13,9 @@ from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints, as_ranges, runs_of_bars
 from stylegrid.classifiers.registry import COMPILED, resolve_classifier
 from stylegrid.corpus.corpus import printed_numbers
-from stylegrid.descriptors.sets import describe_melodies, resolve_descriptor_set
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.sets import apply_model, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import metrics
@@ -142,17 +144,23 @@ def _classify_again(
     slow = result.classifier not in COMPILED and segments * len(folds) > _MOST_SLOW_ROWS
     if slow or segments * len(model.descriptors) > _MOST_VALUES:
         raise InputError("training this experiment again would take too long")
-    predict = resolve_classifier(result.classifier).predict
-    values, owners, starts = describe_melodies(findings.melodies, result.window, model.descriptors)
+    classifier, windows = (
+        resolve_classifier(result.classifier),
+        cut(Notes(findings.melodies), result.window),
+    )
+    described = apply_model(windows, model.descriptors, model.patterns)
+    owners, starts = windows.melody, windows.start_bar
     predictions = {}
     for fold in folds:
         wanted = {study.test_files[test]: test for test in tests if study.test_folds[test] == fold}
         # The fold's other test files are of no interest, and play no part in training.
-        rows = np.flatnonzero(~study.held_out[fold, owners] | np.isin(owners, list(wanted)))
+        rows = np.flatnonzero(
+            ~study.withheld.held_out[fold, owners] | np.isin(owners, list(wanted))
+        )
         sizes = np.bincount(owners[rows], minlength=len(study.names))
         chosen = np.arange(len(study.held_out)) == fold
-        (data,) = fold_data(study, [model], values[rows], sizes, chosen)
-        styles, tested = predict(data)[0], rows[data.tested]
+        (data,) = fold_data(study, [model], described.take(rows), sizes, chosen, classifier.sparse)
+        styles, tested = classifier.predict(data)[0], rows[data.tested]
         for file, test in wanted.items():
             own = owners[tested] == file
             predictions[test] = starts[tested[own]], styles[own]

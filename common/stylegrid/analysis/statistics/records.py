@@ -118,8 +118,27 @@ class CorpusAccount(TypedDict):
     key_sources: dict[str, int]
 
 
+class SourceScore(TypedDict):
+    source: str
+    styles: list[str]
+    files: int
+    accuracy: float
+
+
+class OtherSources(TypedDict):
+    """The best experiment with each source held out, which may be the sweep's `own_folds`."""
+
+    balanced_accuracy: float | None
+    by_source: list[SourceScore]
+    own_folds: bool
+    why_not: str | None
+
+
 class FindingsRecord(TypedDict):
-    """`best` is None until an experiment has a score."""
+    """`best` is None until an experiment has a score.
+
+    `voices` is the best model that uses the other voices, against the best that does not.
+    """
 
     sweep: SweepProgress
     chance: float
@@ -128,6 +147,8 @@ class FindingsRecord(TypedDict):
     classifiers: Comparison
     models: Comparison
     voting: Comparison
+    voices: Pair | None
+    sources: OtherSources | None
     window: BestWindow | None
     length: LengthBaseline
     segments: dict[str, object] | None

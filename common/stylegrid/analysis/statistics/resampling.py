@@ -109,7 +109,10 @@ class Resamples:
         for fold in np.unique(study.test_folds[tested > 0]):
             own = study.test_folds == fold
             share = correct[own].sum() / tested[own].sum()
-            surplus = (correct[own] - share * tested[own]) / tested[own].sum()
+            # A single group cannot differ from its own share, so it is set against all the others.
+            is_one_group = not np.ptp(self._groups[study.test_files[own]])
+            usual = correct.sum() / tested.sum() if is_one_group else share
+            surplus = (correct[own] - usual * tested[own]) / tested[own].sum()
             # A fold is often too small to be resampled alone, so its ratio is linearised.
             folds.append((share, self.weights[:, study.test_files[own]] @ surplus))
         shares, deviations = zip(*folds, strict=True)

@@ -21,7 +21,7 @@ from stylegrid.files import user_path
 from stylegrid.store.portable import export_sweep
 from stylegrid.store.results import count_progress, load_results
 from stylegrid.store.studies import load_melodies, load_study
-from stylegrid.store.sweeps import Sweep
+from stylegrid.store.sweeps import Sweep, load_facts
 
 _log = logging.getLogger(__name__)
 _KEY = {"omega": COUNT, "delta": NUMBER, "model": TEXT, "classifier": TEXT}
@@ -46,7 +46,9 @@ def export(engine: Engine, sweep: Sweep, path: Path | None, per: str = "experime
 
 
 def result_table(engine: Engine, sweep: Sweep, per: str) -> Table:
-    """A row per "experiment", "fold" or tested "file"."""
+    """A row per "experiment", "fold" or tested "file", or the folds' "split"."""
+    if per == "split":
+        return _split_table(engine, sweep)
     if per == "experiment":
         columns = {"segments": COUNT} | dict.fromkeys(SCORES, NUMBER)
         rows: Iterator[Row] = (
@@ -68,8 +70,29 @@ def result_table(engine: Engine, sweep: Sweep, per: str) -> Table:
             for row in _file_rows(study, one)
         )
     else:
-        raise InputError(f"per must be experiment, fold or file, not {per!r}")
+        raise InputError(f"per must be experiment, fold, file or split, not {per!r}")
     return Table(_KEY | columns | {"reason": TEXT}, rows)
+
+
+def _split_table(engine: Engine, sweep: Sweep) -> Table:
+    """A row for each piece that a fold does not train on."""
+    study = load_study(engine, sweep.study)
+    sources = {row["file"]: row["source"] for row in load_facts(engine, sweep)}
+    apart = study.withheld
+    rows = (
+        (
+            fold,
+            study.names[at],
+            study.labels[at],
+            study.groups[at],
+            sources.get(study.names[at]),
+            "test" if study.held_out[fold, at] else "left out",
+        )
+        for fold, at in zip(apart.test_folds.tolist(), apart.test_files.tolist(), strict=True)
+    )
+    return Table(
+        {"fold": COUNT} | dict.fromkeys(("file", "style", "group", "source", "role"), TEXT), rows
+    )
 
 
 def _key(result: Result) -> Row:

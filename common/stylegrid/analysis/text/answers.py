@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 from stylegrid.analysis.statistics.records import Comparison, FindingsRecord, Gap
+from stylegrid.analysis.statistics.sources import NOT_RUN
 from stylegrid.analysis.text.wording import (
     counted,
     experiment,
@@ -32,7 +33,9 @@ def answers(found: FindingsRecord) -> list[Answer]:
         ("window", "Is there a best window width ω and shift δ?", _window),
         ("models", "Which set of descriptors works best?", _models),
         ("voting", "Do whole melodies or voting do better?", _voting),
+        *[("voices", "Do the other voices help?", _voices)] * bool(found["voices"]),
         ("length", "Could length alone explain the scores?", _length),
+        ("sources", "Does it hold on other sources?", _sources),
     ]
     return [
         Answer(topic=topic, question=question, answer=answer, detail=detail)
@@ -71,6 +74,10 @@ def _recognition(found: FindingsRecord) -> tuple[str, str]:
         answer = f"About {estimate}, where chance is {percent(chance, 0)}."
     else:
         answer = f"Not measurably better than chance, which is {percent(chance, 0)}: {estimate}."
+    if (sources := found["sources"]) and sources["own_folds"]:
+        answer += " That is with each source held out."
+    elif sources and sources["balanced_accuracy"] is not None:
+        answer += f" With each source held out, it is {percent(sources['balanced_accuracy'], 0)}."
     if compared == 1:
         detail = f"That is the one experiment: {experiment(best)}."
     else:
@@ -228,6 +235,49 @@ def _length(found: FindingsRecord) -> tuple[str, str]:
     else:
         detail += f" No melody is shorter than its window of {counted(int(best['omega']), 'bar')}."
     return answer, detail
+
+
+def _voices(found: FindingsRecord) -> tuple[str, str]:
+    pair = found["voices"]
+    assert pair
+    scores = {one["name"]: percent(one["balanced_accuracy"]) for one in found["models"]["options"]}
+    answer = "Yes, by a measurable margin." if pair["difference"] > 0 else "No, they do harm."
+    return answer if pair["significant"] else "Not measurably.", (
+        f"With them, the best model is {pair['ahead']}, which averages {scores[pair['ahead']]} "
+        f"balanced accuracy. On one line it is {pair['behind']}, with {scores[pair['behind']]}: "
+        f"{_lead(pair)}."
+    )
+
+
+def _sources(found: FindingsRecord) -> tuple[str, str]:
+    sources, best = found["sources"], found["best"]
+    assert sources
+    assert best
+    if (score := sources["balanced_accuracy"]) is None:
+        cause = str(sources["why_not"])
+        if cause.startswith(NOT_RUN):
+            return "Not measured.", f"Sources are known, but {cause}. Sweep with --folds sources."
+        return "Unknown: style and source cannot be told apart here.", (
+            f"The scores may reward recognising a collection or an edition, since {cause}. To find "
+            "out, take each style from two sources or more, and name them in a label table's "
+            "source column."
+        )
+    rows = sorted(sources["by_source"], key=lambda row: row["accuracy"])
+    detail = (
+        f"Of {len(rows)} sources, each tested by a model that never saw it, the hardest is "
+        f"{rows[0]['source']}, with {percent(rows[0]['accuracy'], 0)} right, and the easiest is "
+        f"{rows[-1]['source']}, with {percent(rows[-1]['accuracy'], 0)}."
+    )
+    held = f"with each source held out, the best experiment gets {percent(score)}"
+    if sources["own_folds"]:
+        return f"These scores are on other sources: {held}.", detail
+    if score <= found["chance"]:
+        word = "No"
+    else:
+        word = "Yes" if score >= best["interval"][0] else "Only in part"
+    return f"{word}: {held}, against {percent(best['corrected'])} within the sources.", (
+        f"{detail} To choose the experiment that is best on new sources, use --folds sources."
+    )
 
 
 def _lead(pair: Gap) -> str:

@@ -1,22 +1,96 @@
 """What `classify` found, as text."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from stylegrid.analysis.text.wording import bar_ranges, columns, counted
+from stylegrid.analysis.text.wording import bar_ranges, columns, counted, listed, percent
 from stylegrid.arrays import runs_of_bars
 from stylegrid.errors import printable
-from stylegrid.training.classification import Classification, ClassifiedFile, Metrics
+from stylegrid.training.classification import (
+    Classification,
+    ClassifiedFile,
+    ClassifiedGroup,
+    Metrics,
+)
+from stylegrid.training.explanation import Reason
+from stylegrid.training.trained_model import TrainedModel
+
+UNFAMILIAR = "unlike the training music"
 
 _OUTVOTED = "* The style is that of the melody as a whole; more of its passages got another."
 
 
 def files_table(classification: Classification) -> str:
-    """A line for each file that got a style."""
+    """A line for each file that got a style, and then for each group."""
     files = [file for file in classification.files if file["style"]]
-    rows = [["file", "style", "votes", "bars"], *map(_line, files)]
-    table = columns(rows)
-    return f"{table}\n{_OUTVOTED}" if any(map(_is_outvoted, files)) else table
+    measure = "probability" if classification.model.validation else "votes"
+    table = columns([["file", "style", measure, "bars"], *map(_line, files)])
+    table += f"\n{_OUTVOTED}" * any(map(_is_outvoted, files))
+    rows = [
+        [one["group"], str(len(one["files"])), *(verdict(one) or (one["style"], ""))]
+        for one in classification.groups
+    ]
+    return table + f"\n\n{columns([['group', 'pieces', 'style', 'probability'], *rows])}" * bool(
+        rows
+    )
+
+
+def verdict(row: ClassifiedFile | ClassifiedGroup) -> tuple[str, str] | None:
+    """The style and its probability as they are shown, if the model has probabilities."""
+    style = str(row["style"])
+    if row["unfamiliar"]:
+        return f"{UNFAMILIAR} (nearest: {style})", ""
+    # No calibration on a few hundred pieces can show certainty.
+    return (
+        (style, f"{min(row['probabilities'][style], 0.99):.0%}") if row["probabilities"] else None
+    )
+
+
+def expectation(model: TrainedModel) -> str:
+    """The accuracy to expect of a model, in sentences. It may be empty."""
+    if not (known := model.validation):
+        return ""
+    text = (
+        f"Expect {percent(known.balanced_accuracy)} balanced accuracy (chance is "
+        f"{percent(1 / len(model.styles), 0)}), from {known.folds} folds with "
+        f"{known.held_out} held out."
+    )
+    if not known.by_source:
+        return (
+            f"{text}\nOn other sources it may be far lower. To measure that, give each style two "
+            "or more in a label table's source column."
+        )
+    worst = sorted(known.by_source, key=known.by_source.__getitem__)[:3]
+    hardest = listed([f"{one} ({percent(known.by_source[one], 0)})" for one in worst])
+    return printable(text + f"\nThe hardest were {hardest}.")
+
+
+def explanations_text(classification: Classification) -> str:
+    parts = []
+    for file in classification.files:
+        if why := file.get("explanation"):
+            rows = [["weight", "reason", "bars"]]
+            for reason in (*why["reasons_for"], *why["reasons_against"]):
+                rows.append(
+                    [
+                        f"{reason['weight']:+.4f}",
+                        reason_words(reason),
+                        textwrap.shorten(bar_ranges(reason["bars"]), 40, placeholder=" …"),
+                    ]
+                )
+            similar = ", ".join(f"{one['file']} ({one['style']})" for one in why["similar"])
+            heading = f"{file['file']}: {file['style']} leads {why['rival']} by {why['margin']:.3f}"
+            heading += f", but it is {UNFAMILIAR}" * bool(file["unfamiliar"])
+            parts.append(
+                f"{heading}\n{columns(rows, '  ')}" + f"\n  Most similar: {similar}" * bool(similar)
+            )
+    return printable("\n\n".join(parts))
+
+
+def reason_words(reason: Reason) -> str:
+    amount = "more than usual" if reason["value"] > reason["usual"] else "less than usual"
+    return f"{reason['words']} ({amount if reason['value'] else 'none here'})"
 
 
 def scores_text(classification: Classification) -> str:
@@ -42,13 +116,15 @@ def scores_text(classification: Classification) -> str:
 
 def _line(file: ClassifiedFile) -> list[str]:
     name = file["file"] + (" (trained on)" if file["in_training"] else "")
-    style = str(file["style"])
-    marked = style + (" *" if _is_outvoted(file) else "")
-    return [name, marked, f"{file['votes'][style]:.0%}", ", ".join(_runs(file))]
+    style, share = verdict(file) or (str(file["style"]), f"{file['votes'][str(file['style'])]:.0%}")
+    runs = "" if file["unfamiliar"] else ", ".join(_runs(file))
+    return [name, style + " *" * _is_outvoted(file), share, runs]
 
 
 def _is_outvoted(file: ClassifiedFile) -> bool:
-    return bool(file["votes"][str(file["style"])] < max(file["votes"].values()))
+    return not file["unfamiliar"] and bool(
+        file["votes"][str(file["style"])] < max(file["votes"].values())
+    )
 
 
 def _runs(file: ClassifiedFile) -> Iterator[str]:

@@ -39,6 +39,13 @@ def _tables(found: Summary) -> Iterator[str]:
             rows.append([option["name"], *balanced, gap, *rates])
         if len(options) > 1:
             yield f"Means by {kind} (chance is {percent(found['chance'])})\n" + columns(rows, "  ")
+    if found["sources"] and (sources := found["sources"]["by_source"]):
+        rows = [["source", "styles", "files", "right"]]
+        rows += [
+            [one["source"], ", ".join(one["styles"]), f"{one['files']:,}", percent(one["accuracy"])]
+            for one in sources
+        ]
+        yield "The best experiment on each source, held out\n" + columns(rows, "  ")
     if found["paper"]:
         rows = [["", "paper", "here", "baseline here"]]
         for row in found["paper"]:

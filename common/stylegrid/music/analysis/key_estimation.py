@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.music.analysis.skyline import Line
 from stylegrid.music.key import Key
 from stylegrid.music.sheet import KeyEvent, Part, rounded
+from stylegrid.music.voices import Line
 
 KEYS = [Key(tonic, minor) for minor in (False, True) for tonic in range(12)]
 

@@ -16,8 +16,9 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
-from stylegrid.music.analysis.skyline import Line, skyline
+from stylegrid.music.analysis.skyline import skyline
 from stylegrid.music.sheet import Part, part_label, rounded
+from stylegrid.music.voices import Line
 
 _MOST_CANDIDATES = 128
 _TWO_BARS = 96

@@ -1,12 +1,14 @@
 """One line of notes, on whole pulses, from a part that may hold chords and accompaniment."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Part, rounded
+from stylegrid.music.voices import Line, Voices
 
 # A part is polyphonic if chords start at this share of its onsets, or if this share of them lie
 # under a held note. In any other part, an overlap is only a player's legato.
@@ -15,12 +17,28 @@ _COVERED_SHARE = 0.2
 _THIRTY_SECOND = PULSES_PER_QUARTER / 8
 
 
-class Line(NamedTuple):
-    """Notes in order, none overlapping the next. Time is in pulses from the start of the file."""
+def voices_of(parts: Sequence[Part], origin: int) -> Voices:
+    """A line for each part, by mean pitch, with time counted from `origin`.
 
-    onset: Ints
-    duration: Ints
-    pitch: Ints
+    Of the lowest part it is the bottom notes. A single part with chords gives a top and a bottom.
+    """
+    ordered = sorted(parts, key=lambda part: -part.pitch.mean())
+    drawn = [[skyline(part)] for part in ordered]
+    bottom = skyline(replace(ordered[-1], pitch=-ordered[-1].pitch))
+    bottom = bottom._replace(pitch=-bottom.pitch)
+    if len(parts) > 1:
+        drawn[-1] = [bottom]
+    elif len(bottom.onset) <= (1 - _COVERED_SHARE) * len(parts[0]):
+        drawn[0].append(bottom)
+    others = []
+    for part, own in zip(ordered, drawn, strict=True):
+        onset = rounded(part.start)
+        taken = np.concatenate([128 * line.onset + line.pitch for line in own])
+        notes = np.array([onset - origin, (rounded(part.end) - onset).clip(1), part.pitch])
+        others.append(notes[:, ~np.isin(128 * onset + part.pitch, taken)])
+    chord_notes = np.concatenate(others, axis=1)
+    lines = (line._replace(onset=line.onset - origin) for own in drawn for line in own)
+    return Voices(tuple(lines), Line(*chord_notes[:, chord_notes[0].argsort(kind="stable")]))
 
 
 def skyline(part: Part) -> Line:

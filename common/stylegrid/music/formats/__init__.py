@@ -1,6 +1,5 @@
 """A reader for each format, from a file's bytes to Sheets. They know nothing of melodies."""
 
-import gc
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,0 +1,222 @@
+"""Linear ridge regression onto the styles, for many more columns than segments.
+
+It is solved in the dual, from the products of the rows. Those of sparse patterns depend on no other
+row, so one inverse serves all the folds whose styles weigh the same: a fold's own is that inverse
+with its held-out rows taken out, which is exact.
+
+With so many columns the fit is nearly perfect, so weighing the styles does little, and new music
+leans to the style with most pieces. Each fold therefore measures that lean, by holding out its own
+training groups, and takes it off.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.kernel_ridge import check_parameters
+
+MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS, MOST_SOLVED_DENSE = 11_000, 3000, 500
+"""Training rows. With more, conjugate gradients take the place of an inverse."""
+
+_BESIDE_PATTERNS = 0.2
+"""The variance of all descriptors together, about that of a row of patterns."""
+_AT_ONCE = 1000
+
+
+class RidgeFit(NamedTuple):
+    """The scores are `(values - centre) * scale @ weights + patterns @ pattern_weights + bias`."""
+
+    centre: Floats
+    scale: Floats
+    weights: Floats
+    pattern_weights: Floats
+    bias: Floats
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """`alpha` is the penalty."""
+
+    alpha: float = 0.03
+
+    def __post_init__(self) -> None:
+        check_parameters(vars(self))
+
+    def __call__(self, data: FoldedData) -> Floats:
+        scores = np.full((*data.blank_predictions().shape, data.style_count), -np.inf)
+        for model, columns in enumerate(data.descriptor_counts):
+            problem = _Problem(data, columns, self.alpha)
+            for fold, dense, duals, bias in problem.solutions():
+                place = slice(*data.fold_offsets[fold : fold + 2])
+                scores[model, place] = problem.products(data.tested[place], dense, duals) + bias
+        return scores
+
+    def fit(self, data: FoldedData) -> RidgeFit:
+        """What the first fold learns."""
+        problem = _Problem(data, data.values.shape[1], self.alpha)
+        _, dense, duals, bias = next(problem.solutions())
+        of_patterns = duals[:0] if data.patterns is None else data.patterns.T @ duals
+        return RidgeFit(*problem.scaling(0), dense.T @ duals, of_patterns, bias + duals.sum(axis=0))
+
+
+class _Problem:
+    """The product of two rows is that of their patterns, plus that of their `dense`, plus 1."""
+
+    def __init__(self, data: FoldedData, columns: int, alpha: float) -> None:
+        self.data, self.columns, self.alpha = data, columns, alpha
+        groups = np.arange(len(data.sizes)) if data.file_groups is None else data.file_groups
+        self.groups = groups.repeat(data.sizes)
+        self.most_solved = MOST_SOLVED_PIECES if data.sizes.max() == 1 else MOST_SOLVED_SEGMENTS
+        if data.patterns is None:
+            self.most_solved = MOST_SOLVED_DENSE
+
+    def solutions(self) -> Iterator[tuple[int, Floats, Floats, Floats]]:
+        """For each fold: its scaled descriptors, each row's dual weights, and each style's bias."""
+        data, alike = self.data, defaultdict(list)
+        for fold in range(len(data.held_out)):
+            sizes = np.bincount(data.row_styles[self._training(fold)], minlength=data.style_count)
+            # Descriptors are standardised anew in each fold, so those folds share nothing.
+            alike[tuple(sizes.tolist()), fold if self.columns else 0].append(fold)
+        for (counts, _), folds in alike.items():
+            present = np.array(counts) > 0
+            penalties = (self.alpha * np.array(counts) * present.sum() / sum(counts))[
+                data.row_styles
+            ]
+            targets = (np.eye(data.style_count)[data.row_styles] - 1 / present.sum()) * present
+            centre, scale = self.scaling(folds[0])
+            dense = (data.values[:, : self.columns] - centre) * scale
+            is_small = sum(counts) <= self.most_solved and len(dense) <= 2 * self.most_solved
+            solve = self._solve_exactly if is_small else self._solve_by_steps
+            for fold, (duals, rows, held_out) in zip(
+                folds, solve(folds, dense, penalties, targets), strict=True
+            ):
+                yield (
+                    fold,
+                    dense,
+                    duals,
+                    np.where(present, -self._lean(fold, rows, held_out), -np.inf),
+                )
+
+    def scaling(self, fold: int) -> tuple[Floats, Floats]:
+        if not self.columns:
+            return np.empty(0), np.empty(0)
+        scale = self.data.scales(fold, self.columns, emphasised=True)
+        variance = 1 if self.data.patterns is None else _BESIDE_PATTERNS
+        centre = self.data.moments.centre[fold, : self.columns]
+        return centre, scale * np.sqrt(variance / max(int(np.count_nonzero(scale)), 1))
+
+    def products(self, rows: Ints | slice, dense: Floats, duals: Floats) -> Floats:
+        """The scores of some rows, before the bias."""
+        scores: Floats = dense[rows] @ (dense.T @ duals) + duals.sum(axis=0)
+        if (patterns := self.data.patterns) is None:
+            return scores
+        if "_gram" in vars(self):
+            return scores + self._gram[rows] @ duals
+        return np.asarray(scores + (patterns @ (patterns.T @ duals))[rows])
+
+    def _training(self, fold: int) -> Bools:
+        return np.asarray(~self.data.held_out[fold].repeat(self.data.sizes))
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return _row_products(self.data.patterns)
+
+    def _lean(self, fold: int, rows: Ints, scores: Floats) -> Floats:
+        """The mean over styles of the scores that these training rows got when held out."""
+        styles, training = self.data.row_styles, self._training(fold)
+        sizes = np.bincount(styles[rows], minlength=self.data.style_count)
+        for style in np.flatnonzero(np.bincount(styles[training])):
+            own = self.groups[training & (styles == style)]
+            # Holding out a style's only group says nothing of new music.
+            if own.min() == own.max() or not sizes[style]:
+                return np.zeros(len(sizes))
+        return np.asarray((1 / sizes[styles[rows]] / np.count_nonzero(sizes)) @ scores)
+
+    def _solve_exactly(
+        self, folds: list[int], dense: Floats, penalties: Floats, targets: Floats
+    ) -> Iterator[tuple[Floats, Ints, Floats]]:
+        """For each fold: the duals, its training rows, and their scores when held out by group."""
+        from scipy.linalg import inv
+
+        rows = np.flatnonzero(~self.data.held_out[folds].all(axis=0).repeat(self.data.sizes))
+        has_patterns = self.data.patterns is not None
+        system = self._gram[np.ix_(rows, rows)] if has_patterns else np.zeros((len(rows),) * 2)
+        system += 1
+        for first in range(0, len(rows), _AT_ONCE) if self.columns else ():
+            system[first : first + _AT_ONCE] += (
+                dense[rows[first : first + _AT_ONCE]] @ dense[rows].T
+            )
+        system[np.diag_indices(len(rows))] += penalties[rows]
+        inverse = inv(system.T, overwrite_a=True, check_finite=False).T
+        shared = inverse @ targets[rows]
+        blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in _by_size(self.groups[rows])]
+        for fold in folds:
+            trains = self._training(fold)[rows]
+            out = np.flatnonzero(~trains)
+            crossed = inverse[out]
+            taken = np.linalg.solve(crossed[:, out], crossed)
+            own = (shared - taken.T @ shared[out]) * trains[:, None]
+            held_out = targets[rows]
+            for members, block in blocks:
+                kept = trains[members[:, 0]]
+                at = members[kept]
+                update = crossed.T[at] @ taken.T[at].swapaxes(1, 2)
+                held_out[at] -= np.linalg.solve(block[kept] - update, own[at])
+            duals = np.zeros_like(targets)
+            duals[rows] = own
+            yield duals, rows[trains], held_out[trains]
+
+    def _solve_by_steps(
+        self, folds: list[int], dense: Floats, penalties: Floats, targets: Floats
+    ) -> Iterator[tuple[Floats, Ints, Floats]]:
+        """The same, but only every fifth group of each style is held out, and all at once."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        def solve(trains: Bools) -> Floats:
+            def times(duals: Floats) -> Floats:
+                return (self.products(slice(None), dense, duals) + penalties * duals) * trains
+
+            system = LinearOperator((len(trains),) * 2, times, dtype=np.float64)
+            duals = [cg(system, column * trains, rtol=1e-5)[0] for column in targets.T[1:]]
+            # The targets of a row add up to 0, and so do its duals.
+            return np.column_stack([-np.sum(duals, axis=0), *duals])
+
+        for fold in folds:
+            trains, styles = self._training(fold), self.data.row_styles
+            fifths = [
+                np.unique(self.groups[trains & (styles == one)])[1::5] for one in np.unique(styles)
+            ]
+            probed = trains & np.isin(self.groups, np.concatenate(fifths))
+            rows = np.flatnonzero(probed)
+            yield solve(trains), rows, self.products(rows, dense, solve(trains & ~probed))
+
+
+def _by_size(groups: Ints) -> list[Ints]:
+    """For each size of group, a row with the members of each group that has it."""
+    order = groups.argsort(kind="stable")
+    sizes = np.bincount(groups)[groups[order]]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+
+
+def _row_products(matrix: Any) -> Floats:
+    """Common columns go through dense products, which are many times quicker."""
+    count = matrix.shape[0]
+    is_common = np.bincount(matrix.indices, minlength=matrix.shape[1]) > count / 30
+    parts = [slice(first, first + _AT_ONCE) for first in range(0, count, _AT_ONCE)]
+    gram, rare = np.empty((count, count)), matrix[:, np.flatnonzero(~is_common)]
+    transposed = rare.T.tocsr()
+    for part in parts:
+        gram[part] = (rare[part] @ transposed).toarray()
+    del rare, transposed
+    common = np.flatnonzero(is_common)
+    for first in range(0, len(common), _AT_ONCE):
+        block = matrix[:, common[first : first + _AT_ONCE]].toarray()
+        for part in parts:
+            gram[part] += block[part] @ block.T
+    return gram

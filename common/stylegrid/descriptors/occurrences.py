@@ -1,0 +1,140 @@
+"""Where each pattern occurs in one piece. docs/method.md defines them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Ints
+from stylegrid.descriptors.patterns import GENERIC, LINE_FAMILIES, WIDEST_STEP, encode
+from stylegrid.music.melody import Melody
+from stylegrid.music.voices import Line, Voices
+
+MOST_PAIRED = 12
+"""Only this many lines, those with the most notes, are compared in pairs."""
+
+_SILENT = -1
+
+
+class Occurrences(NamedTuple):
+    """Each one's pattern, and the onsets of its first and last notes."""
+
+    codes: Ints
+    first: Ints
+    last: Ints
+
+
+def find_patterns(melody: Melody, families: Sequence[str]) -> Occurrences:
+    """In all its voices. Without any, the melody is the top line."""
+    own = Line(melody.onset, melody.duration, melody.pitch)
+    voices = melody.voices or Voices((own,), Line(*np.empty((3, 0), np.int64)))
+    roles = [0, *[1] * (len(voices.lines) - 2), 2][: len(voices.lines)]
+    bar = float(np.median(np.diff(melody.bar_lines)))
+    found = [Occurrences(*np.empty((3, 0), np.int64))]
+    for line, role in zip(voices.lines, roles, strict=True):
+        if LINE_FAMILIES[role] in families:
+            found += _in_line(line, LINE_FAMILIES[role], bar)
+    if "vertical" in families:
+        found += _between_lines(voices, roles)
+    return Occurrences(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _runs(
+    key: tuple[str, str],
+    symbols: Ints,
+    times: Ints,
+    lengths: Sequence[int],
+    known: Bools | None = None,
+) -> Iterator[Occurrences]:
+    """Each run of `known` symbols. With one more time than symbols, each leads to the next note."""
+    for length in lengths:
+        count = max(len(symbols) - length + 1, 0)
+        codes = encode(*key, [symbols[at : at + count] for at in range(length)])
+        found = Occurrences(codes, times[:count], times[len(times) - count :])
+        if known is not None:
+            whole = np.all([known[at : at + count] for at in range(length)], axis=0)
+            found = Occurrences(*(column[whole] for column in found))
+        yield found
+
+
+def _generic_steps(steps: Ints) -> Ints:
+    return np.asarray(np.sign(steps) * GENERIC[np.minimum(abs(steps), WIDEST_STEP)] + GENERIC[-1])
+
+
+def _in_line(line: Line, family: str, bar: float) -> Iterator[Occurrences]:
+    steps, gaps = np.diff(line.pitch), np.diff(line.onset)
+    # As a share of the bar, which is the same in an edition with doubled note values.
+    lengths = (np.rint(2 * np.log2(gaps / bar)).astype(np.int64) + 11).clip(0, 15)
+    lengths += 16 * (4 * (gaps - line.duration[:-1]) > gaps)
+    for name, symbols in (
+        ("steps", steps.clip(-WIDEST_STEP, WIDEST_STEP) + WIDEST_STEP),
+        ("lengths", lengths),
+        ("gestures", 32 * _generic_steps(steps) + lengths),
+    ):
+        yield from _runs((family, name), symbols, line.onset, (1, 2, 3))
+    yield from _runs((family, "pitches"), line.pitch, line.onset, (1,))
+
+
+def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Occurrences]:
+    times = np.unique(voices.notes.onset)
+    sizes = [-len(line.onset) for line in voices.lines]
+    paired = sorted(np.argsort(sizes, kind="stable")[:MOST_PAIRED].tolist())
+    pitches, moves = np.array([_sounding(voices.lines[at], times) for at in paired]).swapaxes(0, 1)
+    roles = [roles[at] for at in paired]
+    for upper, lower in combinations(range(len(paired)), 2):
+        movers = moves[upper] + 2 * moves[lower]
+        at = np.flatnonzero(movers)
+        pair = pitches[upper, at], pitches[lower, at]
+        yield from _in_pair(*pair, movers[at] - 1, times[at], (roles[upper], roles[lower]))
+    yield from _chords(voices, times)
+
+    states = (pitches != _SILENT) + moves
+    by_role = [states[np.equal(roles, role)].max(axis=0, initial=0) for role in range(3)]
+    textures = 9 * by_role[0] + 3 * by_role[1] + by_role[2]
+    yield from _runs(("vertical", "textures"), textures, times, (1, 2))
+    counts = [moves.sum(axis=0), (pitches == _SILENT).sum(axis=0)]
+    yield Occurrences(encode("vertical", "attacks", counts), times, times)
+
+
+def _sounding(line: Line, times: Ints) -> tuple[Ints, Ints]:
+    """At each time, its pitch or _SILENT, and whether that note starts then."""
+    note = line.onset.searchsorted(times, "right") - 1
+    sounds = (note >= 0) & (times < (line.onset + line.duration)[note])
+    return np.where(sounds, line.pitch[note], _SILENT), line.onset[note] == times
+
+
+def _in_pair(
+    upper: Ints, lower: Ints, movers: Ints, times: Ints, roles: tuple[int, int]
+) -> Iterator[Occurrences]:
+    both, apart = (upper != _SILENT) & (lower != _SILENT), upper - lower
+    simple, distances = abs(apart) % 12, apart.clip(-13, 37) + 13
+    sizes = GENERIC[simple]
+    yield from _runs(("vertical", "distances"), distances, times, (1,), both)
+    yield from _runs(("vertical", "harmonies"), simple + 12 * (apart < 0), times, (2, 3), both)
+    yield from _runs(("vertical", "arrivals"), 3 * sizes + movers, times, (2, 3), both)
+    spacing = [*(np.full(both.sum(), role) for role in roles), distances[both]]
+    yield Occurrences(encode("vertical", "spacings", spacing), times[both], times[both])
+    at = np.flatnonzero(both[:-1] & both[1:])
+    progression = [sizes[at], sizes[at + 1], _generic_steps(lower[at + 1] - lower[at])]
+    yield Occurrences(encode("vertical", "progressions", progression), times[at], times[at + 1])
+
+
+def _chords(voices: Voices, times: Ints) -> Iterator[Occurrences]:
+    """The pitch classes over the lowest note that sounds, from every note of every part."""
+    notes = voices.notes
+    pitches, columns = np.unique(notes.pitch, return_inverse=True)
+    changes = np.zeros((len(times) + 1, len(pitches)), np.int32)
+    np.add.at(changes, (times.searchsorted(notes.onset), columns), 1)
+    np.add.at(changes, (times.searchsorted(notes.onset + notes.duration), columns), -1)
+    sounds = changes.cumsum(axis=0, dtype=np.int32)[:-1] > 0
+    bass = pitches[sounds.argmax(axis=1)]
+    classes = np.bitwise_or.reduce(sounds * (1 << pitches % 12).astype(np.int32), axis=1)
+    chords = (classes * 4097 >> bass % 12 & 4095) >> 1
+    yield from _runs(("vertical", "chords"), chords, times, (1, 2))
+    change = [chords[:-1], chords[1:], (np.diff(bass) + 5) % 12]
+    yield Occurrences(encode("vertical", "changes", change), times[:-1], times[1:])
+    # The notes of chords are in no line, so their distances are taken from the bass.
+    onset, _, pitch = voices.chord_notes
+    above = pitch - bass[times.searchsorted(onset)]
+    yield from _runs(("vertical", "distances"), above.clip(0, 37) + 13, onset, (1,), above > 0)

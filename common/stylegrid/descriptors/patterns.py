@@ -1,0 +1,162 @@
+"""The kinds of pattern that are counted in a piece, and their names.
+
+A pattern is a few symbols of one kind, such as two intervals in the lowest line. Its code is the
+kind's place in KINDS and the symbols' places in their alphabets. Saved models hold codes, so these
+lists may only grow at their ends.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Ints
+
+ROLES = ("top", "inner", "lowest")
+LINE_FAMILIES = tuple(f"ngrams_{role}" for role in ROLES)
+FAMILIES = (*LINE_FAMILIES, "vertical")
+MODELS = {"ngrams": LINE_FAMILIES, **{family: (family,) for family in FAMILIES}}
+
+WIDEST_STEP = 13
+GENERIC = np.array([0, 1, 1, 2, 2, 3, 4, 5, 6, 6, 7, 7, 8, 9])
+"""For each number of semitones, its place in _GENERIC_SIZES."""
+
+_SIZES = (
+    "unison", "semitone", "step", "minor third", "major third", "fourth", "tritone", "fifth",
+    "minor sixth", "major sixth", "minor seventh", "major seventh", "octave", "ninth or more",
+)  # fmt: skip
+_GENERIC_SIZES = (
+    "unison", "second", "third", "fourth", "tritone", "fifth", "sixth", "seventh", "octave",
+    "ninth or more",
+)  # fmt: skip
+_FRACTIONS = ("1/48", "1/32", "1/24", "1/16", "1/12", "1/8", "1/6", "1/4", "1/3", "1/2", "2/3")
+_NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+_FIGURES = ("m2", "M2", "m3", "M3", "4", "tritone", "5", "m6", "M6", "m7", "M7")
+
+
+def _moves(sizes: Sequence[str]) -> list[str]:
+    steps = [f"{'an' if size == 'octave' else 'a'} {size}" for size in sizes[1:]]
+    return [*(f"down {one}" for one in steps[::-1]), "same note", *(f"up {one}" for one in steps)]
+
+
+def _compound(semitones: int) -> str:
+    octaves, rest = divmod(abs(semitones), 12)
+    words = ["", "octave", "two octaves", "three octaves"][octaves], _SIZES[rest] * (rest > 0)
+    return (" + ".join(filter(None, words)) or "unison") + ", crossed" * (semitones < 0)
+
+
+STEP_NAMES, _GENERIC_STEPS = _moves(_SIZES), _moves(_GENERIC_SIZES)
+_BARS = [
+    *(f"{share} bar" for share in _FRACTIONS),
+    "1 bar",
+    "1½ bars",
+    "2 bars",
+    "3 bars",
+    "4 bars",
+]
+_LENGTHS = [length + rest for rest in ("", " with a rest") for length in _BARS]
+_PITCHES = [f"{_NOTE_NAMES[pitch % 12]}{pitch // 12 - 1}" for pitch in range(128)]
+_GESTURES = [f"{step} after {length}" for step, length in product(_GENERIC_STEPS, _LENGTHS)]
+_DISTANCES = [_compound(semitones) for semitones in range(-13, 38)]
+_HARMONIES = [size + crossed for crossed in ("", " (crossed)") for size in _SIZES[:12]]
+_ARRIVALS = [
+    f"{size} ({mover})"
+    for size, mover in product(_GENERIC_SIZES, ("upper moves", "lower moves", "both move"))
+]
+_CHORDS = [
+    " ".join(figure for bit, figure in enumerate(_FIGURES) if chord >> bit & 1) or "unison"
+    for chord in range(2048)
+]
+_TEXTURES = [
+    " + ".join(f"{role} {state}" for role, state in zip(ROLES, states, strict=True))
+    for states in product(("rests", "holds", "moves"), repeat=3)
+]
+
+
+class Kind(NamedTuple):
+    """`weight` is its say in the likeness of two segments. `wording` has a {} for each symbol."""
+
+    family: str
+    wording: str
+    alphabets: tuple[Sequence[str], ...]
+    weight: float
+
+
+def _runs(family: str, title: str, alphabet: Sequence[str], lengths: Sequence[int]) -> list[Kind]:
+    # Short patterns vary least between pieces, so they would count for little at equal weights.
+    weight = 16 if family == "vertical" else 8
+    return [
+        Kind(family, f"{title}: " + ", ".join(["{}"] * n), (alphabet,) * n, weight / 2**n)
+        for n in lengths
+    ]
+
+
+def _named(family: str, **kinds: list[Kind]) -> dict[tuple[str, str, int], Kind]:
+    return {(family, name, len(one.alphabets)): one for name in kinds for one in kinds[name]}
+
+
+KINDS: dict[tuple[str, str, int], Kind] = {}
+"""By family, name and number of symbols."""
+for _family, _role in zip(LINE_FAMILIES, ROLES, strict=True):
+    KINDS |= _named(
+        _family,
+        steps=_runs(_family, _role, STEP_NAMES, (1, 2, 3)),
+        lengths=_runs(_family, _role, _LENGTHS, (1, 2, 3)),
+        gestures=_runs(_family, _role, _GESTURES, (1, 2, 3)),
+        pitches=_runs(_family, _role, _PITCHES, (1,)),
+    )
+KINDS |= _named(
+    "vertical",
+    distances=_runs("vertical", "two voices apart by", _DISTANCES, (1,)),
+    harmonies=_runs("vertical", "two voices", _HARMONIES, (2, 3)),
+    arrivals=_runs("vertical", "two voices", _ARRIVALS, (2, 3)),
+    spacings=[Kind("vertical", "{} over {}: {}", (ROLES, ROLES, _DISTANCES), 8)],
+    progressions=[
+        Kind(
+            "vertical",
+            "two voices: {} to {}, lower {}",
+            (_GENERIC_SIZES, _GENERIC_SIZES, _GENERIC_STEPS),
+            4,
+        )
+    ],
+    chords=_runs("vertical", "over the bass", _CHORDS, (1, 2)),
+    changes=[
+        Kind(
+            "vertical", "over the bass: {} to {}, bass {}", (_CHORDS, _CHORDS, STEP_NAMES[8:20]), 4
+        )
+    ],
+    textures=_runs("vertical", "texture", _TEXTURES, (1, 2)),
+    attacks=[Kind("vertical", "voices: {} move, {} rest", ([*map(str, range(20))],) * 2, 8)],
+)
+
+KIND_SHIFT = 32
+_LISTED = list(KINDS.values())
+_NUMBERS = {key: number for number, key in enumerate(KINDS)}
+
+
+def encode(family: str, name: str, symbols: Sequence[Ints]) -> Ints:
+    """The code of each pattern whose first, second… symbols these are."""
+    key = family, name, len(symbols)
+    codes = symbols[0].astype(np.int64)
+    for alphabet, later in zip(KINDS[key].alphabets[1:], symbols[1:], strict=True):
+        codes = codes * len(alphabet) + later
+    return codes + (_NUMBERS[key] << KIND_SHIFT)
+
+
+def are_codes(codes: Ints) -> bool:
+    return bool(((codes >= 0) & (codes >> KIND_SHIFT < len(KINDS))).all())
+
+
+def pattern_name(code: int) -> str:
+    """In a musician's words.
+
+    >>> pattern_name(encode("ngrams_lowest", "steps", [np.array([6]), np.array([15])])[0])
+    'lowest: down a fifth, up a step'
+    """
+    kind, rest = _LISTED[code >> KIND_SHIFT], code & (1 << KIND_SHIFT) - 1
+    words = []
+    for alphabet in kind.alphabets[::-1]:
+        rest, symbol = divmod(rest, len(alphabet))
+        words.append(alphabet[symbol])
+    return kind.wording.format(*words[::-1])

@@ -1,0 +1,97 @@
+"""The training pieces as points, to find the most similar ones, and music that is like none."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stylegrid.arrays import Floats, Ints, Singles, offsets_of
+from stylegrid.descriptors.separability import CONSTANT
+from stylegrid.descriptors.sets import Described, emphasis_of
+from stylegrid.experiment.study import Study
+
+NEAREST = 3
+FAMILIAR_SHARE = 0.96
+"""Of held-out training pieces, this share counts as familiar."""
+SKETCH = 1024
+"""Patterns are hashed to this many columns, which keeps distances to within a few percent."""
+
+_BESIDE_PATTERNS = 0.2
+_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Training piece `i` has `names[i]`, style number `styles[i]` and the point `points[i]`.
+
+    A point is a piece's mean descriptors, less `centre` and times `scale`, and then its patterns.
+    A piece is unfamiliar if its mean distance to the NEAREST points is over `limit`.
+    """
+
+    names: tuple[str, ...]
+    styles: Ints
+    centre: Floats
+    scale: Floats
+    points: Singles
+    limit: float
+
+    def locate(self, described: Described, sizes: Ints) -> Singles:
+        """The point of each piece, whose segments are the next `sizes[i]` rows, one or more."""
+        values, table = described
+        columns = [(_means(values, sizes) - self.centre) * self.scale]
+        if table:
+            from scipy.sparse import csr_array
+
+            mixed = table.codes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = (
+                (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(40)
+            ).astype(np.int64)
+            places = np.arange(len(mixed)), mixed % SKETCH
+            hashing = csr_array((1.0 - 2 * (mixed // SKETCH % 2), places), (len(mixed), SKETCH))
+            pieces = csr_array((1 / sizes.repeat(sizes), np.arange(len(values)), offsets_of(sizes)))
+            columns.append((pieces @ table.matrix @ hashing).toarray())
+        return np.hstack(columns, dtype=np.float32)
+
+    def nearest(self, points: Singles) -> tuple[Ints, Floats]:
+        """For each point, the NEAREST training pieces in order, and their distances."""
+        found = [_smallest(block) for _, block in self._distances(points)]
+        return np.concatenate([one[0] for one in found]), np.concatenate([one[1] for one in found])
+
+    def _distances(self, points: Singles) -> Iterator[tuple[slice, Singles]]:
+        squares = np.vecdot(self.points, self.points)
+        for first in range(0, max(len(points), 1), _AT_ONCE):
+            some = points[(rows := slice(first, first + _AT_ONCE))]
+            yield rows, np.vecdot(some, some)[:, None] + squares - 2 * some @ self.points.T
+
+
+def make_reference(
+    study: Study, descriptors: Sequence[str], described: Described, sizes: Ints
+) -> Reference:
+    means, emphasis = _means(described.values, sizes), emphasis_of(descriptors)
+    spread = means.std(axis=0)
+    emphasis *= spread > CONSTANT
+    variance = _BESIDE_PATTERNS if described.patterns else 1
+    scale = (
+        emphasis * np.sqrt(variance / max(float(emphasis @ emphasis), 1)) / spread.clip(CONSTANT)
+    )
+    reference = Reference(
+        study.names, study.file_styles, means.mean(axis=0), scale, np.empty((0, 0), np.float32), 0
+    )
+    reference = replace(reference, points=reference.locate(described, sizes))
+    fold_of, distances = study.held_out.argmax(axis=0), []
+    for rows, block in reference._distances(reference.points):
+        block[study.withheld.held_out[fold_of[rows]]] = np.inf
+        distances.append(np.ma.masked_invalid(_smallest(block)[1]).mean(axis=1).compressed())
+    limit = np.quantile(np.concatenate(distances), FAMILIAR_SHARE, method="higher")
+    return replace(reference, limit=float(limit))
+
+
+def _means(values: Floats, sizes: Ints) -> Floats:
+    return np.asarray(np.add.reduceat(values, offsets_of(sizes)[:-1]) / sizes[:, None])
+
+
+def _smallest(squares: Singles) -> tuple[Ints, Floats]:
+    count = min(NEAREST, squares.shape[1])
+    some = squares.argpartition(count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(some, np.take_along_axis(squares, some, 1).argsort(axis=1), 1)
+    return order, np.sqrt(np.take_along_axis(squares, order, 1).clip(0), dtype=np.float64)
