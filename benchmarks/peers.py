@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.descriptors.cache import DescriptorCache
-from stylegrid.descriptors.sets import MODELS
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.window import Window
 from stylegrid.scheduler.plan import Plan
 
@@ -63,7 +63,10 @@ def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> T
         for window in windows:
             table = tables.at(window)
             rows, sizes = table.select(window)
-            values, styles = table.values(MODELS["22"], rows), plan.study.file_styles.repeat(sizes)
+            values, styles = (
+                table.describe(resolve_descriptor_set("22"), rows).values,
+                plan.study.file_styles.repeat(sizes),
+            )
             yield delayed(_run_point)(
                 peer, values, styles, plan.study.held_out.repeat(sizes, axis=1)
             )

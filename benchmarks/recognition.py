@@ -20,7 +20,7 @@ import numpy as np
 from stylegrid.arrays import Bools, offsets_of
 from stylegrid.classifiers.folded_data import FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
-from stylegrid.corpus.corpus import Corpus, LabelledPiece
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.descriptors.histograms import HISTOGRAMS, MODELS
@@ -39,44 +39,19 @@ from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.worker.runner import Runner, use_one_thread
 
 DEFAULT = Recipe()
-CANDIDATES = [
-    Recipe(model=model, classifier=classifier)
-    for model in ("rich", "neutral")
-    for classifier in (
-        "kernel-ridge",
-        "kernel-ridge:alpha=0.3",
-        "kernel-ridge:gamma=1",
-        "svm:C=10",
-        "logistic:C=0.1",
-    )
-]
+RICH = Recipe(model="rich", classifier="kernel-ridge")
 COMPARED = [
     DEFAULT,
-    Recipe(model="neutral"),
+    RICH,
     Recipe(Window(16, 8.0), "22", "nn"),
     Recipe(Window(16, 8.0), "22", "svm"),
 ]
 
 
-def nested(corpora: Path) -> None:
-    """Ten folds. Each chooses a candidate by ten folds of its own training files."""
-    chosen: Counter[Recipe] = Counter()
-
-    def select_melody(training: Sequence[LabelledPiece]) -> Recipe:
-        best = CANDIDATES[np.argmax(cross_validate(training, CANDIDATES))]
-        chosen[best] += 1
-        return best
-
-    pieces = read(corpora / "large")
-    show("chosen inside each fold", hold_out(pieces, stratified(pieces).held_out, select_melody))
-    for recipe, folds in chosen.most_common():
-        print(f"    chosen in {folds} folds: {name(recipe)}")
-
-
 def fixed(corpora: Path) -> None:
-    """The same ten folds with no choice, and the default under other deals."""
+    """Ten stratified folds, and the default under other deals."""
     pieces = read(corpora / "large")
-    recipes = [*CANDIDATES, *COMPARED[2:], Recipe(Window(16, 8.0), "22"), Recipe(Window(16, 8.0))]
+    recipes = [*COMPARED, Recipe(Window(16, 8.0))]
     for recipe, score in zip(recipes, cross_validate(pieces, recipes), strict=True):
         print(f"  {score:6.1%}  {name(recipe)}")
     others = [cross_validate(pieces, [DEFAULT], seed)[0] for seed in range(10)]
@@ -94,7 +69,7 @@ def histograms(corpora: Path) -> None:
         data = FoldedData(
             values.compress(chosen, 1), *files, study.held_out, chosen.sum(keepdims=True)
         )
-        predictions = resolve_classifier(DEFAULT.classifier).predict(data)
+        predictions = resolve_classifier(RICH.classifier).predict(data)
         counts = np.eye(len(study.styles), dtype=np.int64)[predictions].transpose(0, 2, 1)
         return metrics.melody_accuracy(study, counts).item()
 
@@ -107,10 +82,10 @@ def length(corpora: Path) -> None:
     """The default where length says nothing, or misleads."""
     pieces = read(corpora / "large")
     folds = stratified(pieces).held_out
-    show("tested melodies played three times", hold_out(pieces, folds, lambda _: DEFAULT, thrice))
+    show("tested melodies played three times", hold_out(pieces, folds, DEFAULT, thrice))
     for bars in 16, 32:
         short = [replace(piece, melody=opening(piece.melody, bars)) for piece in pieces]
-        show(f"every melody cut to {bars} bars", hold_out(short, folds, lambda _: DEFAULT))
+        show(f"every melody cut to {bars} bars", hold_out(short, folds, DEFAULT))
 
 
 def sources(corpora: Path) -> None:
@@ -123,7 +98,7 @@ def sources(corpora: Path) -> None:
     folds = np.array([[source[piece.name] == one for piece in pieces] for one in names])
     print(f"  {len(pieces)} files, without {len(shared)} tunes that two sources share")
     for recipe in COMPARED:
-        outcomes = hold_out(pieces, folds, lambda _, recipe=recipe: recipe)
+        outcomes = hold_out(pieces, folds, recipe)
         show(name(recipe), outcomes)
         for one in names:
             own = [pair for pair in outcomes if source[pair[0].name] == one]
@@ -154,14 +129,14 @@ def judge(
     training: Sequence[LabelledPiece], testing: Sequence[LabelledPiece], recipe: Recipe
 ) -> Outcomes:
     """What `train` and then `classify` give."""
-    trained = fit([one.melody for one in training], [one.style for one in training], recipe)
+    trained = fit(training, recipe, validated=False)
     return list(zip(testing, predict_styles(trained, [one.melody for one in testing]), strict=True))
 
 
 def hold_out(
     pieces: Sequence[LabelledPiece],
     folds: Bools,
-    select_melody: Callable[[Sequence[LabelledPiece]], Recipe],
+    recipe: Recipe,
     alter: Callable[[Melody], Melody] = lambda melody: melody,
 ) -> Outcomes:
     outcomes = []
@@ -169,7 +144,7 @@ def hold_out(
         training = [pieces[index] for index in np.flatnonzero(~held_out)]
         testing = [pieces[index] for index in np.flatnonzero(held_out)]
         altered = [replace(piece, melody=alter(piece.melody)) for piece in testing]
-        outcomes += judge(training, altered, select_melody(training))
+        outcomes += judge(training, altered, recipe)
     return outcomes
 
 
@@ -192,7 +167,7 @@ def cross_validate(
 
 
 def stratified(pieces: Sequence[LabelledPiece], seed: int = 0) -> Study:
-    return make_study(Corpus(tuple(pieces), ()), READER_VERSION, "stratified", seed)
+    return make_study(pieces, READER_VERSION, "stratified", seed)
 
 
 def opening(melody: Melody, bars: int) -> Melody:
@@ -242,7 +217,7 @@ def read(folder: Path) -> tuple[LabelledPiece, ...]:
     return read_corpus(folder, ReadOptions(jobs=1)).pieces
 
 
-PARTS = {part.__name__: part for part in (nested, fixed, histograms, length, sources, transfer)}
+PARTS = {part.__name__: part for part in (fixed, histograms, length, sources, transfer)}
 
 
 def main() -> None:

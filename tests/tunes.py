@@ -5,6 +5,7 @@ import math
 import mido
 import numpy as np
 
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.music.melody import Melody
 
 
@@ -15,6 +16,42 @@ def melody_of(notes, bar=48, beat=12, tonic=0, minor=False):
     key = np.full(len(onset), tonic), np.full(len(onset), minor)
     grid = np.arange(bars + 1) * float(bar), np.full(bars, float(beat))
     return Melody(onset, duration, pitch, *key, *grid)
+
+
+def labelled(melodies, styles, sources=None):
+    """Pieces that are named by their numbers, each in a group of its own."""
+    rows = zip(melodies, styles, sources or [None] * len(styles), strict=True)
+    return [
+        LabelledPiece(f"{n:03}", style, f"{n:03}", melody, source)
+        for n, (melody, style, source) in enumerate(rows)
+    ]
+
+
+def kern_score(rng, style, voices=3, bars=12):
+    """Voices that walk at random. In style 1, the lowest often falls a fifth and rises a step."""
+    names = ["c", "c#", "d", "e-", "e", "f", "f#", "g", "a-", "a", "b-", "b"]
+    pitches = 48 + 10 * np.arange(voices) + rng.integers(-2, 3, (4 * bars, voices))
+    for at in range(0, 4 * bars - 3, 6) if style else ():
+        pitches[at + 1 : at + 3, 0] = pitches[at, 0] - np.array([7, 5])
+
+    def token(pitch):
+        letter, octave = names[pitch % 12], pitch // 12 - 5
+        return "4" + (letter[0] * (octave + 1) or letter[0].upper() * -octave) + letter[1:]
+
+    rows = [["**kern"] * voices, ["*M4/4"] * voices]
+    for beat, chord in enumerate(pitches.tolist()):
+        rows += [[f"={beat // 4 + 1}"] * voices] * (beat % 4 == 0) + [list(map(token, chord))]
+    return "\n".join(map("\t".join, [*rows, ["*-"] * voices]))
+
+
+def write_scores(folder, files=6, seed=0):
+    """A corpus of three or four voices, whose styles differ only in the lowest."""
+    rng = np.random.default_rng(seed)
+    for number in range(2 * files):
+        path = folder / ("plain", "falling")[number % 2] / f"{number:02}.krn"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(kern_score(rng, number % 2, 3 + number // 2 % 2, 24))
+    return folder
 
 
 def random_notes(rng, bars, style=0):

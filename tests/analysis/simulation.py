@@ -15,7 +15,6 @@ import numpy as np
 
 from stylegrid.analysis.statistics import comparisons, resampling
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
-from stylegrid.corpus.corpus import Corpus
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_windows
 from stylegrid.experiment.study import make_study
@@ -31,7 +30,7 @@ def results_of(study, pieces, grid=GRID):
 
 
 def bootstrap_of(pieces, grid=GRID, **folds):
-    study = make_study(Corpus(tuple(pieces), ()), 0, **folds)
+    study = make_study(pieces, 0, **folds)
     return BootstrapScores(study, grid, results_of(study, pieces, grid))
 
 
@@ -48,7 +47,7 @@ def shuffled_trial(corpus, seed, folds):
 
 
 def sampled_trial(corpus, seed, folds, files):
-    random, study = np.random.default_rng(seed), make_study(corpus, 0)
+    random, study = np.random.default_rng(seed), make_study(corpus.pieces, 0)
     sample = np.zeros(len(study.names), np.bool_)
     for style in range(len(study.styles)):
         sample[random.choice(np.flatnonzero(study.file_styles == style), files, False)] = True

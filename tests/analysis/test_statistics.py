@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +8,7 @@ from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.length import length_outcomes
 from stylegrid.analysis.statistics.resampling import DEPENDENCE, Resamples, interval
-from stylegrid.corpus.corpus import Corpus, LabelledPiece
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Grid, make_windows
 from stylegrid.experiment.result import STYLE_MISSING
@@ -28,7 +26,7 @@ def study_of(files=(50, 50), group=1, folds="stratified"):
         for style, count in enumerate(files)
         for at in range(count)
     ]
-    return make_study(Corpus(tuple(pieces), ()), 0, folds)
+    return make_study(pieces, 0, folds)
 
 
 def planted(study, chances, seed=0, keep=list, sizes=None):
@@ -171,7 +169,7 @@ def test_a_group_that_spans_styles_is_drawn_as_one():
         LabelledPiece(name, name[0], group, MELODY)
         for name, group in zip(names, groups, strict=True)
     ]
-    study = make_study(Corpus(tuple(pieces), ()), 0, "stratified")
+    study = make_study(pieces, 0, "stratified")
     weights = Resamples(study).weights
     assert (weights[:, :3] == weights[:, 6:9]).all()
     estimate, (low, high) = planted(study, np.full((5, 2, 2), 0.8)).corrected()
@@ -212,9 +210,9 @@ def test_for_independent_coin_tosses_the_interval_is_wilsons(size, share):
 
 
 def test_length_alone_on_the_reference_corpus(paper_corpus):
-    study = make_study(paper_corpus, 0)
+    study = make_study(paper_corpus.pieces, 0)
     outcomes = length_outcomes(study, [piece.melody for piece in paper_corpus.pieces])
     assert metrics.balanced(study, outcomes["notes"][None])[0] == pytest.approx(0.85, abs=0.01)
-    mixed = make_study(replace(paper_corpus, pieces=tuple(shuffled(paper_corpus, 0))), 0)
+    mixed = make_study(shuffled(paper_corpus, 0), 0)
     outcomes = length_outcomes(mixed, [piece.melody for piece in paper_corpus.pieces])
     assert metrics.balanced(mixed, outcomes["notes"][None])[0] < 0.62

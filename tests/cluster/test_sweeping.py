@@ -1,5 +1,6 @@
 import base64
 import json
+import shutil
 import signal
 import subprocess
 
@@ -15,6 +16,7 @@ from stylegrid.worker.broker import Broker
 from tests.cluster.rig import DESCRIPTORS, PLUGIN, results_in
 from tests.plugin_packages import write_plugin
 from tests.services import Redis, free_port, program, wait_until
+from tests.tunes import write_scores
 
 GRID = ("--omega", "whole,1-5,40", "--delta", "1/2,1-3", "--models", "6,7,10,13,22,top-3")
 OTHER_METHOD = (
@@ -39,6 +41,30 @@ def test_the_queue_gives_the_local_pools_results(rig, tunes, local_results):
             rig.run("export", "-o", "portable.db")
             assert results_in(rig.folder / "portable.db") == local_results(*GRID)
             rig.run("delete", task_size)
+
+
+def test_workers_get_all_parts_from_the_database(rig):
+    scores, study = (
+        write_scores(rig.folder / "scores"),
+        ["--parts", "all", "--folds", "leave-one-out"],
+    )
+    study += [
+        "--omega",
+        "4,whole",
+        "--delta",
+        "2,4",
+        "--models",
+        "6,ngrams+vertical",
+        "--classifiers",
+        "ridge,nn",
+    ]
+    rig.run("sweep", scores, *study, "--broker", "", "--db", "local.db")
+    scheduler = rig.start("sweep", scores, *study)
+    scheduler.says("Waiting for a worker")
+    shutil.rmtree(scores)
+    rig.start("worker", "--jobs", 2)
+    scheduler.ends(0)
+    assert results_in(rig.db) == results_in(rig.folder / "local.db")
 
 
 def test_sqlite_and_scikit_learn_from_python(rig, tunes, local_results):

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from stylegrid.corpus.corpus import Corpus, LabelledPiece
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.descriptors.sets import MODELS, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE, Window
@@ -40,7 +40,7 @@ def compare(labelled, window, models=("6", "13", "22"), classifiers=("bayes", "n
         LabelledPiece(f"{i:03}", style, f"{i:03}", melody)
         for i, (style, melody) in enumerate(labelled)
     ]
-    study = make_study(Corpus(tuple(pieces), ()), 1, **splitting)
+    study = make_study(pieces, 1, **splitting)
     configs = tuple(
         Configuration(resolve_descriptor_set(model).key, one)
         for model in models
@@ -75,7 +75,9 @@ def test_descriptors_in_any_order_of_points(most_bytes):
         rows, sizes = table.select(windows[index])
         assert sizes.tolist() == [len(own) for own in expected]
         wanted = [[row[name] for name in MODELS["22"]] for own in expected for row in own]
-        np.testing.assert_allclose(table.values(MODELS["22"], rows), wanted, atol=1e-11)
+        np.testing.assert_allclose(
+            table.describe(resolve_descriptor_set("22"), rows).values, wanted, atol=1e-11
+        )
 
 
 @pytest.mark.parametrize(

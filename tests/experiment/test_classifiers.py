@@ -10,7 +10,7 @@ from stylegrid.arrays import offsets_of
 from stylegrid.classifiers.conformance import check_classifier
 from stylegrid.classifiers.folded_data import Classifier, FoldedData
 from stylegrid.classifiers.registry import BUILT_IN, expand_classifier, resolve_classifier, warm_up
-from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.sets import Described, resolve_descriptor_set
 from stylegrid.errors import InputError
 from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import Study
@@ -151,7 +151,9 @@ def test_a_held_out_file_changes_nothing_that_is_fitted_or_selected(model):
 
     def fitted(values, labels, tested):
         study = Study(tuple(labels), (np.arange(8) == tested)[None], names, names, names, 0, 1)
-        (data,) = fold_data(study, [resolve_descriptor_set(model)], values, sizes, np.array([True]))
+        (data,) = fold_data(
+            study, [resolve_descriptor_set(model)], Described(values), sizes, np.array([True])
+        )
         training, styles, _ = data.standardised(0, data.descriptor_counts[0])
         return [array.tobytes() for array in (*data.moments, training, styles)]
 

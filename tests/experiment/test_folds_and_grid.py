@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylegrid.corpus.corpus import Corpus, LabelledPiece
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.cross_validation import make_folds
@@ -62,7 +62,7 @@ def test_repeats_append_the_next_seeds():
 
 def test_a_style_on_one_group_is_refused():
     with pytest.raises(InputError, match="style 'b': all its files are copies"):
-        make_study(Corpus(pieces_of("aabb", [0, 1, 2, 2]), ()), 1)
+        make_study(pieces_of("aabb", [0, 1, 2, 2]), 1)
 
 
 def test_the_papers_grid():
@@ -103,7 +103,7 @@ def test_bad_ranges(omega, delta, cause):
 
 @pytest.mark.parametrize("largest", [0, 255, 256, 65_535, 65_536])
 def test_counts_survive_storage(largest):
-    study = make_study(Corpus(pieces_of("aabb"), ()), 1)
+    study = make_study(pieces_of("aabb"), 1)
     counts = np.ones((2, 2, len(study.test_files)), np.int64)
     counts[1, 1, 3] = largest
     np.testing.assert_array_equal(unpack(study, pack(counts)), counts)

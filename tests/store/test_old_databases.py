@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from stylegrid import api
-from stylegrid.store.database import REVISION, open_store
+from stylegrid.store.database import REVISION, VERSION_TABLE, open_store
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.store.sweeps import find_sweep
 
@@ -31,3 +31,7 @@ def test_an_old_database_opens_whole(folder, tmp_path):
         study = find_sweep(engine).study
         digests = tuple(melody.digest for melody in load_melodies(engine, study))
         assert digests == load_study(engine, study).melodies
+    with open_store(db, create=True) as engine, engine.connect() as connection:
+        assert connection.exec_driver_sql(f"SELECT * FROM {VERSION_TABLE}").scalar() == REVISION
+    api.export(tmp_path / "now.csv", per="file", db=db)
+    assert (tmp_path / "now.csv").read_text() == (folder / "files.csv").read_text()

@@ -13,6 +13,7 @@ from stylegrid.scheduler.settings import Settings
 from stylegrid.training.classification import Classification
 from stylegrid.training.model_file import load_model
 from tests.plugin_packages import write_plugin
+from tests.training.test_model_file import FORMAT_1
 from tests.tunes import write_corpus, write_midi
 
 PLUGIN = """
@@ -62,7 +63,9 @@ def test_the_table_joins_runs_of_bars_and_marks_an_outvoted_style():
     row = {"file": "x\n.mid", "style": "a", "votes": {"a": 0.25, "b": 0.75}, "in_training": False}
     row["bars"] = ["a", "b", "b", None, "b"]
     row["bar_numbers"] = [1, 2, 3, 4, 5]
-    _, line, note = files_table(Classification(None, [row], None, None)).splitlines()
+    row |= {"probabilities": None, "unfamiliar": None}
+    old = load_model(FORMAT_1 / "solved.model")
+    _, line, note = files_table(Classification(old, [row], None, None, [])).splitlines()
     assert " ".join(line.split()) == "x?.mid a * 25% 1 a, 2-3 b, 5 b"
     assert note.startswith("* ")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from stylegrid import api
 from stylegrid.corpus.copies import melody_hash
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
@@ -50,6 +51,16 @@ def refusal(path):
 def test_the_first_format_opens(form):
     found = predict_styles(load_model(FORMAT_1 / f"{form}.model"), MELODIES)
     assert [prediction.style for prediction in found] == [tune["style"] for tune in TUNES]
+
+
+@pytest.mark.parametrize("form", ["linear", "solved"])
+def test_the_second_format_gives_what_it_did(form):
+    folder = FORMAT_1.with_name("format-2")
+    (row,) = api.classify(folder / f"{form}.model", folder / "new.krn", explain=True).files
+    then = json.loads((folder / "answers.json").read_text())[form]
+    assert row["probabilities"] == pytest.approx(then["probabilities"])
+    assert [one["name"] for one in row["explanation"]["reasons_for"]] == then["reasons"]
+    assert row["explanation"]["similar"][0] == pytest.approx(then["similar"], abs=1e-3)
 
 
 def test_descriptors_and_shapes_mean_what_they_did_in_the_first_format():

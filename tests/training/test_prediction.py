@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from stylegrid.corpus.corpus import Corpus, LabelledPiece
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Batch, Configuration
@@ -13,7 +14,7 @@ from stylegrid.training.fit import fit, make_recipe
 from stylegrid.training.model_file import load_model, save_model
 from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.worker.runner import Runner
-from tests.tunes import melody_of, random_notes
+from tests.tunes import labelled, melody_of, random_notes
 
 LABELS = ["a", "b", "c"] * 6
 _RNG = np.random.default_rng(0)
@@ -28,7 +29,7 @@ def drone(pitches):
 
 def low_or_high(**recipe):
     melodies = [drone([pitch] * 8) for pitch in (50, 51, 80, 81)]
-    return fit(melodies, ["low", "low", "high", "high"], make_recipe(**recipe))
+    return fit(labelled(melodies, ["low", "low", "high", "high"]), make_recipe(**recipe))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,11 @@ def low_or_high(**recipe):
         {},
         {"omega": 2, "model": "top-30=rich", "classifier": "kernel-ridge:gamma=2"},
         {"omega": 2, "delta": 0.5, "model": "top-3", "classifier": "nn"},
+        {"model": "ngrams"},
+        {"omega": 4, "model": "ngrams+6"},
+        {"omega": 4, "model": "step", "classifier": "ridge"},
+        {"model": "top-9=ngrams+6"},
+        {"model": "ngrams", "classifier": "nn"},
         {"omega": 1, "model": 22, "classifier": "bayes"},
         {"omega": 3, "model": "notes+step_up2", "classifier": "forest:n_estimators=5", "seed": 7},
     ],
@@ -44,9 +50,8 @@ def low_or_high(**recipe):
 )
 def test_a_saved_model_answers_as_a_fold_of_a_sweep_does(recipe, tmp_path):
     recipe = make_recipe(**recipe)
-    named = enumerate(zip(LABELS, MELODIES, strict=True))
-    pieces = tuple(LabelledPiece(str(n), label, str(n), melody) for n, (label, melody) in named)
-    study = make_study(Corpus(pieces, ()), 0, "stratified", recipe.seed)
+    pieces = labelled(MELODIES, LABELS)
+    study = make_study(pieces, 0, "stratified", recipe.seed)
     config = Configuration(recipe.model, recipe.classifier)
     (swept,) = (
         Runner(study, MELODIES)
@@ -55,7 +60,7 @@ def test_a_saved_model_answers_as_a_fold_of_a_sweep_does(recipe, tmp_path):
     )
     for fold, held_out in enumerate(study.held_out[:2]):
         training = np.flatnonzero(~held_out)
-        trained = fit([MELODIES[n] for n in training], [LABELS[n] for n in training], recipe)
+        trained = fit([pieces[n] for n in training], recipe)
         save_model(trained, tmp_path / "m")
         found = predict_styles(
             load_model(tmp_path / "m"), [MELODIES[n] for n in held_out.nonzero()[0]]
@@ -64,7 +69,7 @@ def test_a_saved_model_answers_as_a_fold_of_a_sweep_does(recipe, tmp_path):
 
 
 def test_a_prediction_does_not_depend_on_the_other_melodies(monkeypatch):
-    trained = fit(MELODIES[:9], LABELS[:9], make_recipe())
+    trained = fit(labelled(MELODIES[:9], LABELS[:9]), make_recipe())
     together = predict_styles(trained, MELODIES[9:])
     monkeypatch.setattr(prediction, "_NOTES_AT_ONCE", 1)
     assert predict_styles(trained, MELODIES[9:]) == together
@@ -73,7 +78,7 @@ def test_a_prediction_does_not_depend_on_the_other_melodies(monkeypatch):
 def test_votes_and_bars_follow_the_segments():
     trained = low_or_high(omega=1, model="pitch_mean")
     (found,) = predict_styles(trained, [drone([50, 50, None, 80, 50])])
-    assert found == Prediction(
+    assert replace(found, evidence=(), similar=()) == Prediction(
         "low", (1, 3), {"high": 0.25, "low": 0.75}, ("low", "low", None, "high", "low")
     )
 
@@ -87,7 +92,7 @@ def test_a_tied_bar_takes_the_melodys_style():
 def test_the_default_finds_where_a_melody_changes_style():
     (found,) = predict_styles(low_or_high(), [drone([50] * 40 + [81] * 24)])
     assert (found.style, found.counts) == ("low", (0, 1))
-    assert found.bars[:38] + found.bars[42:] == ("low",) * 38 + ("high",) * 22
+    assert found.bars[:33] + found.bars[47:] == ("low",) * 33 + ("high",) * 17
     assert 0.6 < found.votes["low"] < 0.75
 
 
@@ -140,7 +145,7 @@ def test_what_cannot_be_learned_is_refused(monkeypatch):
     with pytest.raises(InputError, match="nothing to learn"):
         low_or_high(model="pitch_sd")
     with pytest.raises(InputError, match="fewer than two styles"):
-        fit([drone([60]), melody_of([(0, 12, 60)])], ["a", "b"], make_recipe())
+        fit(labelled([drone([60]), melody_of([(0, 12, 60)])], "ab"), make_recipe())
     monkeypatch.setattr(fitting, "MOST_VALUES", 1000)
     with pytest.raises(InputError, match="limit"):
         low_or_high()

@@ -98,7 +98,10 @@ _log = logging.getLogger(__name__)
 
 
 def fit(
-    pieces: Sequence[LabelledPiece], recipe: Recipe, options: ReadOptions = _AS_USUAL
+    pieces: Sequence[LabelledPiece],
+    recipe: Recipe,
+    options: ReadOptions = _AS_USUAL,
+    validated: bool = True,
 ) -> TrainedModel:
     """Learn each piece's style. The `options` are recorded, so that new files are read alike."""
     model, classifier = resolve_descriptor_set(recipe.model), resolve_classifier(recipe.classifier)
@@ -142,6 +145,8 @@ def fit(
     )
     # A classifier that cannot fit these segments must fail now, and not in a saved model.
     trained.predict_rows(*trained.columns(chosen.take(np.zeros(1, np.int64))))
+    if not validated:
+        return trained
     try:
         held_out, study = validation_study(pieces, len(described.values), recipe.seed)
         evidence = held_out_evidence(

@@ -35,8 +35,8 @@ class Prediction:
     counts: tuple[int, ...]
     votes: dict[str, float]
     bars: tuple[str | None, ...]
-    evidence: tuple[float, ...]
-    similar: tuple[tuple[int, float], ...]
+    evidence: tuple[float, ...] = ()
+    similar: tuple[tuple[int, float], ...] = ()
 
 
 def voting_window(trained: TrainedModel) -> Window:

@@ -1,0 +1,142 @@
+"""Probabilities, unfamiliar music and explanations."""
+
+import json
+
+import numpy as np
+import pytest
+
+from stylegrid import api
+from stylegrid.corpus.reading import read_files
+from stylegrid.descriptors import histograms, traits
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.patterns import pattern_name
+from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.sets import DESCRIPTORS, describe_melodies
+from stylegrid.descriptors.window import Window
+from stylegrid.descriptors.words import in_words, onsets_counted
+from stylegrid.music.piece import ReadOptions
+from stylegrid.training.validation import fit_temperature, probabilities
+from tests.tunes import melody_of, random_notes, write_corpus, write_midi, write_scores
+
+
+@pytest.fixture
+def scores(tmp_path):
+    return write_scores(tmp_path / "scores", 10), write_scores(tmp_path / "new", 2, seed=1)
+
+
+def test_the_temperature_is_that_of_the_truth():
+    rng = np.random.default_rng(0)
+    evidence = rng.normal(size=(6000, 3))
+    styles = (probabilities(evidence, 0.4).cumsum(axis=1) < rng.random((6000, 1))).sum(axis=1)
+    assert fit_temperature(evidence, styles) == pytest.approx(0.4, rel=0.06)
+    few = np.eye(2).repeat(3, axis=0)
+    assert probabilities(few, fit_temperature(few, few.argmax(axis=1))).max() == pytest.approx(0.8)
+
+
+def test_train_expects_what_a_sweep_gets(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus", ("a", "b", "c"), 7, bars=6)
+    recipe = {"models": "broad", "classifiers": "kernel-ridge:alpha=0.3", "db": tmp_path / "a.db"}
+    api.sweep(corpus, omega="whole", folds="leave-one-out", progress=False, **recipe)
+    api.save_model(api.train(corpus), tmp_path / "m")
+    expected = api.load_model(tmp_path / "m").validation.balanced_accuracy
+    assert expected == pytest.approx(api.results(db=recipe["db"])["melody_accuracy"][0])
+    assert expected < 1
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"parts": "all"},
+        {"parts": "all", "omega": 8},
+        {"part": "2"},
+        {"part": "2", "model": 22, "classifier": "bayes"},
+    ],
+    ids=str,
+)
+def test_removing_a_reason_moves_the_margin_by_its_weight(scores, recipe):
+    model, path = api.train(scores[0], **recipe), scores[1] / "falling/01.krn"
+    (row,) = api.classify(model, path, explain=True).files
+    why = row["explanation"]
+    assert (row["style"], why["rival"], why["similar"][0]["style"]) == (
+        "falling",
+        "plain",
+        "falling",
+    )
+    options = ReadOptions(track=model.part, parts=model.parts)
+    segments = cut(Notes([read_files([path], options).pieces[0].melody]), model.window)
+    dense, sparse = model.columns(model.describe(segments))
+    names = [*model.descriptors, *map(pattern_name, model.codes.tolist())]
+    for reason in [*why["reasons_for"][:3], *why["reasons_against"][:1]]:
+        changed = np.hstack([dense, *([] if sparse is None else [sparse.toarray()])])
+        changed[:, names.index(reason["name"])] = reason["usual"]
+        left, right = np.hsplit(changed, [dense.shape[1]])
+        own, rival = model.score_rows(left, None if sparse is None else right).mean(axis=0)
+        assert own - rival == pytest.approx(why["margin"] - reason["weight"])
+
+
+def test_a_planted_pattern_is_the_top_reason_with_its_bars(scores):
+    model = api.train(scores[0], parts="all", model="ngrams")
+    (row,) = api.classify(model, scores[1] / "falling/01.krn", explain=True).files
+    reasons = row["explanation"]["reasons_for"]
+    assert "fifth" in reasons[0]["words"]
+    planted = next(one for one in reasons if one["words"] == "lowest: down a fifth, up a step")
+    assert planted["bars"] == [beat // 4 + 1 for beat in range(0, 93, 6)]
+
+
+def test_every_descriptor_has_words_and_counts_the_notes_that_it_shows():
+    melody = melody_of(random_notes(np.random.default_rng(0), 20))
+    words = [in_words(name) for name in histograms.DESCRIPTORS]
+    assert len(set(words)) == len(words)
+    assert not [name for name in DESCRIPTORS if "_" in in_words(name)]
+    for histogram in histograms.HISTOGRAMS.values():
+        roots = describe_melodies([melody], Window(0, 0.0), list(histogram))[0][0]
+        counts = np.array([len(onsets_counted(name, Notes([melody]))) for name in histogram])
+        np.testing.assert_allclose(counts / counts.sum(), roots**2)
+
+
+def test_traits_depend_on_their_segment_alone():
+    rng = np.random.default_rng(0)
+    melodies = [melody_of(random_notes(rng, bars)) for bars in (9, 1, 30, 5)]
+    names, window = list(traits.DESCRIPTORS), Window(4, 1.0)
+    apart = [describe_melodies([one], window, names)[0] for one in melodies]
+    np.testing.assert_allclose(describe_melodies(melodies, window, names)[0], np.concatenate(apart))
+    twice = melody_of([(12 * beat, 12, 60 + beat % 8) for beat in range(16)])
+    assert describe_melodies([twice], window, ["trait_phrases", "trait_density"])[0][
+        0
+    ] ** 2 == pytest.approx([1 / 9, 4])
+
+
+def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, stylegrid, tmp_path):
+    said = stylegrid("train", "scores", "--parts", "all", "-o", "m").stderr
+    assert "Expect 100.0% balanced accuracy (chance is 50%), from 20 folds with groups" in said
+    write_midi(tmp_path / "<jig>.mid", random_notes(np.random.default_rng(0), 16))
+    lines = stylegrid(
+        "classify", "m", "<jig>.mid", "new", "--explain", "-o", "why.html"
+    ).stdout.splitlines()
+    assert lines[0].split() == ["file", "style", "probability", "bars"]
+    assert "unlike the training music" in lines[1]
+    assert "%" not in lines[1]
+    page = (tmp_path / "why.html").read_text("utf-8")
+    assert ("&lt;jig&gt;" in page, "<jig>" in page, "://" in page, "<svg" in page) == (
+        True,
+        False,
+        False,
+        True,
+    )
+    (group,) = json.loads(stylegrid("classify", "m", "new/falling", "--together", "--json").stdout)
+    assert (group["style"], len(group["files"])) == ("falling", 2)
+    assert (
+        0.8
+        < group["probabilities"]["falling"]
+        == pytest.approx(1 - group["probabilities"]["plain"])
+    )
+
+
+def test_new_sources_and_unfamiliar_music_in_the_reference_corpora(shared):
+    folk = shared / "corpora/sources/folk/nottingham"
+    assert all(
+        row["unfamiliar"] for row in api.classify(api.train(shared / "corpora/masses"), folk).files
+    )
+    known = api.train(shared / "corpora/sources").validation
+    assert (known.held_out, known.folds) == ("sources", 21)
+    assert known.balanced_accuracy >= 0.88
