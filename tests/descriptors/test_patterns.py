@@ -16,7 +16,6 @@ from stylegrid.music.melody import Melody
 from tests.music.files import midi, played, read
 from tests.tunes import random_notes
 
-KINDS = list(patterns.KINDS)
 SIZES = [0, 1, 1, 2, 2, 3, 4, 5, 6, 6, 7, 7, 8]
 
 
@@ -38,10 +37,9 @@ def plain_patterns(lines):
     for role, line in zip(roles, lines, strict=True):
         family, items = patterns.LINE_FAMILIES[role], {"steps": [], "lengths": [], "gestures": []}
         for (onset, duration, pitch), (later, _, next_pitch) in pairwise(line):
-            length = min(max(round(2 * math.log2((later - onset) / 48)) + 11, 0), 15)
-            length += 16 * (duration < 0.75 * (later - onset))
-            step = next_pitch - pitch
-            symbols = min(max(step, -13), 13) + 13, length, 32 * generic(step) + length
+            length = min(max(round(2 * math.log2((later - onset) / 1.5)), 0), 15)
+            step = min(max(next_pitch - pitch, -13), 13) + 13
+            symbols = step, length + 16 * (duration < 0.75 * (later - onset)), 16 * step + length
             for own, symbol in zip(items.values(), symbols, strict=True):
                 own.append((symbol, onset, later))
         for name, own in items.items():
@@ -138,16 +136,5 @@ def test_a_keyboards_chords_count(data, file_format):
         "over the bass: M3 5 to M3 5 m7, bass down a fourth",
         "two voices apart by: octave + minor seventh",
         "lowest: down a fourth",
-        "top: down a semitone",
+        "top: half then down a semitone",
     }
-
-
-def test_doubled_note_values_change_nothing():
-    tune = "M:{}\nL:1/{}\nK:C\nV:1\nc2 de|f3 g|\nV:2\nC3 z|D2 G,2|"
-    editions = [
-        read(tune.format(*one).encode(), "abc", parts="all") for one in (("2/4", 8), ("2/2", 4))
-    ]
-    assert (
-        counted(editions[0].melody, Window(0, 0.0))[1]
-        == counted(editions[1].melody, Window(0, 0.0))[1]
-    )

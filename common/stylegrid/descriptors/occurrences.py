@@ -30,11 +30,10 @@ def find_patterns(melody: Melody, families: Sequence[str]) -> Occurrences:
     own = Line(melody.onset, melody.duration, melody.pitch)
     voices = melody.voices or Voices((own,), Line(*np.empty((3, 0), np.int64)))
     roles = [0, *[1] * (len(voices.lines) - 2), 2][: len(voices.lines)]
-    bar = float(np.median(np.diff(melody.bar_lines)))
     found = [Occurrences(*np.empty((3, 0), np.int64))]
     for line, role in zip(voices.lines, roles, strict=True):
         if LINE_FAMILIES[role] in families:
-            found += _in_line(line, LINE_FAMILIES[role], bar)
+            found += _in_line(line, LINE_FAMILIES[role])
     if "vertical" in families:
         found += _between_lines(voices, roles)
     return Occurrences(*map(np.concatenate, zip(*found, strict=True)))
@@ -62,15 +61,18 @@ def _generic_steps(steps: Ints) -> Ints:
     return np.asarray(np.sign(steps) * GENERIC[np.minimum(abs(steps), WIDEST_STEP)] + GENERIC[-1])
 
 
-def _in_line(line: Line, family: str, bar: float) -> Iterator[Occurrences]:
-    steps, gaps = np.diff(line.pitch), np.diff(line.onset)
-    # As a share of the bar, which is the same in an edition with doubled note values.
-    lengths = (np.rint(2 * np.log2(gaps / bar)).astype(np.int64) + 11).clip(0, 15)
-    lengths += 16 * (4 * (gaps - line.duration[:-1]) > gaps)
+def _in_line(line: Line, family: str) -> Iterator[Occurrences]:
+    steps, gaps = (
+        np.diff(line.pitch).clip(-WIDEST_STEP, WIDEST_STEP) + WIDEST_STEP,
+        np.diff(line.onset),
+    )
+    # Two classes to each doubling, from a 32nd note.
+    values = np.rint(2 * np.log2(gaps / 1.5)).astype(np.int64).clip(0, 15)
+    rests = 4 * (gaps - line.duration[:-1]) > gaps
     for name, symbols in (
-        ("steps", steps.clip(-WIDEST_STEP, WIDEST_STEP) + WIDEST_STEP),
-        ("lengths", lengths),
-        ("gestures", 32 * _generic_steps(steps) + lengths),
+        ("steps", steps),
+        ("lengths", values + 16 * rests),
+        ("gestures", 16 * steps + values),
     ):
         yield from _runs((family, name), symbols, line.onset, (1, 2, 3))
     yield from _runs((family, "pitches"), line.pitch, line.onset, (1,))

@@ -30,7 +30,10 @@ _GENERIC_SIZES = (
     "unison", "second", "third", "fourth", "tritone", "fifth", "sixth", "seventh", "octave",
     "ninth or more",
 )  # fmt: skip
-_FRACTIONS = ("1/48", "1/32", "1/24", "1/16", "1/12", "1/8", "1/6", "1/4", "1/3", "1/2", "2/3")
+_VALUES = (
+    "32nd", "triplet 16th", "16th", "triplet 8th", "8th", "dotted 8th", "quarter", "dotted quarter",
+    "half", "dotted half", "whole", "dotted whole", "breve", "dotted breve", "long", "dotted long",
+)  # fmt: skip
 _NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 _FIGURES = ("m2", "M2", "m3", "M3", "4", "tritone", "5", "m6", "M6", "m7", "M7")
 
@@ -47,17 +50,9 @@ def _compound(semitones: int) -> str:
 
 
 STEP_NAMES, _GENERIC_STEPS = _moves(_SIZES), _moves(_GENERIC_SIZES)
-_BARS = [
-    *(f"{share} bar" for share in _FRACTIONS),
-    "1 bar",
-    "1½ bars",
-    "2 bars",
-    "3 bars",
-    "4 bars",
-]
-_LENGTHS = [length + rest for rest in ("", " with a rest") for length in _BARS]
+_LENGTHS = [value + rest for rest in ("", " with a rest") for value in _VALUES]
 _PITCHES = [f"{_NOTE_NAMES[pitch % 12]}{pitch // 12 - 1}" for pitch in range(128)]
-_GESTURES = [f"{step} after {length}" for step, length in product(_GENERIC_STEPS, _LENGTHS)]
+_GESTURES = [f"{value} then {step}" for step, value in product(STEP_NAMES, _VALUES)]
 _DISTANCES = [_compound(semitones) for semitones in range(-13, 38)]
 _HARMONIES = [size + crossed for crossed in ("", " (crossed)") for size in _SIZES[:12]]
 _ARRIVALS = [
@@ -75,7 +70,11 @@ _TEXTURES = [
 
 
 class Kind(NamedTuple):
-    """`weight` is its say in the likeness of two segments. `wording` has a {} for each symbol."""
+    """`wording` has a {} for each symbol.
+
+    `weight` is its say in the likeness of two segments: about the inverse of its variance between
+    pieces in four repertoires, and twice that for the vertical kinds, which are fewer.
+    """
 
     family: str
     wording: str
@@ -83,12 +82,12 @@ class Kind(NamedTuple):
     weight: float
 
 
-def _runs(family: str, title: str, alphabet: Sequence[str], lengths: Sequence[int]) -> list[Kind]:
-    # Short patterns vary least between pieces, so they would count for little at equal weights.
-    weight = 16 if family == "vertical" else 8
+def _runs(family: str, title: str, alphabet: Sequence[str], *weights: float) -> list[Kind]:
+    """Runs of one, two… symbols, for each weight but 0."""
     return [
-        Kind(family, f"{title}: " + ", ".join(["{}"] * n), (alphabet,) * n, weight / 2**n)
-        for n in lengths
+        Kind(family, f"{title}: " + ", ".join(["{}"] * n), (alphabet,) * n, weight)
+        for n, weight in enumerate(weights, 1)
+        if weight
     ]
 
 
@@ -101,33 +100,33 @@ KINDS: dict[tuple[str, str, int], Kind] = {}
 for _family, _role in zip(LINE_FAMILIES, ROLES, strict=True):
     KINDS |= _named(
         _family,
-        steps=_runs(_family, _role, STEP_NAMES, (1, 2, 3)),
-        lengths=_runs(_family, _role, _LENGTHS, (1, 2, 3)),
-        gestures=_runs(_family, _role, _GESTURES, (1, 2, 3)),
-        pitches=_runs(_family, _role, _PITCHES, (1,)),
+        steps=_runs(_family, _role, STEP_NAMES, 13, 3.5, 2),
+        lengths=_runs(_family, _role, _LENGTHS, 5, 3, 2),
+        gestures=_runs(_family, _role, _GESTURES, 3, 1.5, 1),
+        pitches=_runs(_family, _role, _PITCHES, 4),
     )
 KINDS |= _named(
     "vertical",
-    distances=_runs("vertical", "two voices apart by", _DISTANCES, (1,)),
-    harmonies=_runs("vertical", "two voices", _HARMONIES, (2, 3)),
-    arrivals=_runs("vertical", "two voices", _ARRIVALS, (2, 3)),
-    spacings=[Kind("vertical", "{} over {}: {}", (ROLES, ROLES, _DISTANCES), 8)],
+    distances=_runs("vertical", "two voices apart by", _DISTANCES, 28),
+    harmonies=_runs("vertical", "two voices", _HARMONIES, 0, 15, 5),
+    arrivals=_runs("vertical", "two voices", _ARRIVALS, 0, 9, 3.5),
+    spacings=[Kind("vertical", "{} over {}: {}", (ROLES, ROLES, _DISTANCES), 11)],
     progressions=[
         Kind(
             "vertical",
             "two voices: {} to {}, lower {}",
             (_GENERIC_SIZES, _GENERIC_SIZES, _GENERIC_STEPS),
-            4,
+            10,
         )
     ],
-    chords=_runs("vertical", "over the bass", _CHORDS, (1, 2)),
+    chords=_runs("vertical", "over the bass", _CHORDS, 12, 4),
     changes=[
         Kind(
-            "vertical", "over the bass: {} to {}, bass {}", (_CHORDS, _CHORDS, STEP_NAMES[8:20]), 4
+            "vertical", "over the bass: {} to {}, bass {}", (_CHORDS, _CHORDS, STEP_NAMES[8:20]), 3
         )
     ],
-    textures=_runs("vertical", "texture", _TEXTURES, (1, 2)),
-    attacks=[Kind("vertical", "voices: {} move, {} rest", ([*map(str, range(20))],) * 2, 8)],
+    textures=_runs("vertical", "texture", _TEXTURES, 11, 6),
+    attacks=[Kind("vertical", "voices: {} move, {} rest", ([*map(str, range(20))],) * 2, 13)],
 )
 
 KIND_SHIFT = 32
