@@ -142,8 +142,6 @@ class _Problem:
         self, folds: list[int], dense: Floats, penalties: Floats, targets: Floats
     ) -> Iterator[tuple[Floats, Ints, Floats]]:
         """For each fold: the duals, its training rows, and their scores when held out by group."""
-        from scipy.linalg import inv
-
         rows = np.flatnonzero(~self.data.held_out[folds].all(axis=0).repeat(self.data.sizes))
         has_patterns = self.data.patterns is not None
         system = self._gram[np.ix_(rows, rows)] if has_patterns else np.zeros((len(rows),) * 2)
@@ -153,7 +151,7 @@ class _Problem:
                 dense[rows[first : first + _AT_ONCE]] @ dense[rows].T
             )
         system[np.diag_indices(len(rows))] += penalties[rows]
-        inverse = inv(system.T, overwrite_a=True, check_finite=False).T
+        inverse = _inverted(system)
         shared = inverse @ targets[rows]
         blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in _by_size(self.groups[rows])]
         for fold in folds:
@@ -195,6 +193,17 @@ class _Problem:
             probed = trains & np.isin(self.groups, np.concatenate(fifths))
             rows = np.flatnonzero(probed)
             yield solve(trains), rows, self.products(rows, dense, solve(trains & ~probed))
+
+
+def _inverted(system: Floats) -> Floats:
+    """In place, by Cholesky: it may be the largest array of the process."""
+    from scipy.linalg import cho_factor, lapack
+
+    factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
+    inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
+    for row in range(len(inverse)):
+        inverse[row, row:] = inverse[row:, row]
+    return inverse
 
 
 def _by_size(groups: Ints) -> list[Ints]:
