@@ -8,10 +8,10 @@ import sys
 def main() -> None:
     process, interrupts = os.getpid(), []
 
-    def interrupt(*_: object) -> None:
+    def interrupt(number: int, _: object) -> None:
         # A child that was only just forked still has this handler, and its parent will end it.
         if os.getpid() == process:
-            interrupts.append(True)
+            interrupts.append(number)
             raise KeyboardInterrupt
 
     def unraisable(report: "sys.UnraisableHookArgs") -> None:
@@ -19,12 +19,16 @@ def main() -> None:
         import threading
 
         if report.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+            threading.Timer(0.05, signal.raise_signal, interrupts[-1:] or [signal.SIGINT]).start()
         else:
             sys.__unraisablehook__(report)
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
+    # Docker and systemd stop a service with this, and a pool ends its children with it.
+    signal.signal(signal.SIGTERM, interrupt)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     sys.unraisablehook = unraisable
     try:
         from stylegrid.cli.main import run
@@ -38,6 +42,7 @@ def main() -> None:
         status = 130
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.exit(status)
 
 

@@ -73,6 +73,7 @@ def sweep(
     broker: str | None = None,
     task_size: str | None = None,
     retry: bool = True,
+    detach: bool = False,
     output: str | Path | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
@@ -94,6 +95,7 @@ def sweep(
         broker: A Redis URL, to have its workers do the work; by default STYLEGRID_BROKER.
         task_size, retry: On the queue, a task per "experiment" or per "point", and whether to
             retry failed experiments and resume a cancelled sweep.
+        detach: Whether only to store the sweep, for `stylegrid scheduler` to run.
         output: A folder for the report, a CSV and a portable database.
         progress: Whether to show a progress bar.
 
@@ -119,7 +121,7 @@ def sweep(
         **grid,
     )
     folder = None if output is None else user_path(output)
-    ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder)
+    ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder, detach)
     return status(ended.name, db=db)
 
 

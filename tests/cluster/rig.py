@@ -40,6 +40,10 @@ PLUGIN = """
     def second(segment):
         return gate("second", segment)
 
+    def slow(segment):
+        time.sleep(0.05)
+        return segment.pitch.mean()
+
     def raising(segment):
         if acts(segment) and not os.path.exists("mended"):
             note("raising")
@@ -57,7 +61,7 @@ PLUGIN = """
             raise SystemExit(3)
         return segment.pitch[0]
 """
-DESCRIPTORS = ["first", "second", "raising", "killing", "exiting"]
+DESCRIPTORS = ["first", "second", "slow", "raising", "killing", "exiting"]
 
 
 class Process(subprocess.Popen):
@@ -108,9 +112,9 @@ class Rig:
         process.ends(status)
         return process.output
 
-    def status(self):
+    def status(self, name=None):
         with suppress(InputError), open_store(self.db) as engine:
-            return sweep_status(engine, find_sweep(engine))
+            return sweep_status(engine, find_sweep(engine, name))
         return {"done": 0, "failed": 0, "workers": [], "notices": []}
 
     def tries(self, descriptor):
@@ -132,7 +136,7 @@ class Rig:
             assert "w0rd" not in process.output
 
 
-def results_in(db):
-    """Every stored field of the latest sweep's experiments."""
+def results_in(db, name=None):
+    """Every stored field of a sweep's experiments, by default the latest's."""
     with open_store(db) as engine:
-        return list(load_results(engine, find_sweep(engine), counts=True))
+        return list(load_results(engine, find_sweep(engine, name), counts=True))

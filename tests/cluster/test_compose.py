@@ -25,8 +25,6 @@ ROOT = Path(__file__).parents[2]
 CLUSTER = {
     "COMPOSE_FILE": os.pathsep.join(["docker-compose.yml", "docker-compose.cluster.yml"]),
     "CLUSTER_ADDRESS": "127.0.0.1",
-    "REDIS_PASSWORD": "w0rd" * 6,
-    "POSTGRES_PASSWORD": "w0rd" * 7,
 }
 IS_ROOT = os.geteuid() == 0
 
@@ -46,14 +44,13 @@ class Host:
         self.folder.chmod(0o777)
         self.ports = {usual: free_port() for usual in ("6379", "5432", "5555")}
         self.places = {usual: str(port) for usual, port in self.ports.items()} | {
-            "@redis:": "@127.0.0.1:",
-            "@postgres:": "@127.0.0.1:",
             "0.0.0.0": "127.0.0.1",
             "/var/lib/postgresql/data": str(self.folder / "database"),
             "/corpus": str(corpus),
-            **{path: f"{self.folder}{path}" for path in ("/results", "/owner")},
+            **{path: f"{self.folder}{path}" for path in ("/results", "/owner", "/secrets")},
             "/tmp/healthy": str(self.folder / "healthy"),
         }
+        (self.folder / "secrets").mkdir()
         programs = [Path(sys.executable).parent, postgres_programs(), os.environ["PATH"]]
         self.env = os.environ | {"PATH": os.pathsep.join(map(str, programs))}
         self.processes = []
@@ -70,10 +67,22 @@ class Host:
     def start(self, service):
         image = ["stylegrid"] if service["image"] == "stylegrid" else []
         entrypoint = service["entrypoint"] if service["entrypoint"] is not None else image
-        command = map(self.localised, [*entrypoint, *service["command"]])
+        command = map(self.localised, [*entrypoint, *(service["command"] or [])])
         log = self.folder / f"{len(self.processes)}.txt"
         self.processes.append(Process(command, log, **self.options(service)))
         return self.processes[-1]
+
+    def make_secrets(self, services):
+        """The URLs that the services get, by their files' names."""
+        self.start(services["secrets"]).ends()
+        files = list((self.folder / "secrets").glob("*-url"))
+        for file in files:
+            file.write_text(
+                file.read_text()
+                .replace("@redis:", "@127.0.0.1:")
+                .replace("@postgres:", "@127.0.0.1:")
+            )
+        return {file.name: file.read_text().strip() for file in files}
 
     def is_healthy(self, service):
         kind, *words = map(self.localised, service["healthcheck"]["test"])
@@ -115,12 +124,16 @@ def test_the_defaults_are_safe():
     published = {name: one["ports"] for name, one in services.items() if "ports" in one}
     assert list(published) == ["flower"]
     assert [port["host_ip"] for port in published["flower"]] == ["127.0.0.1"]
-    assert all(service["restart"] != "no" for service in services.values())
+    assert {name for name, one in services.items() if one.get("restart", "no") == "no"} == {
+        "secrets",
+        "submit",
+    }
     assert services["worker"]["command"][:3] == ["worker", "--jobs", "1"]
-    assert services["scheduler"]["environment"]["STYLEGRID_RETRY"] == "no"
-    assert services["scheduler"]["environment"]["CORPUS"] == ""
-    assert [volume["type"] for volume in services["postgres"]["volumes"]] == ["volume"]
-    corpus = services["scheduler"]["volumes"][0]
+    assert services["submit"]["environment"]["STYLEGRID_RETRY"] == "no"
+    others = services_with(CORPUS=str(ROOT), SWEEP_OPTIONS="--omega 4", RETRY="yes")
+    assert [name for name in services if services[name] != others[name]] == ["submit"]
+    assert {volume["type"] for volume in services["postgres"]["volumes"]} == {"volume"}
+    corpus = services["submit"]["volumes"][0]
     assert corpus["read_only"] and not corpus["bind"].get("create_host_path")
     assert Path(corpus["source"]).is_dir()
 
@@ -128,10 +141,16 @@ def test_the_defaults_are_safe():
 def test_the_services_sweep_a_corpus_into_the_output_folder(host, tunes, local_results):
     grid = ("--omega", "2-4", "--models", "6,22")
     services = services_with(CORPUS=str(tunes), SWEEP_OPTIONS=" ".join(grid))
-    host.up(services["redis"], services["postgres"])
+    host.make_secrets(services)
+    servers = host.up(services["redis"], services["postgres"])
     host.up(services["worker"], services["flower"])
     # Its change of user is tested below, since this Python may be for its owner alone.
-    host.start(services["scheduler"] | {"entrypoint": []}).ends()
+    host.start(services["submit"] | {"entrypoint": []}).ends()
+    host.start(services["scheduler"] | {"entrypoint": []}).says("is results/tunes.html")
+    scaling = host.start(services_with()["submit"] | {"entrypoint": []})
+    scaling.ends()
+    assert "no sweep is added" in scaling.output
+    assert "does not exist" not in servers[1].output
     results = host.folder / "results"
     assert results_in(results / "tunes.db") == local_results(*grid)
     with (results / "tunes.csv").open(encoding="utf-8-sig") as file:
@@ -140,25 +159,23 @@ def test_the_services_sweep_a_corpus_into_the_output_folder(host, tunes, local_r
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="changing user needs root")
-@pytest.mark.parametrize(("owner", "runs_as"), [(1234, 1234), (0, 10001)])
-def test_the_scheduler_leaves_root_and_can_write_its_results(host, owner, runs_as):
+@pytest.mark.parametrize("owner", [1234, 0])
+def test_the_scheduler_runs_as_the_owner_and_can_write_its_results(host, owner):
     program("setpriv")
     (host.folder / "results").mkdir()
     (host.folder / "owner").touch()
     os.chown(host.folder / "owner", owner, owner)
     host.start(services_with()["scheduler"] | {"command": ["touch", "/results/file"]}).ends()
-    assert (host.folder / "results/file").stat().st_uid == runs_as
+    assert (host.folder / "results/file").stat().st_uid == owner
 
 
-@pytest.mark.parametrize("unset", ["REDIS_PASSWORD", "POSTGRES_PASSWORD", "CLUSTER_ADDRESS"])
-def test_many_machines_need_every_setting(unset):
-    with pytest.raises(ValueError, match=unset):
-        services_with(**CLUSTER | {unset: ""})
+def test_many_machines_need_an_address():
+    with pytest.raises(ValueError, match="CLUSTER_ADDRESS"):
+        services_with(**CLUSTER | {"CLUSTER_ADDRESS": ""})
 
 
-def test_many_machines_need_real_passwords_even_on_an_old_volume(host):
-    def logs_in(password):
-        url = f"postgresql://stylegrid:{password}@127.0.0.1:{host.ports['5432']}/postgres"
+def test_passwords_are_random_and_kept_even_on_an_old_volume(host):
+    def logs_in(url):
         try:
             psycopg.connect(url).close()
         except psycopg.OperationalError as error:
@@ -166,22 +183,25 @@ def test_many_machines_need_real_passwords_even_on_an_old_volume(host):
             return False
         return True
 
+    old = host.make_secrets(services_with(POSTGRES_PASSWORD="unpublished"))["database-url"]
     host.up(services_with()["postgres"])
-    assert logs_in("unpublished")
+    assert logs_in(old)
     host.down()
 
-    weak = services_with(**CLUSTER | {"REDIS_PASSWORD": "a", "POSTGRES_PASSWORD": "unpublished"})
-    for name in ("redis", "postgres"):
-        refusal = host.start(weak[name])
-        refusal.ends(2)
-        assert "20 or more letters and digits" in refusal.output
+    refusal = host.start(services_with(**CLUSTER, REDIS_PASSWORD="a")["secrets"])
+    refusal.ends(2)
+    assert "20 or more letters and digits" in refusal.output
 
     services = services_with(**CLUSTER)
+    urls = host.make_secrets(services)
+    assert urls == host.make_secrets(services)
+    assert len({re.search(":([0-9a-f]{40})@", url)[1] for url in urls.values()}) == 2
     host.up(services["redis"], services["postgres"])
-    assert logs_in(CLUSTER["POSTGRES_PASSWORD"])
-    assert not logs_in("unpublished") and not logs_in("")
+    assert not logs_in(old)
     with pytest.raises(redis.AuthenticationError):
         redis.Redis("127.0.0.1", host.ports["6379"]).ping()
-    assert redis.from_url(
-        host.localised(services["worker"]["environment"]["STYLEGRID_BROKER"])
-    ).ping()
+    joining = dict(
+        line.split("=") for line in (host.folder / "secrets/join.env").read_text().split()
+    )
+    assert logs_in(joining["STYLEGRID_DB"])
+    assert redis.from_url(joining["STYLEGRID_BROKER"]).ping()

@@ -89,11 +89,12 @@ def test_a_tied_bar_takes_the_melodys_style():
     assert found.bars == ("low", "low", "low", "low", "high")
 
 
-def test_the_default_finds_where_a_melody_changes_style():
-    (found,) = predict_styles(low_or_high(), [drone([50] * 40 + [81] * 24)])
+@pytest.mark.parametrize(("model", "blur"), [("rich", 2), (None, 8)])
+def test_passages_find_where_a_melody_changes_style(model, blur):
+    (found,) = predict_styles(low_or_high(model=model), [drone([50] * 40 + [81] * 24)])
     assert (found.style, found.counts) == ("low", (0, 1))
-    assert found.bars[:33] + found.bars[47:] == ("low",) * 33 + ("high",) * 17
-    assert 0.6 < found.votes["low"] < 0.75
+    assert found.bars[:38] + found.bars[40 + blur :] == ("low",) * 38 + ("high",) * (24 - blur)
+    assert 0.6 < found.votes["low"] < 0.85
 
 
 def test_whole_melody_counts_are_not_applied_to_passages():

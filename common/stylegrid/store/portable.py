@@ -31,7 +31,11 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
         with open_store(scratch, create=True) as copy:
             save_study(copy, study, melodies)
             with copy.begin() as connection:
-                row |= {"study_id": id_of(sweep.study), "started_at": sweep.started_at}
+                row |= {
+                    "study_id": id_of(sweep.study),
+                    "started_at": sweep.started_at,
+                    "provenance": sweep.provenance,
+                }
                 connection.execute(sa.insert(sweeps).values(row))
             results = load_results(engine, sweep, counts=True)
             while some := list(islice(results, _ROWS_AT_ONCE)):

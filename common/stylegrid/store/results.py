@@ -184,3 +184,11 @@ def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Resu
                 return result
             lacking.add(result.window)
     return None
+
+
+def mean_scores(engine: Engine, sweep: Sweep) -> dict[Window, float]:
+    """The mean balanced accuracy so far at each point that has one."""
+    mean = sa.func.avg(experiments.c.balanced_accuracy)
+    query = sa.select(*_WINDOW, mean).where(*_within(sweep)).group_by(*_WINDOW)
+    with engine.connect() as connection:
+        return {Window(*row[:2]): row[2] for row in connection.execute(query) if row[2] is not None}

@@ -88,7 +88,8 @@ def start_sweep(
             _check_continues(old, study, grid)
             if grid != old.grid:
                 state = RUNNING if old.state == DONE else old.state
-                values |= {"provenance": provenance, "state": state}
+                kept = connection.scalar(sa.select(sweeps.c.provenance).where(is_row_of(old)))
+                values |= {"provenance": dict(kept or {}, **provenance), "state": state}
             connection.execute(sweeps.update().where(sweeps.c.id == old.id).values(values))
         else:
             values |= {"name": name, "study_id": id_of(study), "state": RUNNING}

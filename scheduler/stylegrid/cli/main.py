@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import sys
+from pathlib import Path
 
 import click
 
@@ -35,6 +36,7 @@ def run() -> int:
         # A pipe or file gets UTF-8, as with -o. The locale's encoding may lack ω or a file's name.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
+        _read_secrets()
         status = commands(prog_name="stylegrid", standalone_mode=False)
         # Now, because a failure at exit could not be reported.
         print(end="", flush=True)
@@ -60,6 +62,16 @@ def run() -> int:
             raise
         _drop_output()
         return _stop(f"{error.filename or 'the output'}: cannot be written: {error.strerror}", 2)
+
+
+def _read_secrets() -> None:
+    """A URL may be kept in a file, out of sight of `docker inspect`."""
+    for name in ("STYLEGRID_DB", "STYLEGRID_BROKER"):
+        if (path := os.environ.get(f"{name}_FILE")) and name not in os.environ:
+            try:
+                os.environ[name] = Path(path).read_text("utf-8-sig").strip()
+            except (OSError, ValueError) as error:
+                raise InputError(f"{name}_FILE: {path} cannot be read") from error
 
 
 def _drop_output() -> None:

@@ -1,6 +1,8 @@
 """Commands that run sweeps and look after them."""
 
 import json
+import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from click.core import ParameterSource
 
 from stylegrid.cli import options
 from stylegrid.cli.options import commands
+from stylegrid.errors import printable
 
 _CAUSES_SHOWN = 5
 
@@ -61,6 +64,9 @@ _CAUSES_SHOWN = 5
     help="On the queue: whether to retry failed experiments and resume a cancelled sweep.  "
     "[default: $STYLEGRID_RETRY, or retry]",
 )
+@click.option(
+    "--detach", is_flag=True, help="Store the sweep for `stylegrid scheduler`, and return."
+)
 @options.output("FOLDER", "At the end, write the report, a CSV and a portable database here.")
 def sweep(corpus: Path, db: str | None, **chosen: Any) -> int:
     """Run or resume a grid of experiments: by default, the paper's 22,750.
@@ -77,8 +83,18 @@ def sweep(corpus: Path, db: str | None, **chosen: Any) -> int:
 
     if click.get_current_context().get_parameter_source("keys") is ParameterSource.DEFAULT:
         del chosen["keys"]  # A TOML file's choice stands.
-    how = {name: chosen.pop(name) for name in ("jobs", "broker", "task_size", "retry", "output")}
+    how = {
+        name: chosen.pop(name)
+        for name in ("jobs", "broker", "task_size", "retry", "output", "detach")
+    }
     ended = run_sweep(make_settings(corpus, **chosen), db, **how)
+    if how["detach"]:
+        click.echo(printable(f"Sweep {ended.name} ({ended.state}) is with the scheduler service."))
+        click.echo(
+            printable(f"Follow it with: stylegrid status --watch {shlex.quote(ended.name)}"),
+            err=True,
+        )
+        return 0
     with open_store(db) as engine:
         click.echo(overview(engine, ended))
         progress = count_progress(engine, ended)
@@ -110,23 +126,36 @@ def demo(output: Path, jobs: int | None, db: str | None) -> int:
 
 @commands.command()
 @options.sweep
+@click.option("--watch", is_flag=True, help="Follow it until it ends, and exit as `sweep` would.")
 @options.as_json
 @options.db
-def status(sweep: str | None, as_json: bool, db: str | None) -> None:
+def status(sweep: str | None, watch: bool, as_json: bool, db: str | None) -> int:
     """Show a sweep's progress, time left, failures and workers."""
     from stylegrid import api
 
     status = api.status(sweep, db=db)
-    click.echo(json.dumps(status, indent=2) if as_json else "\n".join(_lines(status)))
+    if not watch:
+        click.echo(
+            json.dumps(status, indent=2) if as_json else printable("\n".join(_lines(status)))
+        )
+        return 0
+    from stylegrid.scheduler.status import follow
+
+    shown, redraws = "", sys.stdout.isatty() and not as_json
+    for latest in follow(status, db, 1 if redraws else 2):
+        text = json.dumps(latest) if as_json else printable("\n".join(_lines(latest)))
+        if shown != (shown := text):
+            if redraws:
+                click.clear()
+            click.echo(text)
+    return 0 if latest["done"] == latest["total"] else 1
 
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     from stylegrid.analysis.text.wording import columns
-    from stylegrid.scheduler.status import describe_pace
-    from stylegrid.store.runs import Pace
+    from stylegrid.scheduler.status import describe_status
 
-    pace = Pace(status["done"], status["failed"], 0, status["rate"], status["seconds_left"])
-    yield f"Sweep {status['name']} ({status['state']}): {describe_pace(pace, status['total'])}"
+    yield f"Sweep {status['name']} ({status['state']}): {describe_status(status)}"
     yield from status["notices"]
     if failures := status["failures"]:
         yield "\nFailures, which running the sweep again retries"
@@ -202,6 +231,20 @@ def worker(broker: str | None, db: str | None, jobs: int | None, health_file: Pa
     return serve(broker, db, jobs, health_file)
 
 
+@commands.command(short_help="Drive the sweeps that were submitted with --detach.")
+@click.option("--broker", metavar="URL", help="Redis URL.  [default: $STYLEGRID_BROKER]")
+@options.db
+@options.output("FOLDER", "Write each finished sweep's report, CSV and portable database here.")
+def scheduler(broker: str | None, db: str | None, output: Path | None) -> None:
+    """Drive every sweep that was submitted with `sweep --detach`, until stopped.
+
+    It keeps nothing but in the database, so it can be killed and restarted, and several can run.
+    """
+    from stylegrid.scheduler.queue.service import serve_sweeps
+
+    serve_sweeps(broker, db, output)
+
+
 @commands.command()
 @click.option("--broker", metavar="URL", help="Redis URL.  [default: $STYLEGRID_BROKER]")
 @click.option("--port", type=click.IntRange(0, 65535), default=5555, show_default=True)
@@ -211,11 +254,12 @@ def worker(broker: str | None, db: str | None, jobs: int | None, health_file: Pa
     show_default=True,
     help="Where to listen. Flower has no login, so anyone who can reach it can read it.",
 )
-def flower(broker: str | None, port: int, address: str) -> None:
-    """Watch the queue's tasks and workers in a browser.
+@options.db
+def flower(broker: str | None, port: int, address: str, db: str | None) -> None:
+    """Watch the sweeps, workers and tasks in a browser.
 
-    Flower is read-only, and shows the tasks that run while it does.
+    It is read-only. Flower's own pages show the tasks that run while it does.
     """
     from stylegrid.scheduler.queue.monitor import run_flower
 
-    run_flower(broker, address, port)
+    run_flower(broker, db, address, port)

@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
 
 from stylegrid.analysis.folder import check_folder, write_folder
 from stylegrid.corpus.corpus import CorpusFile
@@ -15,20 +19,26 @@ from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
 from stylegrid.memory import check_fits
 from stylegrid.scheduler.local import run_locally
-from stylegrid.scheduler.plan import inputs_digest, make_grid, make_plan, register
+from stylegrid.scheduler.plan import Plan, inputs_digest, make_grid, make_plan, register
 from stylegrid.scheduler.settings import Settings
 from stylegrid.scheduler.workload import job_bytes
 from stylegrid.store.database import Database, NoDatabase, database_url, open_store
-from stylegrid.store.results import count_progress
+from stylegrid.store.results import count_progress, forget_failures, missing
+from stylegrid.store.submissions import submit, withdraw
 from stylegrid.store.sweeps import (
     CANCELLED,
     DONE,
+    RUNNING,
     Sweep,
     list_sweeps,
     load_facts,
     make_latest,
     reload_sweep,
+    set_state,
 )
+
+if TYPE_CHECKING:
+    from stylegrid.scheduler.queue.cluster import QueueOptions
 
 TASK_SIZES = ("experiment", "point")
 
@@ -44,25 +54,32 @@ def run_sweep(
     task_size: str | None = None,
     retry: bool = True,
     output: Path | None = None,
+    detach: bool = False,
 ) -> Sweep:
     """Run or resume a sweep, and return it as it then stands.
 
     With a `broker`, a Redis URL, the workers on that broker and `db` do the work, in tasks of one
     "experiment" or one "point". None means STYLEGRID_BROKER, and "" this machine's own cores.
     Without `retry`, a sweep on the queue stays cancelled if it was, and its failures stay failed.
-    The folder `output` gets its report, a CSV and a portable database.
+    The folder `output` gets its report, a CSV and a portable database. With `detach`, the sweep is
+    only stored, for the scheduler service to run.
     """
     database_url(db)
     broker = os.environ.get("STYLEGRID_BROKER") if broker is None else broker
     if task_size not in (None, *TASK_SIZES):
         raise InputError(f"the task size must be experiment or point, not {task_size!r}")
-    if broker:
+    if detach:
+        if output:
+            raise InputError(
+                "a detached sweep's files are written by `stylegrid scheduler -o FOLDER`"
+            )
+    elif broker:
         # Here, so that a local sweep does not wait for these imports.
-        from stylegrid.scheduler.queue.cluster import QueueOptions, QueueScheduler
+        from stylegrid.scheduler.queue.cluster import QueueOptions
         from stylegrid.scheduler.status import lease_seconds
         from stylegrid.worker.broker import Broker
 
-        queue = QueueOptions(Broker(broker), lease_seconds(), task_size == "point", retry, progress)
+        queue = QueueOptions(Broker(broker), lease_seconds(), task_size == "point", progress)
         queue.broker.check()
     elif task_size or not retry:
         option = "--task-size" if task_size else "--no-retry"
@@ -73,18 +90,22 @@ def run_sweep(
         make_grid(settings),
         list_corpus(settings.corpus, settings.read_options(jobs)),
     )
-    if not (sweep := _find_finished(settings, grid, files, db)):
+    if detach or not (sweep := _find_finished(settings, grid, files, db)):
         plan = make_plan(settings, grid, files)
-        if not broker:
+        if not broker and not detach:
             check_fits(job_bytes(plan.melodies, grid), "one job of this sweep")
         with open_store(db, create=True) as engine:
             sweep = register(engine, plan)
-            if broker:
-                QueueScheduler(engine, sweep, plan, queue).run()
+            if (broker or detach) and retry:
+                _reopen(engine, sweep)
+            if detach:
+                submit(engine, sweep, task_size == "point")
+            elif broker:
+                _run_on_queue(engine, sweep, plan, queue)
             else:
                 run_locally(engine, sweep, plan, jobs, progress)
             sweep = reload_sweep(engine, sweep)
-        if not broker and sweep.grid != grid:
+        if not broker and not detach and sweep.grid != grid:
             _log.warning("Another command has widened sweep %s, and computes the rest.", sweep.name)
             sweep = replace(sweep, grid=grid)
     if output and sweep.state != CANCELLED:
@@ -92,6 +113,25 @@ def run_sweep(
             for path in write_folder(engine, sweep, output):
                 _log.info("Wrote %s", path)
     return sweep
+
+
+def _reopen(engine: Engine, sweep: Sweep) -> None:
+    forget_failures(engine, sweep)
+    if sweep.state == CANCELLED or (sweep.state == DONE and missing(engine, sweep)):
+        set_state(engine, sweep, RUNNING)
+
+
+def _run_on_queue(engine: Engine, sweep: Sweep, plan: Plan, options: "QueueOptions") -> None:
+    """If this process is killed, a service takes the sweep over. Ctrl-C stops it for good."""
+    from stylegrid.scheduler.queue.cluster import QueueScheduler
+
+    is_ours = submit(engine, sweep, options.task_per_window)
+    try:
+        QueueScheduler(engine, sweep, plan.melodies, options).run()
+    finally:
+        if is_ours:
+            with suppress(DBAPIError):
+                withdraw(engine, sweep)
 
 
 def _find_finished(

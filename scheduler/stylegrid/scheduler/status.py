@@ -1,18 +1,23 @@
 """A sweep's state at this moment."""
 
 import os
+import time
 from collections import Counter
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
 
 from stylegrid.errors import InputError
-from stylegrid.store.database import Database, open_store
+from stylegrid.store.database import Database, explain, is_gone, is_outage, open_store
 from stylegrid.store.results import count_failures, count_progress
 from stylegrid.store.runs import Pace, latest_pace
-from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, list_sweeps
+from stylegrid.store.submissions import open_submissions
+from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, find_sweep, list_sweeps
 from stylegrid.store.tasks import survey_tasks
+from stylegrid.store.trouble import troubles
 from stylegrid.store.workers import live_workers
 
 
@@ -33,7 +38,11 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
         if age is None or age > lease:
             silence = "has been reported" if age is None else f"for {_duration(age)}"
             pace = None
-            notices = [f"No progress {silence}. If the sweep's command has ended, run it again."]
+            advice = "If the sweep's command has ended, run it again."
+            if sweep.id in open_submissions(engine):
+                advice = "It waits for a scheduler: start `stylegrid scheduler`."
+            notices = [f"No progress {silence}. {advice}"]
+        notices = list(dict.fromkeys([*troubles(engine), *(pace.notices if pace else notices)]))
     elif sweep.state == CANCELLED:
         notices = ["Run the sweep's command again to resume it."]
     claimed = survey_tasks(engine, sweep.id).claimed.values()
@@ -55,8 +64,32 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
             }
             for worker in live_workers(engine, lease)
         ],
-        "notices": list(pace.notices) if pace else notices,
+        "notices": notices,
     }
+
+
+def follow(status: dict[str, Any], db: Database, seconds: float) -> Iterator[dict[str, Any]]:
+    """This status and the next ones, until the sweep has ended. It outlasts an outage."""
+    yield status
+    with open_store(db) as engine:
+        while status["state"] == RUNNING:
+            time.sleep(seconds)
+            try:
+                status = sweep_status(engine, find_sweep(engine, status["name"]))
+            except DBAPIError as error:
+                if not is_outage(error) or is_gone(engine, error):
+                    raise
+                status = status | {
+                    "rate": None,
+                    "seconds_left": None,
+                    "notices": [explain(engine, error)],
+                }
+            yield status
+
+
+def describe_status(status: dict[str, Any]) -> str:
+    pace = Pace(status["done"], status["failed"], 0, status["rate"], status["seconds_left"])
+    return describe_pace(pace, status["total"])
 
 
 def describe_pace(pace: Pace, total: int, unit: str = " experiments") -> str:

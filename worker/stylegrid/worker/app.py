@@ -26,6 +26,7 @@ def make_app(broker: Broker) -> Celery:
             # The scheduler resends lost tasks, so Redis need not keep a copy of each.
             "ack_emulation": False,
             "priority_steps": [0],
+            "queue_order_strategy": "stylegrid.worker.fair_share:LeastTimeFirst",
             # A new run's queue is noticed only between two waits for a message.
             "polling_interval": 0.2,
             "socket_timeout": TIMEOUT,

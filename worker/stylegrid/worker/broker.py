@@ -70,6 +70,10 @@ class Broker:
         except (redis.RedisError, OSError) as error:
             raise InputError(self.explain(error)) from None
 
+    def try_writing(self) -> None:
+        """A Redis that is full answers everything else."""
+        self.client.set("stylegrid.probe", "", ex=10)
+
     def explain(self, error: BaseException) -> str:
         text = " ".join(str(error).split())
         if isinstance(error, redis.AuthenticationError):

@@ -28,6 +28,7 @@ from stylegrid.store.database import Database, connect, open_store, shown
 from stylegrid.store.workers import Worker
 from stylegrid.worker.app import IDLE_QUEUE, make_app
 from stylegrid.worker.broker import TASK_NAME, Broker
+from stylegrid.worker.fair_share import SHARES
 from stylegrid.worker.heartbeat import Heartbeat
 from stylegrid.worker.runner import use_one_thread
 from stylegrid.worker.task import ExperimentFailed, TaskExecutor
@@ -85,6 +86,7 @@ def run_celery(
             hub.call_repeatedly(0.1, self.follow)
 
         def follow(self) -> None:
+            SHARES.count()
             wanted = queues() | {IDLE_QUEUE}
             if not self.resize(jobs() - self.pool.num_processes):
                 wanted = {IDLE_QUEUE}

@@ -35,8 +35,8 @@ _log = logging.getLogger(__name__)
 class ResultBuffer:
     """Its tasks have no lease. So if the process ends before they are stored, they are resent."""
 
-    def __init__(self, leases: Leases) -> None:
-        self._leases = leases
+    def __init__(self, engine: Engine, leases: Leases) -> None:
+        self._engine, self._leases = engine, leases
         self._entries: queue.Queue[tuple[int, str, list[Result]]]
         self._entries = queue.Queue(_MOST_TASKS)
         threading.Thread(target=self._store_for_ever, daemon=True).start()
@@ -54,7 +54,9 @@ class ResultBuffer:
                 # Two sweeps may have sent the same experiment, and a statement takes a key once.
                 results = {result[:4]: result for some in lists for result in some}
                 try:
-                    persist(self._leases.finish, list(ids), study, list(results.values()))
+                    persist(
+                        self._engine, self._leases.finish, list(ids), study, list(results.values())
+                    )
                 except DBAPIError as error:
                     _log.warning("Could not store results: %s", describe(error.orig or error))
 
@@ -69,8 +71,8 @@ class TaskExecutor:
     def __init__(self, engine: Engine, worker_id: str) -> None:
         self._engine = engine
         self._leases = Leases(engine, worker_id, os.getpid())
-        self._buffer = ResultBuffer(self._leases)
-        self._runners: LRUCache[str, Runner] = LRUCache(2)
+        self._buffer = ResultBuffer(engine, self._leases)
+        self._runners: LRUCache[str, Runner] = LRUCache(4)
         self._spare_for: tuple[str, Window] | None = None
         self._spare: dict[Configuration, Result] = {}
 
@@ -88,7 +90,7 @@ class TaskExecutor:
         no lease. It lists models and classifiers that cost hardly more together than one does, so
         they are all computed, and kept for the next tasks.
         """
-        if not quick and not persist(self._leases.claim, task_id):
+        if not quick and not persist(self._engine, self._leases.claim, task_id):
             return "skipped: done, cancelled or running elsewhere"
         batch = Batch(Window(*window), tuple(Configuration(*config) for config in configs))
         try:
@@ -97,14 +99,14 @@ class TaskExecutor:
                 if quick:
                     self._buffer.add(task_id, study, results)
                 else:
-                    persist(self._leases.finish, [task_id], study, results)
+                    persist(self._engine, self._leases.finish, [task_id], study, results)
                 return _headline(results)
         except Exception as error:
             cause = describe(error)
             results = [
                 Result(*batch.window, *one, reason=cause, failed=True) for one in batch.configs
             ]
-        persist(self._leases.fail, task_id, study, results)
+        persist(self._engine, self._leases.fail, task_id, study, results)
         raise ExperimentFailed(next(result.reason for result in results if result.failed))
 
     def _compute(self, digest: str, batch: Batch, quick: list[list[str]] | None) -> list[Result]:
@@ -121,8 +123,10 @@ class TaskExecutor:
 
     def _runner(self, digest: str) -> Runner:
         if digest not in self._runners:
-            study = persist(load_study, self._engine, digest)
-            self._runners[digest] = Runner(study, persist(load_melodies, self._engine, digest))
+            study = persist(self._engine, load_study, self._engine, digest)
+            self._runners[digest] = Runner(
+                study, persist(self._engine, load_melodies, self._engine, digest)
+            )
         return self._runners[digest]
 
 

@@ -1,8 +1,10 @@
 """Running a sweep on the queue, as its leading scheduler or standing by for another."""
 
 import logging
+import threading
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from stylegrid.scheduler.plan import Plan
+from stylegrid.music.melody import Melody
 from stylegrid.scheduler.progress import Bar, EtaEstimator, Unmonitored
 from stylegrid.scheduler.queue.directory import WorkerDirectory
 from stylegrid.scheduler.queue.dispatch import Dispatcher
@@ -20,9 +22,9 @@ from stylegrid.scheduler.queue.planning import TaskPlanner
 from stylegrid.scheduler.status import describe_pace
 from stylegrid.scheduler.workload import job_bytes
 from stylegrid.store import runs
-from stylegrid.store.results import count_progress, forget_failures, missing
+from stylegrid.store.results import count_progress, missing
 from stylegrid.store.runs import LeaseLost, Pace, Run
-from stylegrid.store.sweeps import CANCELLED, DONE, RUNNING, Sweep, reload_sweep, set_state
+from stylegrid.store.sweeps import DONE, RUNNING, Sweep, reload_sweep, set_state
 from stylegrid.store.tasks import load_tasks
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
@@ -35,20 +37,23 @@ _log = logging.getLogger(__name__)
 
 
 class QueueOptions(NamedTuple):
-    """Without `retry`, failed experiments stay failed and a cancelled sweep stays cancelled."""
+    """Once `stop` is set, the scheduler takes back its tasks and returns."""
 
     broker: Broker
     lease: float
     task_per_window: bool
-    retry: bool
     progress: bool
+    stop: threading.Event | None = None
 
 
 class QueueScheduler:
     """Has workers compute what a sweep lacks."""
 
-    def __init__(self, engine: Engine, sweep: Sweep, plan: Plan, options: QueueOptions) -> None:
-        self._engine, self._sweep, self._plan, self._options = engine, sweep, plan, options
+    def __init__(
+        self, engine: Engine, sweep: Sweep, melodies: Sequence[Melody], options: QueueOptions
+    ) -> None:
+        self._engine, self._sweep, self._melodies, self._options = engine, sweep, melodies, options
+        self._stop = options.stop or threading.Event()
         self._broker, self._bar = options.broker, Bar(options.progress)
         self._id = str(uuid.uuid4())
         self._database_link, self._broker_link = Link(engine, outlives=False), Link(self._broker)
@@ -58,22 +63,18 @@ class QueueScheduler:
 
     def run(self) -> None:
         """Wait until the sweep is done or cancelled."""
-        if self._options.retry:
-            forget_failures(self._engine, self._sweep)
-            if self._sweep.state == CANCELLED:
-                set_state(self._engine, self._sweep, RUNNING)
         with closing(self._bar), _logging_above(self._options.progress):
             self._lead_or_stand_by()
 
     def _lead_or_stand_by(self) -> None:
         try:
-            while True:
+            while not self._stop.is_set():
                 run = None
                 with self._database_link.tolerated():
                     self._sweep = reload_sweep(self._engine, self._sweep)
                     if self._is_over():
                         return
-                    needs = job_bytes(self._plan.melodies, self._sweep.grid)
+                    needs = job_bytes(self._melodies, self._sweep.grid)
                     run = runs.acquire_lease(
                         self._engine, self._sweep, self._id, self._directory.lease, needs
                     )
@@ -101,7 +102,7 @@ class QueueScheduler:
         self._run, self._is_standing_by = run, False
         # In this order, a task that ends between the two queries is not run again.
         under_way, batches = load_tasks(engine, sweep.id), missing(engine, sweep, failed=False)
-        melodies, repeats = self._plan.melodies, self._plan.settings.repeats
+        melodies, repeats = self._melodies, int(sweep.provenance["settings"].get("repeats") or 1)
         planner = TaskPlanner(sweep.grid, melodies, batches, self._options.task_per_window, repeats)
         estimator = EtaEstimator(
             planner.workload, total, count_progress(engine, sweep).failed, planner.overhead
@@ -111,6 +112,8 @@ class QueueScheduler:
         dispatcher = Dispatcher(engine, run, sweep.study, *parts, under_way)
         next_round = 0.0
         while batches:
+            if self._stop.is_set():
+                return
             if time.monotonic() >= next_round:
                 self._directory.refresh(self._broker_link)
                 self._announce("running", dispatcher.pace)

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from sqlalchemy import Engine
 
 from stylegrid.store.database import shown
+from stylegrid.store.trouble import troubles
 from stylegrid.store.workers import Worker, live_workers
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
 
 WAITING = "Waiting for a worker: start `stylegrid worker` with the same --broker and --db."
 
+_SILENCE = 8
 _SETTLING = 2.5
 """Seconds that a notice must hold before it is given: a worker signs in twice, not at one time."""
 
@@ -38,16 +40,21 @@ class WorkerDirectory:
         if now - self._visited_at > self.lease / 2:
             self._listening_since = now
         self._visited_at = now
+        # Sooner than a lease, so that a worker's death is named in good time.
+        silence = min(self.lease, _SILENCE)
+        heard = live_workers(self._engine, silence)
         found: dict[str, str | None] = {}
         with link.tolerated():
-            found = dict(self._review(self._broker.registered_workers(self.lease)))
+            self._broker.try_writing()
+            found = dict(self._review(heard, self._broker.registered_workers(silence)))
             for notice, stranger in found.items():
                 if stranger and notice in self.notices:
                     self._broker.tell(stranger, notice)
-        if not link.is_up:
-            self.notices = (f"Waiting for {self._broker.name}, which does not answer.",)
-            self._noticed_at = {}
+        if link.trouble:
+            self.notices, self._noticed_at = (link.trouble,), {}
             return
+        # Workers that cannot write may seem to be missing, or to use another database.
+        found = dict.fromkeys(troubles(self._engine)) or found
         self._noticed_at = {notice: self._noticed_at.get(notice, now) for notice in found}
         settled = tuple(notice for notice, at in self._noticed_at.items() if now - at >= _SETTLING)
         for notice in settled:
@@ -70,11 +77,13 @@ class WorkerDirectory:
     def _knows(self, worker_id: str) -> bool:
         return any(worker.id == worker_id for worker in self._workers)
 
-    def _review(self, registered: dict[str, tuple[str, str]]) -> Iterator[tuple[str, str | None]]:
+    def _review(
+        self, heard: list[Worker], registered: dict[str, tuple[str, str]]
+    ) -> Iterator[tuple[str, str | None]]:
         """Each notice, with the id of the worker that should see it too."""
         self.processes = 0
         start = "Worker {} takes none of the work of sweep {}: {}"
-        for worker in self._workers:
+        for worker in heard:
             if refusal := worker.refusals.get(self._sweep_name):
                 yield start.format(worker.name, self._sweep_name, refusal), None
             elif worker.id not in registered:
@@ -82,7 +91,7 @@ class WorkerDirectory:
                 yield start.format(worker.name, self._sweep_name, why), None
             else:
                 self.processes += worker.jobs
-        for id_ in registered.keys() - {worker.id for worker in self._workers}:
+        for id_ in registered.keys() - {worker.id for worker in heard}:
             name, database = registered[id_]
             why = f"it uses another database, {database}, and not {shown(self._engine.url)}."
             yield start.format(name, self._sweep_name, why), id_
