@@ -104,23 +104,31 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
     write_midi(tmp_path / "low" / "spliced.mid", spliced)
     sweep = swept(tmp_path, omega=2, delta=2, models="pitch_mean", classifiers="nn")
     (found,) = mistakes(Findings(*sweep))
-    (file,) = found["files"]
-    assert (file.file, file.wrong, file.taken_for) == ("low/spliced.mid", 0.25, "high")
-    assert file.stretches == [[9, 12]]
-    assert np.array(found["confusion"]) == pytest.approx(np.array([[1, 0], [0.05, 0.95]]))
+    (file,) = found.wrong
+    assert np.flatnonzero(found.bars[file]).tolist() == [8, 9, 10, 11]
+    assert (found.given[file] / found.given[file].sum()).tolist() == [0.25, 0.75]
+    (reason,) = found.why[file]["reasons_for"]
+    assert (found.why[file]["style"], reason["words"], reason["value"]) == (
+        "high",
+        "the mean pitch",
+        87.5,
+    )
+    assert found.confusion == pytest.approx(np.array([[1, 0], [0.05, 0.95]]))
 
 
-@pytest.mark.parametrize("model", ["top-3", "22"])
+@pytest.mark.parametrize("model", ["top-3", "22", "ngrams"])
 def test_classifying_again_repeats_the_stored_counts(swept, corpus, model):
     sweep = swept(corpus, omega=2, delta=0.5, models=model, repeats=2)
     for found in mistakes(Findings(*sweep)):
-        assert found["no_bars"] is None
-        assert len(found["files"]) == 8
-        assert np.diag(found["confusion"]).mean() == pytest.approx(found["balanced_accuracy"])
+        assert found.shortfall is None
+        assert set(found.bars) == set(found.wrong) and len(found.wrong) > 8
+        assert np.diag(found.confusion).mean() == pytest.approx(
+            found.experiment["balanced_accuracy"]
+        )
 
 
 def test_a_slow_experiment_is_not_trained_again(swept, corpus, monkeypatch):
     monkeypatch.setattr(mistakes_module, "_MOST_VALUES", 10)
     found = mistakes(Findings(*swept(corpus, omega=2, delta=2, models=6)))[0]
-    assert "too long" in found["no_bars"]
-    assert found["files"]
+    assert "too long" in found.shortfall
+    assert found.wrong

@@ -4,8 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
+from stylegrid.analysis.plots.charts import by_width
 from stylegrid.analysis.plots.figures import save
-from stylegrid.analysis.plots.report import write_report
+from stylegrid.analysis.plots.report import _by_kind, write_report
+from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.errors import InputError
 from tests.analysis.conftest import ODD_FILE, ODD_STYLES, figures, results, summary
 from tests.plugin_packages import write_plugin
@@ -42,9 +44,9 @@ def opened(browser, tmp_path):
         yield page
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert not noise
-        assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [
+        assert {url for url in requests if not url.startswith(("data:", "blob:"))} == {
             path.as_uri()
-        ]
+        }
         assert not {"nan", "nan%", "NaN%", "None", "undefined"} & {*page.inner_text("body").split()}
         page.close()
 
@@ -58,7 +60,7 @@ def traces(page, chart):
 def test_the_controls_show_the_stored_scores(small, opened):
     table = results(*small)
     with opened(small) as page:
-        assert page.inner_text("#answers .answer") == summary(*small)["answers"][0]["answer"]
+        assert page.inner_text(".figure b") == f"{summary(*small)['best']['corrected']:.0%}"
         own = table[(table.omega == 4) & (table.delta == 1)]
         assert traces(page, "plane")[0]["z"][1][2] == round(own.balanced_accuracy.mean(), 3)
         page.select_option("#plane-score", "accuracy")
@@ -79,14 +81,19 @@ def test_the_controls_show_the_stored_scores(small, opened):
         deviations = own.melody_accuracy.std(ddof=0).tolist()
         assert curve["error_y"]["array"] == pytest.approx(deviations, abs=1e-4)
 
-        page.select_option("#descriptor", label="notes")
-        assert "notes (count)" in page.text_content("#distribution")
+        page.select_option("#descriptor", label="the range (pitch_range)")
+        assert "semitones" in page.text_content("#distribution")
+        assert "95th percentile: " in traces(page, "distribution")[-1]["text"][0]
         page.select_option("#mistakes-of", index=1)
         assert [part.is_visible() for part in page.locator(".mistakes").all()] == [False, True]
         for suffix, start in [("png", b"\x89PNG"), ("svg", b"<svg")]:
             with page.expect_download() as download:
                 page.click(f"[data-chart=plane][data-format={suffix}]")
-            assert download.value.path().read_bytes().startswith(start)
+            assert (saved := download.value.path().read_bytes()).startswith(start)
+            assert download.value.suggested_filename.endswith(f"Success-rate-10-nn.{suffix}")
+        assert b"<image" not in saved
+        assert b"Success rate for model 10 and classifier nn" in saved
+        assert b"The star is the best" in saved
 
 
 def test_names_stay_text_on_a_phone(odd, opened):
@@ -94,27 +101,148 @@ def test_names_stay_text_on_a_phone(odd, opened):
         assert page.title().startswith("</title><script>x()")
         assert page.locator("main img, main script").count() == 0
         assert set(page.locator("#counts .legendtext").all_text_contents()) == set(ODD_STYLES)
-        assert set(page.locator("#distribution .xtick").all_text_contents()) == set(ODD_STYLES)
+        assert set(page.locator("#distribution .ytick").all_text_contents()) == set(ODD_STYLES)
         assert ODD_FILE in page.inner_text("#mistakes")
+        page.locator("#files tbody button").first.click()
+        assert page.locator("main img, main script").count() == 0
         assert "=1+1/<i>broken.mid" in page.inner_text("#corpus")
 
 
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"omega": 4, "delta": 4, "models": 6, "classifiers": "nn"}, "the one experiment"),
-        ({"omega": "whole"}, "Only whole melodies have scores"),
+        ({"omega": 4, "delta": 4, "models": 6, "classifiers": "nn"}, "1 experiment, 10 folds."),
+        ({"omega": "whole"}, "Which classifier works better?"),
         (
             {"omega": "1-3,whole", "keep": lambda rows: rows[11:28:2]},
             "9 of 70 experiments are done",
         ),
-        ({"omega": "2-3", "keep": lambda rows: [rows[0], rows[-1]]}, "Too few experiments"),
+        ({"omega": "2-3", "keep": lambda rows: [rows[0], rows[-1]]}, "So far: "),
         ({"omega": 2, "keep": lambda _: []}, "No answer yet"),
     ],
 )
 def test_tiny_and_unfinished_sweeps(swept, opened, tmp_path, options, expected):
     with opened(swept(write_corpus(tmp_path / "four", files=2), **options), PHONE) as page:
         assert expected in page.inner_text("body")
+
+
+@pytest.fixture(scope="module")
+def many(swept, tmp_path_factory):
+    styles = [f"style {n} " + "with a very long name " * (n == 3) * 4 for n in range(13)]
+    folder = write_corpus(tmp_path_factory.mktemp("many"), [one.strip() for one in styles], 3, 12)
+    (folder / "style 0" / "tune.mscz").touch()
+    classifiers = "nn,bayes,knn,nn-raw"
+    return swept(
+        folder, omega="2-4,whole", delta=2, models=6, classifiers=classifiers, folds="stratified"
+    )
+
+
+def test_the_planes_marks_follow_the_score_and_outlast_going_back(small, opened):
+    own = results(*small).query("model == '10' and classifier == 'bayes'")
+    with opened(small) as page:
+        for kind, label in (("model", "10"), ("classifier", "bayes"), ("score", "Success rate")):
+            page.select_option(f"#plane-{kind}", label=label)
+        caption = page.inner_text("#plane-caption")
+        assert caption.startswith("Success rate for model 10 and classifier bayes")
+        assert f"best: {own.accuracy.max():.1%}" in caption
+        assert not traces(page, "plane")[1]["x"] + traces(page, "plane")[2]["x"]
+        page.select_option("#read-omega", label="4")
+        page.focus("#read-delta")
+        page.keyboard.press("ArrowDown")
+        (expected,) = own.query("omega == 4 and delta == 1").accuracy
+        assert f"Success rate: {expected:.1%}" in page.inner_text("#reading")
+        page.goto("about:blank")
+        page.go_back()
+        shown = page.eval_on_selector("#plane-score", "menu => menu.selectedOptions[0].text")
+        assert page.inner_text("#plane-caption").startswith(shown)
+        page.evaluate("""document.getElementById("plane-model").value = 1;
+            dispatchEvent(new Event("pageshow"))""")
+        page.wait_for_selector("#plane-caption:has-text('model 10')")
+
+
+@pytest.mark.parametrize("width", [LAPTOP, PHONE])
+def test_many_styles_fit_after_the_window_is_resized(many, opened, width):
+    with opened(many, 800) as page:
+        page.select_option("#plane-score", "accuracy")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_function("""() => [...document.querySelectorAll(".chart")].every(chart => {
+            const drawn = chart.querySelector("svg").getBoundingClientRect();
+            return drawn.width === chart.clientWidth && drawn.height === chart.clientHeight;
+        })""")
+        assert page.evaluate(
+            "[...document.querySelectorAll('.scroll')]"
+            ".every(one => one.scrollWidth <= one.clientWidth + 1)"
+        )
+        assert len({one["line"]["color"] for one in traces(page, "counts")}) == 13
+        assert len(page.locator("#distribution .ytick").all_text_contents()) == 13
+        assert page.locator("#mistakes-of option").count() == 4
+        assert "style 0/tune.mscz" in page.inner_text(".cautions")
+        page.set_viewport_size({"width": 800, "height": 800})
+        page.wait_for_function("() => document.documentElement.scrollWidth <= 800")
+
+
+def test_every_file_can_be_found_and_its_mistake_opened(many, opened):
+    best = summary(*many)["best"]
+    table = results(*many, "file").replace({"omega": {0: "whole"}})
+    table = table[(table.classifier == best["classifier"]) & (table.omega == best["omega"])]
+    worst = table.sort_values(["accuracy", "file"]).iloc[0]
+    counts = worst.filter(like="predicted_")
+    with opened(many) as page:
+        assert (
+            f"Showing 15 of 39 files. Of 39 tested, {(table.accuracy < 1).sum()} have"
+            in page.inner_text("#file-count")
+        )
+        page.click("#more")
+        page.click("#files thead >> text=File")
+        page.click("#files thead >> text=File")
+        assert page.locator("#files tbody th").all_inner_texts()[::38] == [
+            "style 12/02.mid",
+            "style 0/00.mid",
+        ]
+        page.fill("#search", worst.file.upper())
+        page.get_by_role("button", name=worst.file).click()
+        told = page.inner_text(".opened")
+        assert all(
+            f"{n} {name.removeprefix('predicted_')}" in told for name, n in counts.items() if n
+        )
+        assert "What spoke most for" in told
+        assert page.locator(".opened svg path").count()
+
+
+def test_a_single_experiment_shows_only_what_it_supports(swept, corpus, opened):
+    sweep = swept(corpus, omega="whole", models="ngrams", classifiers="ridge", name="50%_a&b")
+    with opened(sweep, PHONE) as page:
+        assert not page.locator("#windows, #comparisons, #best, #segments").count()
+        assert "corrected" not in page.inner_text("#answers")
+        assert page.locator("#headline .answer").bounding_box()["y"] < 700
+        assert page.inner_text(".examples h3").startswith("Top: ")
+        assert page.locator(".examples svg").count() == 6
+        page.locator("abbr", has_text="balanced accuracy").first.focus()
+        assert "every style the same" in page.inner_text("#meaning")
+        text, latex = page.locator("#publish pre").all_text_contents()
+        assert f"accuracy is {summary(*sweep)['best']['corrected']:.1%} (95% interval" in text
+        assert r"(95\% interval" in latex
+        assert "Wilson, E. B. (1927)" in latex
+        page.locator(".copy").first.click()
+        assert page.evaluate("getSelection().toString()").startswith("We analysed 26 pieces")
+
+
+def test_an_unfinished_sweep_names_no_best_window(swept, corpus):
+    found = summary(*swept(corpus, omega="1-6", keep=lambda rows: rows[:30]))
+    answers = {one["topic"]: one["answer"] for one in found["answers"]}
+    assert answers["window"] == "So far: Too early to say."
+
+
+def test_repairs_go_by_kind_and_classifiers_keep_their_colours(small, many):
+    files = {f"reduced {n:,} notes to a top line of 7": [f"{n}.mid"] for n in range(990, 1040)}
+    assert {kind: len(own) for kind, own in _by_kind(files).items()} == {
+        "reduced … notes to a top line of …": 50
+    }
+    first, second = (
+        {one.name: one.colour for one in by_width(Findings(*sweep)).curves}
+        for sweep in (small, many)
+    )
+    assert first.items() < second.items()
 
 
 def test_a_plug_in_need_not_be_installed(corpus, stylegrid, opened, tmp_path):
@@ -124,8 +252,9 @@ def test_a_plug_in_need_not_be_installed(corpus, stylegrid, opened, tmp_path):
     stylegrid("sweep", corpus, *grid, "--jobs", 1, env=environment)
     stylegrid("report", "-o", "report.html")
     with opened(None) as page:
-        assert "Their bars are not shown: unknown model" in page.inner_text("#mistakes")
-        assert page.locator(".files li").count() == 8
+        page.locator("#files tbody button").first.click()
+        assert "No reasons are shown: unknown model" in page.inner_text("#mistakes")
+        assert page.locator(".opened svg").count()
 
 
 def test_the_whole_grid_is_small_and_stands_beside_the_paper(shared, swept, opened, tmp_path):
@@ -152,11 +281,12 @@ def test_figures_are_saved_in_three_formats(odd, stylegrid, tmp_path):
 
     assert set(ODD_STYLES) <= texts("segments.svg") & texts("confusion.svg")
     assert {"Model 22, mean of 2 classifiers", "Shift δ (bars)"} <= texts("plane.svg")
+    assert not [path for path in saved if b"<image" in path.read_bytes()]
 
 
 def test_the_saved_plane_holds_the_chosen_scores(small):
     table = results(*small).set_index(["omega", "delta", "model", "classifier"])
-    plane = figures(*small, "accuracy", 6, "bayes")["plane"].axes[0].images[0].get_array()
+    plane = figures(*small, "accuracy", 6, "bayes")["plane"].axes[0].collections[0].get_array()
     assert plane[2, 3] == table.accuracy[8, 4, "6", "bayes"]
     with pytest.raises(InputError, match="no classifier 'svm': it has bayes, nn"):
         figures(*small, classifier="svm")

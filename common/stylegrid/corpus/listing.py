@@ -75,7 +75,16 @@ def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusF
 
 def music_in(folder: Path, options: ReadOptions) -> list[CorpusFile]:
     """Every music file below a folder, with its top subfolder as its style."""
-    return list(_folder_entries(folder, "", options, set()))
+    found = _folder_entries(folder, "", options, set())
+    return [entry for entry in found if entry.path.suffix.lower() in FORMATS]
+
+
+def passed_over(corpus: Path) -> list[str]:
+    """The files in a corpus's style folders whose suffix is of no format that is read."""
+    if not corpus.is_dir() or label_table(corpus):
+        return []
+    found = _folder_entries(corpus, "", ReadOptions(), set())
+    return [one.name for one in found if one.style and one.path.suffix.lower() not in FORMATS]
 
 
 def _log_unlisted(table: Path, listed: list[CorpusFile]) -> None:
@@ -91,7 +100,7 @@ def _log_unlisted(table: Path, listed: list[CorpusFile]) -> None:
 def _folder_entries(
     folder: Path, prefix: str, options: ReadOptions, above: set[Path]
 ) -> Iterator[CorpusFile]:
-    """Hidden files, and files of other kinds such as notes, are passed over. Links are followed."""
+    """Hidden files are passed over. Links are followed."""
     real = folder.resolve()
     if real in above:
         return
@@ -103,5 +112,5 @@ def _folder_entries(
         path, name = folder / child.name, prefix + clean_name(child.name)
         if path.is_dir():
             yield from _folder_entries(path, f"{name}/", options, above | {real})
-        elif path.suffix.lower() in FORMATS:
+        else:
             yield CorpusFile(path, name, prefix.partition("/")[0], options)

@@ -82,12 +82,25 @@ _OF = {
     "pitch": "pitch",
     "interval": "interval",
     "duration": "note length",
-    "silence": "rest",
-    "degree": "chromatic degree",
 }
-_STATISTICS = {"min": "the least", "max": "the greatest", "mean": "the mean", "sd": "the spread of"}
+_STATISTICS = {
+    "min": "the smallest",
+    "max": "the largest",
+    "mean": "the mean",
+    "sd": "the spread of",
+}
 WORDS = {
     **{f"{a}_{b}": f"{_STATISTICS[b]} {_OF[a]}" for a in _OF for b in _STATISTICS},
+    "pitch_min": "the lowest pitch",
+    "duration_min": "the shortest note",
+    "duration_max": "the longest note",
+    "silence_min": "the shortest rest",
+    "silence_max": "the longest rest",
+    "silence_sd": "the spread of rest lengths",
+    "silence_mean": "the mean rest length",
+    "degree_mean": "how high in the scale its chromatic notes lie",
+    "degree_sd": "the variety of its chromatic notes",
+    "interval_sd": "the spread of interval sizes",
     "pitch_range": "the range",
     "notes": "the number of notes",
     "silences": "rests",

@@ -1,13 +1,16 @@
 """What a descriptor measures, in a musician's words, and which notes it counts."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from stylegrid.arrays import Ints
 from stylegrid.descriptors import histograms, paper, traits
 from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.occurrences import find_patterns
 from stylegrid.descriptors.patterns import STEP_NAMES, WIDEST_STEP
+from stylegrid.music.melody import Melody
 
 _HISTOGRAMS = {
     "moves": "moves: {}, then {}",
@@ -74,3 +77,18 @@ def onsets_counted(descriptor: str, notes: Notes) -> Ints:
     else:
         return np.empty(0, np.int64)
     return notes.onset[notes.series(series).notes_with(value, len(notes.onset))]
+
+
+def occurrences(
+    descriptors: Sequence[str], families: Sequence[str], codes: Ints, melody: Melody, notes: Notes
+) -> tuple[Ints, Ints]:
+    """The column and the onset of all that these descriptors, and then these patterns, count."""
+    onsets = [onsets_counted(name, notes) for name in descriptors]
+    columns = [np.full(len(own), at) for at, own in enumerate(onsets)]
+    if families:
+        found, order = find_patterns(melody, families), codes.argsort()
+        places = order.take(codes.searchsorted(found.codes, sorter=order), mode="clip")
+        known = codes[places] == found.codes
+        columns.append(places[known] + len(descriptors))
+        onsets.append(found.first[known])
+    return np.concatenate(columns), np.concatenate(onsets)

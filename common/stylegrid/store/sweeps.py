@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
@@ -22,11 +22,15 @@ RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
 
 
 class Provenance(TypedDict):
-    """What reproduces a sweep: its options by name, its command, and the libraries' versions."""
+    """What reproduces a sweep: its options by name, its command, and the libraries' versions.
+
+    `passed_over` names the files of its folder that are in no format that is read.
+    """
 
     settings: dict[str, str | int | None]
     command: str
     versions: dict[str, str]
+    passed_over: NotRequired[list[str]]
 
 
 @dataclass(frozen=True)
@@ -199,9 +203,8 @@ def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list
         grid = Grid(windows, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
         # SQLite keeps no time zone.
         started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)
-        provenance = cast(
-            Provenance, {key: row.provenance[key] for key in Provenance.__annotations__}
-        )
+        stored = {"passed_over": []} | row.provenance
+        provenance = cast(Provenance, {key: stored[key] for key in Provenance.__annotations__})
         texts = row.name, row.digest, *(provenance["settings"][key] for key in ("corpus", "keys"))
         if row.state not in (RUNNING, CANCELLED, DONE) or {*map(type, texts)} != {str}:
             raise ValueError(row.state)

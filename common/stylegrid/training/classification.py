@@ -103,7 +103,9 @@ def classify_corpus(
         row["bar_numbers"] = printed_numbers(facts_of[piece.name])
         _, row["probabilities"], row["unfamiliar"] = _verdict(model, [found])
         if explained:
-            row["explanation"] = explain(model, piece.melody, found, row["bar_numbers"])
+            row["explanation"] = explain(
+                model, piece.melody, row["bar_numbers"], found.style, similar=found.similar
+            )
         if group := "together" if together else facts_of[piece.name]["group"]:
             members.setdefault(group, {})[piece.name] = found
         if piece.style in model.styles:

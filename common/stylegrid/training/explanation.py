@@ -1,17 +1,16 @@
 """Why a piece got its style: what speaks for it and against it, and where."""
 
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.occurrences import find_patterns
 from stylegrid.descriptors.patterns import pattern_name
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.words import in_words, onsets_counted
+from stylegrid.descriptors.words import in_words, occurrences
 from stylegrid.music.melody import Melody
-from stylegrid.training.prediction import Prediction
 from stylegrid.training.trained_model import Examples, Linear, TrainedModel
 
 REASONS = 8
@@ -36,11 +35,12 @@ class SimilarPiece(TypedDict):
 
 
 class Explanation(TypedDict):
-    """`margin` is the lead of the piece's style over its `rival`, in the classifier's own scores.
+    """`margin` is the lead of `style` over its `rival`, in the classifier's own scores.
 
     `by_bar` shares every reason's weight out among the bars where it occurs.
     """
 
+    style: str
     rival: str
     margin: float
     reasons_for: list[Reason]
@@ -50,20 +50,28 @@ class Explanation(TypedDict):
 
 
 def explain(
-    model: TrainedModel, melody: Melody, found: Prediction, numbers: list[int]
+    model: TrainedModel,
+    melody: Melody,
+    numbers: list[int],
+    given: str,
+    against: str | None = None,
+    segments: Ints | None = None,
+    similar: Sequence[tuple[int, float]] = (),
 ) -> Explanation:
-    """`numbers` are those that the melody's bars are shown by."""
+    """Why the melody, or some of its `segments`, got one style and not another or the next.
+
+    `numbers` are those that its bars are shown by, and `similar` is from its Prediction.
+    """
     notes = Notes([melody])
-    rows, sparse = model.columns(model.describe(cut(notes, model.window)))
-    scores, style = (
-        model.score_rows(rows, sparse).mean(axis=0),
-        model.styles.index(str(found.style)),
-    )
-    rival = max((at for at in range(len(scores)) if at != style), key=scores.__getitem__)
+    described = model.describe(cut(notes, model.window))
+    rows, sparse = model.columns(described if segments is None else described.take(segments))
+    scores, style = model.score_rows(rows, sparse).mean(axis=0), model.styles.index(given)
+    others = (at for at, name in enumerate(model.styles) if at != style and against in (None, name))
+    rival = max(others, key=scores.__getitem__)
     contrast = np.eye(len(scores))[style] - np.eye(len(scores))[rival]
     values, usual, weights = _weigh(model, rows, sparse, contrast)
 
-    columns, onsets = _occurrences(model, melody, notes)
+    columns, onsets = occurrences(model.descriptors, model.patterns, model.codes, melody, notes)
     bars = melody.bar_lines.searchsorted(onsets, "right") - 1
     # That a piece has too little of something is no evidence in the bars that do have it.
     shares = weights * (values > usual) / np.bincount(columns, minlength=len(weights)).clip(1)
@@ -92,6 +100,7 @@ def explain(
 
     known = model.reference
     return Explanation(
+        style=given,
         rival=model.styles[rival],
         margin=float(scores @ contrast),
         reasons_for=reasons(1),
@@ -101,7 +110,7 @@ def explain(
             SimilarPiece(
                 file=known.names[at], style=model.styles[known.styles[at]], distance=distance
             )
-            for at, distance in found.similar
+            for at, distance in similar
             if known
         ],
     )
@@ -127,16 +136,3 @@ def _weigh(
         scores = model.score_rows(changed.reshape(-1, len(usual))) @ contrast
         margins.append(scores.reshape(len(columns), -1).mean(axis=1))
     return values, usual, (model.score_rows(rows) @ contrast).mean() - np.concatenate(margins)
-
-
-def _occurrences(model: TrainedModel, melody: Melody, notes: Notes) -> tuple[Ints, Ints]:
-    """The column and the onset of everything that the model counts."""
-    onsets = [onsets_counted(name, notes) for name in model.descriptors]
-    columns = [np.full(len(own), at) for at, own in enumerate(onsets)]
-    if model.patterns:
-        found, order = find_patterns(melody, model.patterns), model.codes.argsort()
-        places = order.take(model.codes.searchsorted(found.codes, sorter=order), mode="clip")
-        known = model.codes[places] == found.codes
-        columns.append(places[known] + len(model.descriptors))
-        onsets.append(found.first[known])
-    return np.concatenate(columns), np.concatenate(onsets)

@@ -103,9 +103,25 @@ def fit(
     options: ReadOptions = _AS_USUAL,
     validated: bool = True,
 ) -> TrainedModel:
-    """Learn each piece's style. The `options` are recorded, so that new files are read alike."""
+    """Learn each piece's style. The `options` are recorded, so that new files are read alike.
+
+    A model that is not `validated` is only for use at once: it knows nothing of its training
+    pieces.
+    """
+    described = _describe(pieces, resolve_descriptor_set(recipe.model), recipe.window)
+    return fit_described(*described, recipe, options, validated)
+
+
+def fit_described(
+    pieces: Sequence[LabelledPiece],
+    described: Described,
+    sizes: Ints,
+    recipe: Recipe,
+    options: ReadOptions = _AS_USUAL,
+    validated: bool = False,
+) -> TrainedModel:
+    """`fit`, where each piece has the next `sizes[i]` segments, one or more."""
     model, classifier = resolve_descriptor_set(recipe.model), resolve_classifier(recipe.classifier)
-    pieces, described, sizes = _describe(pieces, model, recipe.window)
     styles = tuple(sorted({piece.style for piece in pieces}))
     groups = np.unique([piece.group for piece in pieces], return_inverse=True)[1]
     data = FoldedData(
@@ -136,7 +152,7 @@ def fit(
         patterns=model.patterns if len(codes) else (),
         codes=codes,
         styles=styles,
-        melodies=tuple(melody_hash(piece.melody).hex() for piece in pieces),
+        melodies=tuple(melody_hash(piece.melody).hex() for piece in pieces if validated),
         plugins=plugin_digests(descriptors, label),
         learned=learned,
     )

@@ -1,5 +1,6 @@
 """From settings to a stored sweep."""
 
+import logging
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from sqlalchemy import Engine
 
 from stylegrid.classifiers.registry import expand_classifier, resolve_classifier, warm_up
 from stylegrid.corpus.corpus import Corpus, CorpusFile
+from stylegrid.corpus.listing import passed_over
 from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.corpus.reading import load_corpus
 from stylegrid.descriptors.sets import resolve_descriptor_set
@@ -31,6 +33,7 @@ from stylegrid.store.studies import save_study
 from stylegrid.store.sweeps import Provenance, Sweep, start_sweep
 
 MOST_EXPERIMENTS = 5_000_000
+_log = logging.getLogger(__name__)
 _LIBRARIES = ("stylegrid", "numpy", "numba", "mido", "scikit-learn")
 
 
@@ -104,7 +107,14 @@ def inputs_digest(settings: Settings, fingerprint: str) -> str:
 
 def _provenance(settings: Settings) -> Provenance:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    return {"settings": settings.as_json(), "command": settings.command(), "versions": versions}
+    if others := passed_over(settings.corpus):
+        _log.info("passed over %d files in no known format, such as %s", len(others), others[0])
+    return Provenance(
+        settings=settings.as_json(),
+        command=settings.command(),
+        versions=versions,
+        passed_over=others,
+    )
 
 
 def _distinct(keys: list[str], label: Callable[[str], str]) -> tuple[str, ...]:

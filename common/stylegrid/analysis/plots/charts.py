@@ -1,5 +1,7 @@
 """What the figures show, for the page and for the files that are saved. Scores are fractions."""
 
+import colorsys
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,17 +10,17 @@ import numpy as np
 
 from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.findings import Findings
-from stylegrid.analysis.tables import features
 from stylegrid.arrays import Floats, Ints
-from stylegrid.descriptors import paper
-from stylegrid.descriptors.sets import describe_melodies
-from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.classifiers.registry import BUILT_IN
+from stylegrid.descriptors.window import WHOLE
 from stylegrid.experiment.grid import Grid, classifier_label
 
-# Okabe and Ito's colours for styles and Paul Tol's for classifiers: both are colour-blind-safe.
-STYLE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
-CLASSIFIER_COLOURS = ("#aa3377", "#004488", "#999933", "#44aa99", "#ee7733", "#555555")
-DESCRIPTOR_WINDOW = Window(features.DEFAULT_OMEGA, float(features.DEFAULT_OMEGA))
+# Okabe and Ito's colours and then Paul Tol's: both are colour-blind-safe.
+_COLOURS = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000",
+    "#332288", "#999933", "#882255", "#44aa99", "#888888", "#aa4499", "#663300",
+)  # fmt: skip
+_CLASSIFIER_COLOURS = dict(zip(BUILT_IN, _COLOURS[::-1], strict=False))
 
 _TICKS = 11
 
@@ -68,20 +70,6 @@ class ByWidth(NamedTuple):
     styles: list[StyleByWidth]
 
 
-class Spread(NamedTuple):
-    name: str
-    colour: str
-    percentiles: Floats
-
-
-class RankedDescriptor(NamedTuple):
-    name: str
-    separability: float
-    paper_model: str | None
-    unit: str
-    styles: list[Spread]
-
-
 def plane_layout(grid: Grid) -> Layout:
     sliding = [window for window in grid.windows if window.omega != WHOLE]
     omegas, deltas = (sorted({window[side] for window in sliding}) for side in (0, 1))
@@ -126,13 +114,13 @@ def by_width(findings: Findings) -> ByWidth:
             mean = {name: one.mean(axis=1) for name, one in values.items()}
             sd = {name: one.std(axis=1) for name, one in values.items()}
             curves.append(
-                Curve(classifier_label(key), _colour(CLASSIFIER_COLOURS, number), mean, sd)
+                Curve(classifier_label(key), classifier_colour(classifier_label(key)), mean, sd)
             )
     baseline = np.fmax.reduce(bootstrap.scores["baseline"][windows], axis=(1, 2))
     styles = []
     for at, style in enumerate(findings.study.styles):
         shares = np.array([by_style[style] for by_style in shorter])
-        styles.append(StyleByWidth(style, _colour(STYLE_COLOURS, at), segments[:, at], shares))
+        styles.append(StyleByWidth(style, style_colour(at), segments[:, at], shares))
     return ByWidth(delta, omegas, whole, curves, baseline, styles)
 
 
@@ -150,43 +138,28 @@ def planes(findings: Findings) -> dict[tuple[int | None, int | None], comparison
     }
 
 
-def descriptors(findings: Findings) -> list[RankedDescriptor]:
-    """The paper's descriptors, the most separable first, with five percentiles for each style.
-
-    There are none unless two styles have segments.
-    """
-    names, study = paper.MODELS["22"], findings.study
-    values, files, _ = describe_melodies(findings.melodies, DESCRIPTOR_WINDOW, names)
-    styles = study.file_styles[files]
-    percentiles = {
-        number: np.percentile(values[styles == number], [5, 25, 50, 75, 95], axis=0)
-        for number in np.unique(styles).tolist()
-    }
-    if len(percentiles) < 2:
-        return []
-    ranking = []
-    for column, score in features.ranking(values, styles):
-        name = names[column]
-        spreads = [
-            Spread(study.styles[at], _colour(STYLE_COLOURS, at), five[:, column])
-            for at, five in percentiles.items()
-        ]
-        ranking.append(
-            RankedDescriptor(name, score, features.paper_model(name), _unit(name), spreads)
-        )
-    return ranking
+def style_colour(number: int) -> str:
+    """Past the fixed ones, by the golden angle, so that no two are the same."""
+    if number < len(_COLOURS):
+        return _COLOURS[number]
+    channels = colorsys.hls_to_rgb(number * 0.382 % 1, 0.35 + 0.1 * (number % 3), 0.7)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
 
 
-def _unit(descriptor: str) -> str:
-    if descriptor in ("pitch_mean", "pitch_min"):
-        return "MIDI pitch"
-    units = {"pitch": "semitones", "interval": "semitones", "degree": "degree, 0 to 4"}
-    units |= dict.fromkeys(("duration", "silence"), "pulses, 12 to a quarter note")
-    return units.get(descriptor.partition("_")[0], "count")
+def classifier_colour(label: str) -> str:
+    """By its name alone, so that it is the same in every report."""
+    return _CLASSIFIER_COLOURS.get(label) or style_colour(
+        len(_COLOURS) + zlib.crc32(label.encode()) % 997
+    )
 
 
-def _colour(colours: Sequence[str], number: int) -> str:
-    return colours[number % len(colours)]
+def best_point(plane: comparisons.Plane, score: str) -> int | None:
+    """By the score that is shown. A baseline has no best."""
+    return (
+        None
+        if plane.best is None or score == "baseline"
+        else int(np.nanargmax(plane.scores[score]))
+    )
 
 
 def _axis(values: Sequence[float], whole: bool = False) -> Axis:
@@ -195,5 +168,7 @@ def _axis(values: Sequence[float], whole: bool = False) -> Axis:
     step = next(step for step in steps if len(values) <= _TICKS * step)
     ticks = sorted({0, *range(step - 1, len(values), step)} - ({1} if step == 2 else set()))
     if whole:
-        ticks = [tick for tick in ticks if len(values) - tick >= step] + [len(values)]
+        ticks = [tick for tick in ticks if len(values) - tick >= max(step, len(values) / 6)] + [
+            len(values)
+        ]
     return Axis(labels, ticks)

@@ -17,10 +17,13 @@ from sqlalchemy import Engine
 
 from stylegrid.analysis.plots import charts
 from stylegrid.analysis.statistics import comparisons
+from stylegrid.analysis.statistics.distinctions import Distinction, distinctions, ranking_window
 from stylegrid.analysis.statistics.findings import Findings, place_of
 from stylegrid.analysis.statistics.mistakes import confusion
 from stylegrid.analysis.tables.output import check_output
 from stylegrid.analysis.text import wording
+from stylegrid.arrays import Floats
+from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.files import replacing
@@ -61,9 +64,9 @@ def draw(
         if widths.omegas:
             drawn["segments"] = _segments(widths)
         drawn["confusion"] = _confusion(findings)
-        if descriptors := charts.descriptors(findings):
-            drawn["separability"] = _separability(descriptors)
-            drawn["distributions"] = _distributions(descriptors)
+        if descriptors := distinctions(findings):
+            drawn["separability"] = _separability(descriptors, ranking_window(findings))
+            drawn["distributions"] = _distributions(descriptors, findings.study.styles)
     return drawn
 
 
@@ -98,29 +101,30 @@ def plane(
     with _styled():
         figure = _figure(4.1)
         axes = figure.subplots()
-        image = axes.imshow(
-            np.append(values, np.nan)[layout.cells],
-            cmap="viridis",
-            vmin=low,
-            vmax=high,
-            origin="lower",
-            aspect="auto",
-            interpolation="nearest",
-        )
-        worse = np.argwhere(np.append(view.worse, False)[layout.cells])[:, ::-1]
+        image = _cells(axes, np.append(values, np.nan)[layout.cells], "viridis", low, high)
+        # Only balanced accuracy has intervals to say what is worse.
+        worse = np.argwhere(np.append(view.worse & (score == _RANKING), False)[layout.cells])[
+            :, ::-1
+        ]
         strokes = list(np.stack([worse - 0.5, worse + 0.5], axis=1))
         inks = np.where(values[layout.cells[worse[:, 1], worse[:, 0]]] > (low + high) / 2, "k", "w")
         hatch = LineCollection(strokes, colors=inks.tolist(), linewidths=0.5, alpha=0.7)
         axes.add_collection(hatch, autolim=False)
-        row, column = np.argwhere(layout.cells == view.best)[0]
-        axes.plot(column, row, "*", color="white", mec="black", mew=0.7, ms=11, clip_on=False)
+        key = ""
+        if (best := charts.best_point(view, score)) is not None:
+            row, column = np.argwhere(layout.cells == best)[0]
+            axes.plot(column, row, "*", color="white", mec="black", mew=0.7, ms=11, clip_on=False)
+            where = wording.place(place_of(grid.windows[best]))
+            key = f"★ best {wording.SCORE_NAMES[score].lower()}: {values[best]:.1%} at {where}. "
+        if score == _RANKING:
+            key += "Hatched: measurably worse." if len(worse) else "No point is measurably worse."
         for axis, (labels, ticks) in ((axes.xaxis, layout.omega), (axes.yaxis, layout.delta)):
             axis.set_ticks(ticks, [labels[at] for at in ticks])
         axes.set(xlabel=_WIDTH, ylabel="Shift δ (bars)")
         floor = f"chance {findings.record['chance']:.0%}"
         if score in ("accuracy", "baseline"):
             floor = f"mean baseline {np.nanmean(view.scores['baseline']):.0%}"
-        figure.colorbar(
+        bar = figure.colorbar(
             image,
             label=f"{wording.SCORE_NAMES[score]} ({floor})",
             format=FuncFormatter(_percent),
@@ -129,12 +133,9 @@ def plane(
             aspect=30,
             pad=0.02,
         )
-        axes.set_title(
-            f"{model_name[0].upper()}{model_name[1:]}, {name}\n★ best balanced accuracy: "
-            f"{view.scores['balanced_accuracy'][view.best]:.1%} at "
-            f"{wording.place(place_of(grid.windows[view.best]))}. "
-            + ("Hatched: measurably worse." if len(worse) else "No point is measurably worse.")
-        )
+        if bar.solids:
+            bar.solids.set(rasterized=False, edgecolor="face")
+        axes.set_title(f"{model_name[0].upper()}{model_name[1:]}, {name}\n{key}")
     return figure
 
 
@@ -192,7 +193,7 @@ def _segments(widths: charts.ByWidth) -> Figure:
     counts.set(xlabel=_WIDTH, ylabel=f"Segments at δ = {widths.delta:g}", ylim=(0, None))
     shorter.set(xlabel=_WIDTH, ylabel="Melodies shorter than ω", ylim=(-0.02, 1.02))
     shorter.yaxis.set_major_formatter(_percent)
-    names = [style.name for style in widths.styles]
+    names = [_short(style.name) for style in widths.styles]
     _legend_below(figure, [*counts.lines], names)
     return figure
 
@@ -203,7 +204,10 @@ def _confusion(findings: Findings) -> Figure:
     side = min(2.4 + 0.45 * len(styles), 10)
     figure = _figure(side, side + 0.6)
     axes = figure.subplots()
-    axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    _cells(axes, matrix, "Blues", 0, 1)
+    axes.set_aspect(1)
+    axes.invert_yaxis()
+    styles = tuple(map(_short, styles))
     for (row, column), share in np.ndenumerate(matrix):
         colour = "white" if share > 0.6 else "black"
         axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
@@ -217,44 +221,60 @@ def _confusion(findings: Findings) -> Figure:
     return figure
 
 
-def _separability(descriptors: list[charts.RankedDescriptor]) -> Figure:
-    figure = _figure(4.4)
+def _separability(descriptors: list[Distinction], window: Window) -> Figure:
+    figure = _figure(1 + 0.16 * len(descriptors))
     axes = figure.subplots()
     values = np.array([one.separability for one in descriptors])
     longest = 1.1 * values[np.isfinite(values)].max(initial=1)
-    names = [one.name for one in descriptors]
-    bars = axes.barh(names, np.minimum(values, longest), color="#4d7f9e")
+    names = [_short(one.words, 60) for one in descriptors]
+    bars = axes.barh(
+        range(len(names)), np.minimum(values, longest), tick_label=names, color="#4d7f9e"
+    )
     axes.bar_label(
         bars, [f"{value:.1f}".replace("inf", "∞") for value in values], padding=3, color=_GREY
     )
-    width = charts.DESCRIPTOR_WINDOW.omega
-    axes.set(xlabel=f"Separability at ω = δ = {width} (standard errors)")
+    axes.set(xlabel=f"Separability at {wording.place(place_of(window))} (standard errors)")
     axes.set_ylim(len(values) - 0.4, -0.6)
     return figure
 
 
-def _distributions(descriptors: list[charts.RankedDescriptor]) -> Figure:
-    styles = descriptors[0].styles
-    figure = _figure(6 * (0.75 + 0.13 * min(len(styles), 12)))
-    panels = figure.subplots(6, 4).ravel()
+def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Figure:
+    shown, rows = list(descriptors[0].percentiles), -(-len(descriptors) // 3)
+    figure = _figure(0.5 + rows * (0.75 + 0.1 * min(len(shown), 12)))
+    panels = figure.subplots(rows, 3).ravel()
     for axes, descriptor in zip(panels, descriptors, strict=False):
         handles = []
-        for row, style in enumerate(descriptor.styles):
-            low, first, median, third, high = style.percentiles
-            axes.plot([low, high], [-row] * 2, color=style.colour, linewidth=1)
-            box = {"color": style.colour, "linewidth": 6, "solid_capstyle": "butt"}
-            handles += axes.plot([first, third], [-row] * 2, **box)
+        for row, (style, (low, first, median, third, high)) in enumerate(
+            descriptor.percentiles.items()
+        ):
+            colour = charts.style_colour(style)
+            axes.plot([low, high], [-row] * 2, color=colour, linewidth=1)
+            handles += axes.plot(
+                [first, third], [-row] * 2, color=colour, linewidth=6, solid_capstyle="butt"
+            )
             axes.plot(median, -row, "o", color="white", mec="black", mew=0.6, ms=3.5)
-        axes.set(yticks=[], ylim=(0.3 - len(styles), 0.7))
-        axes.set_title(f"{descriptor.name} ({descriptor.unit.split(',')[0]})", fontsize=7.5)
+        axes.set(yticks=[], ylim=(0.3 - len(shown), 0.7))
+        title = f"{descriptor.words} ({descriptor.unit.split(',')[0]})"
+        axes.set_title(textwrap.fill(title, 38), fontsize=7.5)
         axes.tick_params(labelsize=7)
         axes.spines["left"].set_visible(False)
     for axes in panels[len(descriptors) :]:
         axes.set_axis_off()
-    names = [style.name for style in styles]
-    title = "Median, quartiles, and 5th to 95th percentile"
-    figure.legend(handles, names, loc="lower right", ncols=2, title=title, title_fontsize=8)
+    figure.suptitle("Median, quartiles, and 5th to 95th percentile", fontsize=9)
+    _legend_below(figure, handles, [_short(styles[style]) for style in shown])
     return figure
+
+
+def _cells(axes: Any, values: Floats, colours: str, low: float, high: float) -> Any:
+    """A heat map of shapes, since an image blurs in SVG and PDF."""
+    y, x = (np.arange(size + 1) - 0.5 for size in values.shape)
+    return axes.pcolormesh(
+        x, y, values, cmap=colours, vmin=low, vmax=high, edgecolors="face", linewidth=0.2
+    )
+
+
+def _short(name: str, most: int = 40) -> str:
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
 def _choose(kind: str, name: Label, labels: Sequence[str]) -> tuple[int | None, str]:

@@ -1,23 +1,26 @@
 """The report: one HTML file that needs no network."""
 
-import math
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Engine
 
-from stylegrid.analysis.plots import charts
 from stylegrid.analysis.plots.pages import SUFFIXES, TEMPLATES, write_html
-from stylegrid.analysis.statistics.findings import Findings
+from stylegrid.analysis.plots.report_data import EXAMPLES, page_data
+from stylegrid.analysis.statistics.distinctions import distinctions, ranking_window
+from stylegrid.analysis.statistics.findings import Findings, place_of
 from stylegrid.analysis.statistics.mistakes import mistakes
 from stylegrid.analysis.summary import summarise
 from stylegrid.analysis.tables.output import check_output
-from stylegrid.analysis.text import wording
-from stylegrid.analysis.text.answers import cautions
+from stylegrid.analysis.text import methods, wording
+from stylegrid.analysis.text.answers import cautions, supported
+from stylegrid.analysis.text.terms import classifier_words, model_words, terms
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.store.sweeps import Sweep
+
+_SCRIPTS = ("page", "charts", "plane", "files")
 
 
 def write_report(engine: Engine, sweep: Sweep, path: Path) -> Findings:
@@ -32,68 +35,54 @@ def write_page(
 ) -> None:
     """`title` stands in for the sweep's name, and `credit` names the makers of the corpus."""
     found, grid = summarise(findings), findings.sweep.grid
-    data = _chart_data(findings) if found["best"] else None
+    models, classifiers = (
+        [*map(model_label, grid.models)],
+        [*map(classifier_label, grid.classifiers)],
+    )
+    results: dict[str, Any] = {"data": None}
+    if best := found["best"]:
+        wrong, strongest = mistakes(findings), distinctions(findings)
+        results = {
+            "data": page_data(findings, wrong, strongest),
+            "mistakes": wrong,
+            "examples": [
+                (one, findings.study.names[one.example.file]) for one in strongest[:EXAMPLES]
+            ],
+            "ranked_at": place_of(ranking_window(findings)),
+            "classifier_words": classifier_words(best["classifier"]),
+            "model_words": model_words(best["model"]),
+            "methods": {"Text": methods.as_text(found), "LaTeX": methods.as_latex(found)},
+            "plotly": _plotly_script(),
+            "scripts": [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in _SCRIPTS],
+        }
     write_html(
         "report.html",
         path,
         **found,
+        **results,
+        supported=supported(found),
         cautions=cautions(found),
         title=title or findings.sweep.name,
         credit=credit,
         styles=findings.study.styles,
-        model_names=[model_label(key) for key in grid.models],
-        classifier_names=[classifier_label(key) for key in grid.classifiers],
+        model_names=models,
+        classifier_names=classifiers,
+        terms=terms(models, classifiers),
         score_names=wording.SCORE_NAMES,
         ways=wording.WAYS,
-        descriptor_omega=charts.DESCRIPTOR_WINDOW.omega,
-        mistakes=mistakes(findings) if data else [],
-        data=data,
-        plotly=_plotly_script() if data else "",
-        script=(TEMPLATES / "report.js").read_text("utf-8"),
+        by_kind=_by_kind,
     )
 
 
-def _chart_data(findings: Findings) -> Any:
-    layout, found = charts.plane_layout(findings.sweep.grid), findings.record
-    planes = {
-        ",".join("all" if at is None else str(at) for at in view): {
-            # In tenths of a percent, which keeps the page small.
-            "scores": {name: values * 1000 for name, values in plane.scores.items()},
-            "ranges": {name: charts.colour_range(values) for name, values in plane.scores.items()},
-            "best": plane.best,
-            "worse": np.flatnonzero(plane.worse),
-        }
-        for view, plane in charts.planes(findings).items()
-    }
-    others = {
-        "omega": layout.omega,
-        "delta": layout.delta,
-        "cells": layout.cells,
-        "segments": findings.bootstrap.segments.sum(axis=1),
-        "widths": charts.by_width(findings),
-        "descriptors": charts.descriptors(findings),
-        "chance": found["chance"],
-        "length": found["length"]["balanced_accuracy"],
-        "scoreNames": wording.SCORE_NAMES,
-    }
-    return {"planes": _plain(planes, 0)} | _plain(others, 4)
-
-
-def _plain(value: Any, digits: int) -> Any:
-    """For JSON: arrays become lists of rounded numbers, and what is not finite becomes null."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(item, digits) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item, digits) for item in value]
-    if isinstance(value, np.ndarray):
-        finite = np.isfinite(value)
-        rounded = np.where(finite, value, 0).round(digits)
-        cells = (rounded if digits else rounded.astype(np.int64)).astype(object)
-        cells[~finite] = None
-        return cells.tolist()
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _by_kind(files: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Repairs or remarks that differ only in a number or a key are of one kind."""
+    kinds: dict[str, list[str]] = {}
+    for phrase, names in files.items():
+        kind = re.sub(r"[0-9][0-9,./]*|\b[A-G][#b]? m(aj|in)or", "…", phrase.partition(":")[0])
+        kinds.setdefault(kind, []).extend(
+            name if kind == phrase else f"{name}: {phrase}" for name in names
+        )
+    return dict(sorted(kinds.items(), key=lambda item: -len(item[1])))
 
 
 def _plotly_script() -> str:

@@ -1,5 +1,6 @@
 """What a sweep shows, as plain data. Scores are fractions, and intervals are 95%."""
 
+import math
 from collections import Counter
 from functools import cached_property
 from importlib.metadata import version
@@ -25,6 +26,7 @@ from stylegrid.analysis.statistics.records import (
 )
 from stylegrid.analysis.statistics.sources import other_sources
 from stylegrid.arrays import whole_if_possible
+from stylegrid.corpus.corpus import LabelledPiece, PieceInfo, printed_numbers
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
@@ -80,6 +82,21 @@ class Findings:
             "reproduce": self._reproduce(),
         }
 
+    @cached_property
+    def pieces(self) -> list[LabelledPiece]:
+        study = self.study
+        rows = zip(study.names, study.labels, study.groups, self.melodies, strict=True)
+        return [LabelledPiece(*row) for row in rows]
+
+    @cached_property
+    def _facts_by_name(self) -> dict[str, PieceInfo]:
+        return {row["file"]: row for row in self.facts}
+
+    def bar_numbers(self, file: int) -> list[int]:
+        """As they are printed in the score."""
+        facts = self._facts_by_name.get(self.study.names[file])
+        return printed_numbers(facts) if facts else [*range(1, math.ceil(self.bars[file]) + 1)]
+
     def shorter_than(self, omega: int) -> dict[str, float]:
         """The share of each style's melodies that are shorter than ω bars."""
         return {
@@ -93,6 +110,7 @@ class Findings:
             "name": self.sweep.name,
             "state": self.sweep.state,
             "omegas": [*dict.fromkeys(place_of(at)["omega"] for at in self.sweep.grid.windows)],
+            "points": len(self.sweep.grid.windows),
             "total": len(self.sweep.grid),
             "done": bootstrap.done,
             "failed": bootstrap.failed,
@@ -233,6 +251,7 @@ class Findings:
             "tested": int(tested.sum()),
             "styles": styles,
             "skipped": {row["file"]: row["skipped"] for row in self.facts if row["skipped"]},
+            "passed_over": self.sweep.provenance.get("passed_over", []),
             "repairs": files_by("repairs"),
             "remarks": files_by("remarks"),
             "copies": sorted(names for names in copies if len(names) > 1),
@@ -242,7 +261,7 @@ class Findings:
     def _reproduce(self) -> dict[str, object]:
         study = self.study
         return {
-            **self.sweep.provenance,
+            **{key: value for key, value in self.sweep.provenance.items() if key != "passed_over"},
             "corpus_hash": study.corpus_digest,
             "study_hash": study.digest,
             "seed": study.seed,

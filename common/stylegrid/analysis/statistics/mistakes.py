@@ -1,70 +1,64 @@
-"""Where an experiment goes wrong: which styles, which files, and which bars of them."""
+"""Where an experiment goes wrong: which styles, which files, which bars of them, and why."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import TypedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 import numpy as np
 
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
-from stylegrid.arrays import Bools, Floats, Ints, as_ranges, runs_of_bars
-from stylegrid.classifiers.registry import COMPILED, resolve_classifier
-from stylegrid.corpus.corpus import printed_numbers
+from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.classifiers.registry import COMPILED
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import apply_model, resolve_descriptor_set
+from stylegrid.descriptors.sets import Described, apply_model, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import metrics
 from stylegrid.experiment.result import Result, ranked
-from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import Study
+from stylegrid.training.explanation import Explanation, explain
+from stylegrid.training.fit import Recipe, fit_described
+from stylegrid.training.trained_model import Examples
 
-_EXPERIMENTS = 3
-_FILES = 8
+_MOST_EXPLAINED, _MOST_FOLDS = 60, 40
 _MOST_VALUES = 30_000_000
+"""Descriptor values, over all fits."""
 _MOST_SLOW_ROWS = 20_000
-"""Training segments, over all refitted folds, for a classifier that is not quick."""
-
-
-class BarRun(TypedDict):
-    """`wrong` is the share of wrong segments among those that cover these bars."""
-
-    first: int
-    last: int
-    wrong: float | None
+"""Training segments, over all fits, for a classifier that is not quick."""
 
 
 @dataclass
-class WrongFile:
-    file: str
-    style: str
-    taken_for: str
-    wrong: float
-    bars: int
-    runs: Sequence[BarRun] = ()
-    numbers: Sequence[int] = ()
-    stretches: Sequence[Sequence[int]] = ()
+class Mistakes:
+    """Files go by their place in the study.
 
+    Attributes:
+        given: By file and style, its segments, summed over its tests.
+        wrong: The files with a wrong segment: the worst of each style in turn.
+        bars: For each bar, the share of wrong segments among those over it, in its first wrong
+            test.
+        why: Why those segments got the commonest wrong style, and not their own.
+        shortfall: Why some wrong files lack `bars` or `why`, if it is not only their number.
+    """
 
-class Mistakes(Experiment):
-    """`no_bars` says why the files have no runs of bars, if they have none."""
-
-    confusion: list[list[float]]
-    tested: int
-    imperfect: int
-    files: list[WrongFile]
-    no_bars: str | None
+    experiment: Experiment
+    confusion: Floats
+    given: Ints
+    wrong: list[int]
+    bars: dict[int, Floats] = field(default_factory=dict)
+    why: dict[int, Explanation] = field(default_factory=dict)
+    shortfall: str | None = None
 
 
 def mistakes(findings: Findings) -> list[Mistakes]:
-    """For the best experiment, and those of the next best classifiers."""
+    """For the best experiment, and then each other classifier's best."""
     leaders = ranked([*findings.bootstrap.top[:1], *findings.bootstrap.leaders.values()])
-    distinct = {result.classifier: result for result in leaders}.values()
-    return [_of_experiment(findings, result) for result in [*distinct][:_EXPERIMENTS]]
+    distinct: dict[str, Result] = {}
+    for result in leaders:
+        distinct.setdefault(result.classifier, result)
+    return [_of_experiment(findings, result) for result in distinct.values()]
 
 
 def confusion(study: Study, counts: Ints) -> Floats:
@@ -84,99 +78,94 @@ def confusion(study: Study, counts: Ints) -> Floats:
 def _of_experiment(findings: Findings, result: Result) -> Mistakes:
     study, counts = findings.study, findings.bootstrap.counts(result)
     shares = metrics.file_shares(study, counts)[0]
-    wrong = np.flatnonzero(shares < 1)
-    # Many files may be wholly wrong: those that the other experiments miss too come first.
-    votes = findings.bootstrap.window_votes[:, wrong]
-    tried = (~np.isnan(votes)).sum(axis=0)
-    elsewhere = np.nansum(votes, axis=0) / np.maximum(tried, 1)
-    worst = wrong[np.lexsort([elsewhere, shares[wrong]])][:_FILES].tolist()
-    files: list[WrongFile] = []
-    for file in worst:
-        given = counts[0][:, study.test_files == file].sum(axis=1)
-        given[study.file_styles[file]] = 0
-        names = study.names[file], study.labels[file], study.styles[given.argmax()]
-        files.append(WrongFile(*names, 1 - float(shares[file]), math.ceil(findings.bars[file])))
-    no_bars = None
+    given = np.zeros((len(study.names), len(study.styles)), np.int64)
+    np.add.at(given, study.test_files, counts[0].T)
+    worst = np.argsort(shares, kind="stable")[: np.count_nonzero(shares < 1)]
+    by_style = (
+        worst[study.file_styles[worst] == style].tolist() for style in range(len(study.styles))
+    )
+    wrong = [file for file in chain.from_iterable(zip_longest(*by_style)) if file is not None]
+    found = Mistakes(findings.experiment(result), confusion(study, counts), given, wrong)
+    if result.omega == WHOLE:
+        found.bars = {file: np.ones(math.ceil(findings.bars[file])) for file in wrong}
     try:
-        facts = {row["file"]: row for row in findings.facts}
-        for row, runs in zip(files, _bar_by_bar(findings, result, worst), strict=True):
-            row.numbers = printed_numbers(facts[row.file])
-            row.runs, row.stretches = runs, _stretches(runs, row.numbers)
+        _look_again(findings, result, counts, found)
     except Exception as error:
         # Such as a plug-in that is not installed here. The stored counts still stand.
-        no_bars = describe(error)
-    return {
-        **findings.experiment(result),
-        "confusion": confusion(study, counts).tolist(),
-        "tested": int((~np.isnan(shares)).sum()),
-        "imperfect": len(wrong),
-        "files": files,
-        "no_bars": no_bars,
-    }
+        found.shortfall = describe(error)
+    return found
 
 
-def _bar_by_bar(findings: Findings, result: Result, files: Sequence[int]) -> list[list[BarRun]]:
-    """Runs of bars, each with the share of wrong segments among those that cover it."""
-    study, stored = findings.study, findings.bootstrap.counts(result)[0]
-    usable = stored.any(axis=0)
-    tests = [int(np.flatnonzero((study.test_files == file) & usable)[0]) for file in files]
-    if result.omega == WHOLE:
-        predictions = [(np.zeros(1), stored[:, test].argmax(keepdims=True)) for test in tests]
-    else:
-        predictions = _classify_again(findings, result, tests) if tests else []
-    rows = []
-    for file, test, (starts, styles) in zip(files, tests, predictions, strict=True):
-        if (np.bincount(styles, minlength=len(stored)) != stored[:, test]).any():
-            raise InputError("the version installed here gives other answers than those stored")
-        length = math.ceil(findings.bars[file])
-        rows.append(
-            _runs(starts, styles != study.file_styles[file], result.omega or length, length)
-        )
-    return rows
-
-
-def _classify_again(
-    findings: Findings, result: Result, tests: Sequence[int]
-) -> list[tuple[Floats, Ints]]:
-    """The start bar and the predicted style of each segment of these tests."""
-    study, model = findings.study, resolve_descriptor_set(result.model)
-    folds, segments = np.unique(study.test_folds[tests]), result.segments or 0
-    slow = result.classifier not in COMPILED and segments * len(folds) > _MOST_SLOW_ROWS
-    if slow or segments * len(model.descriptors) > _MOST_VALUES:
+def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistakes) -> None:
+    """Train the folds of the wrong files again, as far as that is quick."""
+    if not found.wrong:
+        return
+    study, pieces, model = findings.study, findings.pieces, resolve_descriptor_set(result.model)
+    rows = result.segments or 1
+    fits = _MOST_VALUES // (rows * (len(model.descriptors) + 1000 * bool(model.patterns)))
+    fits = fits if result.classifier in COMPILED else min(fits, _MOST_SLOW_ROWS // rows)
+    if not fits:
         raise InputError("training this experiment again would take too long")
-    classifier, windows = (
-        resolve_classifier(result.classifier),
-        cut(Notes(findings.melodies), result.window),
-    )
-    described = apply_model(windows, model.descriptors, model.patterns)
-    owners, starts = windows.melody, windows.start_bar
-    predictions = {}
-    for fold in folds:
-        wanted = {study.test_files[test]: test for test in tests if study.test_folds[test] == fold}
-        # The fold's other test files are of no interest, and play no part in training.
-        rows = np.flatnonzero(
-            ~study.withheld.held_out[fold, owners] | np.isin(owners, list(wanted))
+    segments = cut(Notes(findings.melodies), result.window)
+    described = apply_model(segments, model.descriptors, model.patterns)
+    sizes = np.bincount(segments.melody, minlength=len(pieces))
+    folds = list(_tests_by_fold(study, counts, found.wrong))[: min(fits, _MOST_FOLDS)]
+    explained, spare = set(found.wrong[:_MOST_EXPLAINED]), fits - len(folds)
+    for fold, tests in folds:
+        if result.omega == WHOLE and explained.isdisjoint(tests):
+            continue
+        trains = ~study.withheld.held_out[fold] & (sizes > 0)
+        trained = fit_described(
+            [pieces[file] for file in np.flatnonzero(trains)],
+            described.take(np.flatnonzero(trains[segments.melody])),
+            sizes[trains],
+            Recipe(result.window, result.model, result.classifier, study.seed),
         )
-        sizes = np.bincount(owners[rows], minlength=len(study.names))
-        chosen = np.arange(len(study.held_out)) == fold
-        (data,) = fold_data(study, [model], described.take(rows), sizes, chosen, classifier.sparse)
-        styles, tested = classifier.predict(data)[0], rows[data.tested]
-        for file, test in wanted.items():
-            own = owners[tested] == file
-            predictions[test] = starts[tested[own]], styles[own]
-    return [predictions[test] for test in tests]
+        tested = np.flatnonzero(np.isin(segments.melody, list(tests)))
+        numbers = np.array([study.styles.index(style) for style in trained.styles])
+        values, patterns = described.take(tested)
+        kept = values[:, [*map(model.descriptors.index, trained.descriptors)]]
+        columns = trained.columns(Described(kept, patterns if trained.patterns else None))
+        styles = numbers[trained.predict_rows(*columns)]
+        for file, test in tests.items():
+            own = segments.melody[tested] == file
+            if (np.bincount(styles[own], minlength=len(study.styles)) != counts[0, :, test]).any():
+                raise InputError("the version installed here gives other answers than those stored")
+            is_wrong, length = (
+                styles[own] != study.file_styles[file],
+                math.ceil(findings.bars[file]),
+            )
+            found.bars[file] = _by_bar(
+                segments.start_bar[tested[own]], is_wrong, result.omega or length, length
+            )
+            # A classifier that keeps its examples is fitted three more times for an explanation.
+            cost = 3 * isinstance(trained.learned, Examples)
+            if file in explained and spare >= cost and study.labels[file] in trained.styles:
+                spare, taken = spare - cost, np.bincount(styles[own][is_wrong]).argmax()
+                found.why[file] = explain(
+                    trained,
+                    pieces[file].melody,
+                    findings.bar_numbers(file),
+                    study.styles[taken],
+                    study.labels[file],
+                    np.flatnonzero(styles[own] == taken),
+                )
 
 
-def _runs(starts: Floats, wrong: Bools, width: int, length: int) -> list[BarRun]:
+def _tests_by_fold(
+    study: Study, counts: Ints, files: Sequence[int]
+) -> Iterator[tuple[int, dict[int, int]]]:
+    """Each file's first test with a wrong segment. The folds come in the order of their files."""
+    tests = np.flatnonzero(counts[0].sum(axis=0) > metrics.correct(study, counts)[0])[::-1]
+    first = dict(zip(study.test_files[tests].tolist(), tests.tolist(), strict=True))
+    by_fold: dict[int, dict[int, int]] = {}
+    for file in files:
+        by_fold.setdefault(int(study.test_folds[first[file]]), {})[file] = first[file]
+    yield from by_fold.items()
+
+
+def _by_bar(starts: Floats, wrong: Bools, width: int, length: int) -> Floats:
     bars = np.arange(length)
     first, stop = (starts + width).searchsorted(bars, "right"), starts.searchsorted(bars + 1)
     running = np.concatenate([[0], np.cumsum(wrong)])
-    shares = (running[stop] - running[first]) / np.maximum(stop - first, 1)
-    by_bar = [share if seen else None for share, seen in zip(shares, stop > first, strict=True)]
-    return [BarRun(first=a, last=b, wrong=share) for a, b, share in runs_of_bars(by_bar)]
-
-
-def _stretches(runs: list[BarRun], numbers: Sequence[int]) -> list[list[int]]:
-    """The first and last printed bar of each stretch that wrong segments cover."""
-    wrong = (numbers[run["first"] - 1 : run["last"]] for run in runs if run["wrong"])
-    return as_ranges(sorted(set(chain.from_iterable(wrong))))
+    return np.asarray((running[stop] - running[first]) / np.maximum(stop - first, 1))

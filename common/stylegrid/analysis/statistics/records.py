@@ -100,6 +100,7 @@ class SweepProgress(TypedDict):
     name: str
     state: str
     omegas: list[int | str]
+    points: int
     total: int
     done: int
     failed: int
@@ -112,6 +113,7 @@ class CorpusAccount(TypedDict):
     tested: int
     styles: list[dict[str, str | float]]
     skipped: dict[str, str]
+    passed_over: list[str]
     repairs: dict[str, list[str]]
     remarks: dict[str, list[str]]
     copies: list[tuple[str, ...]]

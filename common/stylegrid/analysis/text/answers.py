@@ -37,17 +37,41 @@ def answers(found: FindingsRecord) -> list[Answer]:
         ("length", "Could length alone explain the scores?", _length),
         ("sources", "Does it hold on other sources?", _sources),
     ]
+    opening = "So far: " if found["best"] and _is_unfinished(found) else ""
     return [
-        Answer(topic=topic, question=question, answer=answer, detail=detail)
+        Answer(topic=topic, question=question, answer=opening + answer, detail=detail)
         for topic, question, ask in (questions if found["best"] else questions[:1])
         for answer, detail in [ask(found)]
     ]
 
 
+def supported(found: FindingsRecord) -> set[str]:
+    """The topics on which the sweep has something to compare."""
+    window = found["window"]
+    compares = {
+        "classifiers": len(found["classifiers"]["options"]) > 1,
+        "models": len(found["models"]["options"]) > 1,
+        "voting": bool(found["voting"]["options"]),
+        "window": bool(window and window["points"] > 1),
+    }
+    return {
+        "best",
+        "voices",
+        "length",
+        "sources",
+        *(topic for topic in compares if compares[topic]),
+    }
+
+
+def _is_unfinished(found: FindingsRecord) -> bool:
+    sweep = found["sweep"]
+    return sweep["done"] + sweep["failed"] < sweep["total"]
+
+
 def cautions(found: FindingsRecord) -> list[str]:
     """What a reader must know before the answers."""
     sweep, notes = found["sweep"], []
-    if sweep["done"] + sweep["failed"] < sweep["total"]:
+    if _is_unfinished(found):
         stopped = "was cancelled" if sweep["state"] == "cancelled" else "has not finished"
         notes.append(
             f"This sweep {stopped}: {sweep['done']:,} of {sweep['total']:,} experiments are done, "
@@ -60,6 +84,11 @@ def cautions(found: FindingsRecord) -> list[str]:
         notes.append(f"{counted(others, 'other experiment')} failed or left out: see the export.")
     if skipped := found["corpus"]["skipped"]:
         notes.append(f"{counted(len(skipped), 'file')} could not be used.")
+    if others_passed := found["corpus"]["passed_over"]:
+        notes.append(
+            f"Passed over, in no known format: {counted(len(others_passed), 'file')}, "
+            f"such as {others_passed[0]}"
+        )
     return notes
 
 
@@ -142,6 +171,11 @@ def _window(found: FindingsRecord) -> tuple[str, str]:
     if not window:
         return _TOO_FEW, "No point has a score for every model and classifier."
     best, total, tied = window["best"], window["points"], window["tied"]
+    if _is_unfinished(found) and total < found["sweep"]["points"]:
+        return (
+            "Too early to say.",
+            f"Only {total:,} of {found['sweep']['points']:,} points have all their scores.",
+        )
     if total == 1:
         return f"Only {place(best)} has scores.", "Sweep several values of --omega to compare them."
     detail = (
@@ -161,9 +195,12 @@ def _window(found: FindingsRecord) -> tuple[str, str]:
     if not worse:
         return "No single best, but whole melodies do worse.", detail
     peak = int((window["best_window"] or best)["omega"])
-    narrowest = min(omega for omega in found["sweep"]["omegas"] if omega != "whole")
-    which = "the narrowest" if narrowest == worse[0] and worse[-1] < peak else "some"
-    return f"No single best, but {which} windows do worse.", (
+    widths = [omega for omega in found["sweep"]["omegas"] if omega != "whole"]
+    which = "some windows"
+    if worse[-1] < peak:
+        is_end = widths[0] == worse[0] and widths.index(worse[-1]) < len(widths) / 4
+        which = "the narrowest windows" if is_end else f"some windows of up to {worse[-1]} bars"
+    return f"No single best, but {which} do worse.", (
         f"{detail} The windows that are measurably worse lie within {_widths(worse)}."
     )
 
@@ -218,10 +255,11 @@ def _length(found: FindingsRecord) -> tuple[str, str]:
         answer = f"Only in part: length alone gets {score}, and the best experiment beats that."
     else:
         answer = f"It could: length alone gets {score}, and the best is not measurably above that."
+    leader = "best experiment's corrected" if found["sweep"]["compared"] > 1 else "experiment's"
     detail = (
         f"Knowing only a melody's number of {length['unit']} gives "
         f"{percent(length['balanced_accuracy'])} balanced accuracy (95% interval "
-        f"{span(length['interval'])}). The best experiment's corrected lead over that is "
+        f"{span(length['interval'])}). The {leader} lead over that is "
         f"{points(over['difference'])} points ({gap_span(over['interval'])})."
     )
     if best["omega"] == "whole":

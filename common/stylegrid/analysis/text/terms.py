@@ -1,0 +1,75 @@
+"""What the words of a report mean, for a reader who knows music and not statistics."""
+
+from collections.abc import Iterable
+
+_TERMS = {
+    "balanced accuracy": "The share of right answers, with every piece counting the same within "
+    "its style, and every style the same.",
+    "chance": "What guessing would score.",
+    "95% interval": "A range that is meant to hold the true score in 19 of 20 such studies.",
+    "success rate": "The paper's score: the share of all tested segments that are right. Long "
+    "pieces dominate it, so read it beside its baseline.",
+    "baseline": "The success rate of always naming the commonest style.",
+    "segment vote": "Each piece takes the style that most of its segments got.",
+    "segment": "The notes that a window holds at one place in a piece.",
+    "window": "A frame that slides along a piece and cuts it into segments.",
+    "ω": "The window's width in bars. With whole, a piece is one segment.",
+    "δ": "How many bars the window moves from one segment to the next.",
+    "point": "One width and shift of the window. In a gap between scores, one percentage point.",
+    "descriptor": "One number about a segment, such as its range of pitch.",
+    "model": "A set of descriptors.",
+    "classifier": "A rule that learns from labelled segments and names the style of others.",
+    "experiment": "One window, one model and one classifier, scored in every fold.",
+    "sweep": "One run of many experiments on a corpus.",
+    "fold": "One round of testing: some pieces are held out, and the rest are learnt from.",
+    "source": "The collection or edition that a piece comes from.",
+    "corrected": "Lowered by as much as picking the best of many experiments is likely to have "
+    "raised the score.",
+    "cannot be told from": "The gap is within its interval. It does not mean equal: more pieces "
+    "might tell them apart.",
+    "measurably": "By more than the 95% interval of the gap, allowing for all comparisons at once.",
+    "separability": "How far apart the styles' averages of one descriptor are, in standard errors, "
+    "averaged over pairs of styles.",
+}
+_CLASSIFIERS = {
+    "nn": "the nearest-neighbour rule, which takes the style of the most similar known segment",
+    "nn-raw": "the nearest-neighbour rule on descriptors that are not standardised",
+    "knn": "a vote of the most similar known segments",
+    "bayes": "a Bayes rule, which takes the style whose average is nearest for its spread",
+    "bayes-full": "a Bayes rule that also allows for descriptors varying together",
+    "ridge": "linear ridge regression, a weighted sum of the descriptors",
+    "kernel-ridge": "kernel ridge regression, a weighted sum of likenesses to known segments",
+    "svm": "a support vector machine",
+    "forest": "a random forest of decision trees",
+    "mlp": "a small neural network",
+    "logistic": "logistic regression",
+}
+_MODELS = {
+    **{str(n): f"{n} statistics of pitch and rhythm from the paper" for n in (6, 7, 10, 13, 22)},
+    "rich": "histograms of intervals, scale degrees, rhythm and repetition, with the mean pitch",
+    "neutral": "histograms of intervals, scale degrees, rhythm and repetition",
+    "traits": "broad shares and rates of melody and rhythm",
+    "broad": "histograms and broad shares of intervals, scale degrees, rhythm and repetition",
+    "ngrams": "counts of short runs of intervals and note values in each line",
+    "ngrams_top": "counts of short runs of intervals and note values in the top line",
+    "vertical": "counts of the intervals, chords and textures between the voices",
+}
+
+
+def classifier_words(label: str) -> str:
+    return _CLASSIFIERS.get(label.partition(":")[0], "a classifier from a plug-in")
+
+
+def model_words(label: str) -> str:
+    if label.startswith("top-"):
+        return f"the {label[4:]} most separable descriptors, chosen anew in each fold"
+    if set(parts := label.split("+")) <= _MODELS.keys():
+        return ", and ".join(map(_MODELS.__getitem__, parts))
+    return "the descriptors that were listed for it in the sweep's command"
+
+
+def terms(models: Iterable[str], classifiers: Iterable[str]) -> dict[str, str]:
+    """The general ones, and the names of these."""
+    named = {f"model {label}": model_words(label) for label in models}
+    named |= {label: classifier_words(label) for label in classifiers}
+    return _TERMS | {term: f"{words[0].upper()}{words[1:]}." for term, words in named.items()}
