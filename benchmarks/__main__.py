@@ -8,7 +8,7 @@ FOLDER holds the reference corpora `paper-shaped`, `large` and `scores`. Keep th
 import argparse
 from pathlib import Path
 
-from benchmarks import cluster, commands, grid, reading, scaling, search
+from benchmarks import classifiers, cluster, commands, grid, reading, scaling, scores, search
 from benchmarks.invented import invented_corpus
 from benchmarks.measure import CORPORA, heading, row
 
@@ -32,9 +32,18 @@ def reading_midi(corpora: Path) -> None:
         row(corpus.name, *(f"{seconds:.2f}" for seconds in times.values()), f"{ratio:.1f}")
 
 
+def reading_scores(corpora: Path) -> None:
+    heading("Seconds to read scores", "", "pieces", "stylegrid", "verovio", "times")
+    for name in ("scores", "masses"):
+        pieces, ours, theirs = scores.measure(corpora / name)
+        row(name, pieces, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
+
+
 PARTS = {
     "grid": whole_grid,
     "search": lambda corpora: search.compare(corpora / "paper-shaped"),
+    "classifiers": lambda corpora: classifiers.compare(corpora / "paper-shaped"),
+    "scores": reading_scores,
     "commands": every_command,
     "reading": reading_midi,
     "scaling": lambda _: scaling.compare(),

@@ -22,7 +22,28 @@ def scores(data: FoldedData) -> Floats:
 
 def full_scores(data: FoldedData) -> Floats:
     """Twice the log posterior, up to a constant, with each style's covariance and prior."""
-    return data.score_each(_log_posteriors)
+    from scipy.linalg.lapack import dtrtrs
+
+    moments, ends = data.moments, data.descriptor_counts - 1
+    scores = np.full((len(ends), len(data.tested), data.style_count), -np.inf)
+    floor = VARIANCE_FLOOR * np.eye(data.values.shape[1])
+    for style in range(data.style_count):
+        own = data.file_styles == style
+        values, trains = data.values[own.repeat(data.sizes)], ~data.held_out[:, own]
+        sizes, counts = data.sizes[own], moments.count[:, style]
+        for fold in np.flatnonzero(counts * np.diff(data.fold_offsets)).tolist():
+            mean, scale = moments.mean[fold, style], moments.scale[fold]
+            centred = values.compress(trains[fold].repeat(sizes), axis=0)
+            centred -= mean
+            covariance = centred.T @ centred * np.outer(scale, scale / counts[fold]) + floor
+            # The factor of a nested model's covariance is a corner of this one, so one serves all.
+            root = np.linalg.cholesky(covariance)
+            rows = slice(*data.fold_offsets[fold : fold + 2])
+            gaps = (data.values[data.tested[rows]] - mean) * scale
+            terms = dtrtrs(root, gaps.T, lower=True)[0] ** 2 + 2 * np.log(root.diagonal())[:, None]
+            prior = 2 * np.log(counts[fold] / moments.count[fold].sum())
+            scores[:, rows, style] = prior - terms.cumsum(axis=0)[ends]
+    return scores
 
 
 def _measure(data: FoldedData, keeps_distances: bool) -> tuple[Ints, Floats]:
@@ -64,17 +85,3 @@ def _classify(
                     distances[model, style], first = total, stop
             for model in range(len(descriptor_counts)):
                 predictions[model, test] = winner(distances[model])
-
-
-def _log_posteriors(training: Floats, classes: Ints, testing: Floats) -> Floats:
-    distances = np.empty((classes.max() + 1, len(testing)))
-    for number, distance in enumerate(distances):
-        own = training[classes == number]
-        mean = own.mean(axis=0)
-        covariance = (own - mean).T @ (own - mean) / len(own)
-        root = np.linalg.cholesky(covariance + VARIANCE_FLOOR * np.eye(len(mean)))
-        whitened = (testing - mean) @ np.linalg.inv(root).T
-        log_determinant = 2 * np.log(root.diagonal()).sum()
-        log_prior = np.log(len(own) / len(training))
-        distance[:] = (whitened**2).sum(axis=1) + log_determinant - 2 * log_prior
-    return -distances.T

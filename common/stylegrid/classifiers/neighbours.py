@@ -1,12 +1,12 @@
 """Nearest-neighbour classifiers."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers._kdtree import nearest_styles
+from stylegrid.classifiers.distances import nearest_distances
 from stylegrid.classifiers.folded_data import TIE, FoldedData
 
 
@@ -22,13 +22,16 @@ def predict_raw(data: FoldedData) -> Ints:
 
 def scores(data: FoldedData) -> Floats:
     """Minus the squared distance to each style's nearest training segment."""
-    return data.score_each(lambda x, y, tests: -_distances(x, y, tests, 1)[:, :, 0])
+    return _closeness(data, data.moments.scale)
 
 
 def raw_scores(data: FoldedData) -> Floats:
-    raw = replace(data)
-    vars(raw)["moments"] = data.moments._replace(scale=np.ones_like(data.moments.scale))
-    return scores(raw)
+    return _closeness(data, np.ones_like(data.moments.scale))
+
+
+def _closeness(data: FoldedData, scales: Floats) -> Floats:
+    folds = nearest_distances(data, scales, 1, of_each_style=True)
+    return -np.concatenate([distances[..., 0] for _, distances in folds], axis=1)
 
 
 def with_neighbours(k: int = 5) -> Callable[[FoldedData], Floats]:
@@ -40,23 +43,16 @@ def with_neighbours(k: int = 5) -> Callable[[FoldedData], Floats]:
     if type(k) is not int or not 1 <= k <= 1000:
         raise ValueError(f"k must be a whole number from 1 to 1000, not {k}")
 
-    def votes(training: Floats, classes: Ints, testing: Floats) -> Floats:
-        voters = min(k, len(training))
-        distances = _distances(training, classes, testing, voters)
-        last = np.sort(distances.reshape(len(testing), -1))[:, voters - 1, None, None]
-        nearer = (distances < last - TIE).sum(axis=2)
-        tied = (distances <= last + TIE).sum(axis=2) - nearer
-        seats = voters - nearer.sum(axis=1, keepdims=True) - (tied.cumsum(axis=1) - tied)
-        return np.asarray(nearer + seats.clip(0, tied), np.float64)
+    def votes(data: FoldedData) -> Floats:
+        scores = []
+        for fold, distances in nearest_distances(data, data.moments.scale, k):
+            counts = data.moments.count[fold]
+            voters = min(k, counts.sum())
+            last = np.sort(distances.reshape(*distances.shape[:2], -1))[..., voters - 1, None, None]
+            nearer = (distances < last - TIE).sum(axis=-1)
+            tied = (distances <= last + TIE).sum(axis=-1) - nearer
+            seats = voters - nearer.sum(axis=-1, keepdims=True) - (tied.cumsum(axis=-1) - tied)
+            scores.append(np.where(counts > 0, nearer + seats.clip(0, tied), -np.inf))
+        return np.concatenate(scores, axis=1)
 
-    return lambda data: data.score_each(votes)
-
-
-def _distances(training: Floats, classes: Ints, testing: Floats, k: int) -> Floats:
-    """Squared, as test rows by classes by their `k` nearest rows."""
-    from scipy.spatial import cKDTree
-
-    trees = [
-        cKDTree(training[classes == one], 32, balanced_tree=False) for one in np.unique(classes)
-    ]
-    return np.stack([tree.query(testing, range(1, k + 1))[0] ** 2 for tree in trees], axis=1)
+    return votes
