@@ -26,7 +26,7 @@ _HISTOGRAMS = {
     "motion": "moves: {}, after {} notes",
 }
 _PLACES = {"strong": "on a strong beat", "off": "off the beat", "between": "between half-beats"}
-_PLACES |= {"early": "just after a beat", "late": "just before a beat"}
+_PLACES |= {"other": "a chromatic note", "early": "just after a beat", "late": "just before a beat"}
 for _beat in ("first", "weak", "middle", "last"):
     _named = f"{'a' if _beat == 'weak' else 'the'} {_beat} beat"
     _PLACES |= {_beat: f"on {_named}", f"off{_beat}": f"on the off-beat of {_named}"}
@@ -36,7 +36,7 @@ _LENGTHS = {
     "9": "a dotted 8th", "10": "a quarter", "14": "a dotted quarter", "21": "a half",
     "27": "a half and an 8th", "33": "a dotted half", "42": "a whole", "54": "more than a whole",
 }  # fmt: skip
-_ECHOES = {"none": "nothing", "onset": "only an onset", "length": "the same length"}
+_ECHOES = {"none": "no note starting", "onset": "only an onset", "length": "the same length"}
 _ECHOES |= {"step": "the same length and interval", "pitch": "the same note"}
 
 

@@ -257,6 +257,7 @@ def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Fig
         title = f"{descriptor.words} ({descriptor.unit.split(',')[0]})"
         axes.set_title(textwrap.fill(title, 38), fontsize=7.5)
         axes.tick_params(labelsize=7)
+        axes.locator_params(axis="x", nbins=4)
         axes.spines["left"].set_visible(False)
     for axes in panels[len(descriptors) :]:
         axes.set_axis_off()

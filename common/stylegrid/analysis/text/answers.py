@@ -263,7 +263,7 @@ def _length(found: FindingsRecord) -> tuple[str, str]:
         f"{points(over['difference'])} points ({gap_span(over['interval'])})."
     )
     if best["omega"] == "whole":
-        detail += " It describes whole melodies, so counts of notes measure their length."
+        detail += " It describes whole melodies, so any count of notes would measure their length."
     elif best["shorter_than_omega"]:
         detail += (
             f" {percent(best['shorter_than_omega'], 0)} of the melodies are shorter than its "
