@@ -3,7 +3,7 @@ import pytest
 
 from stylegrid import api
 from stylegrid.errors import InputError
-from tests.tunes import write_scores
+from tests.tunes import write_corpus, write_scores
 
 STUDY = {"parts": "all", "classifiers": "ridge", "folds": "leave-one-out", "progress": False}
 
@@ -55,3 +55,17 @@ def test_masses_are_attributed_and_shuffled_labels_give_chance(shared, tmp_path)
     table.attrs["folder"] = shared / "corpora/masses"
     api.sweep(table.assign(style=np.random.default_rng(0).permutation(table["style"])), **options)
     assert api.results(db=options["db"])["balanced_accuracy"][0] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_model_whose_patterns_never_occur_says_so(tmp_path):
+    tunes, options = (
+        write_corpus(tmp_path / "tunes"),
+        STUDY | {"classifiers": "ridge,nn", "db": tmp_path / "a.db"},
+    )
+    (failure,) = api.sweep(tunes, omega="whole", models="ngrams_inner", **options)["failures"]
+    assert failure == {
+        "cause": "none of the model's patterns occurs in the training pieces",
+        "experiments": 2,
+    }
+    with pytest.raises(InputError, match=failure["cause"]):
+        api.train(tunes, model="ngrams_inner", parts="all")

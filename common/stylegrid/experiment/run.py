@@ -19,7 +19,7 @@ from stylegrid.descriptors.sets import (
     emphasis_of,
     resolve_descriptor_set,
 )
-from stylegrid.errors import describe
+from stylegrid.errors import InputError, describe
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import NO_FOLD, Result, pack
@@ -118,7 +118,7 @@ def fold_data(
         emphasis_of(model.descriptors),
         study.file_groups,
     )
-    if not model.top and (sparse or not table):
+    if not model.top and (not table or (sparse and len(table.codes))):
         yield replace(data, patterns=table.matrix) if table else data
         return
     for held_out in data.held_out:
@@ -145,6 +145,8 @@ def choose_columns(
     if table:
         common = table.commonest(np.flatnonzero(training), COMMON_PATTERNS)
         values, codes = np.hstack([values, table.matrix[:, common].toarray()]), table.codes[common]
+    if not values.shape[1]:
+        raise InputError("none of the model's patterns occurs in the training pieces")
     columns = model.select(values[training], styles[training])
     return values.take(columns, axis=1), columns, codes
 

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-_LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
+SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+
 _MAJOR_NAMES = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 _MINOR_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
 _NAME = re.compile(
@@ -36,5 +37,5 @@ class Key(NamedTuple):
         found = _NAME.fullmatch(re.sub(r"(?<=^[A-Ga-g])-(?= +[Mm])", "b", name.strip()))
         if not found:
             raise ValueError(f"not a key: {name!r}")
-        tonic = _LETTERS[found["letter"].lower()] + bool(found["sharp"]) - bool(found["flat"])
+        tonic = SEMITONES[found["letter"].upper()] + bool(found["sharp"]) - bool(found["flat"])
         return cls(tonic % 12, bool(found["minor"]))

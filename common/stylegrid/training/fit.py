@@ -212,8 +212,8 @@ def _learn(
     data: FoldedData, model: DescriptorSet, classifier: Classifier, described: Described
 ) -> tuple[Solved | Linear | Examples, Ints, Ints]:
     """What is learned, its descriptors' places in the model, and the codes of its patterns."""
-    method, count = classifier.scores, len(model.descriptors)
-    if isinstance(method, Ridge) and (table := described.patterns) and not model.top:
+    method, count, table = classifier.scores, len(model.descriptors), described.patterns
+    if isinstance(method, Ridge) and table and len(table.codes) and not model.top:
         fitted = method.fit(replace(data, patterns=table.matrix))
         return (
             Linear(fitted, table.matrix.sum(axis=0) / len(data.values)),

@@ -19,7 +19,7 @@ from stylegrid.music.formats.measures import (
 )
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.text import lines_of, name_from
-from stylegrid.music.key import Key
+from stylegrid.music.key import SEMITONES, Key
 from stylegrid.music.sheet import Sheet, Signature
 
 _DURATION = re.compile(r"([0-9]{1,9})(?:%([0-9]{1,9}))?")
@@ -30,7 +30,6 @@ _REFERENCE = re.compile(r"!!!([^!:@\s]+)[^:]*:(.*)")
 _SECTION = re.compile(r"\*>([^\[]*)(?:\[(.*)\])?")
 _NUMBER = re.compile(r"[0-9]{1,6}")
 _WORD_SPINES = ("**text", "**silbe")
-_SEMITONES = dict(zip("cdefgab", (0, 2, 4, 5, 7, 9, 11), strict=True))
 _INSTRUMENTS = {
     "vox": "Voice",
     "soprn": "Soprano",
@@ -267,7 +266,7 @@ class _Reader:
                 self._close_measure()
             track.signature = signature
         elif key := _KEY.match(token):
-            tonic = _SEMITONES[key[1].lower()] + key[2].count("#") - key[2].count("-")
+            tonic = SEMITONES[key[1].upper()] + key[2].count("#") - key[2].count("-")
             # A church mode counts as major or minor by its third.
             minor = key[3] not in ("ion", "lyd", "mix") if key[3] else key[1].islower()
             track.key = Key(tonic % 12, minor), True
@@ -375,6 +374,6 @@ def _sound(token: str) -> _Sound:
     for note in timed:
         if "r" not in note and (found := _PITCH.search(note)):
             octave = 4 + len(found[0]) if found[0].islower() else 5 - len(found[0])
-            pitch = 12 * octave + _SEMITONES[found[1].lower()] + note.count("#") - note.count("-")
+            pitch = 12 * octave + SEMITONES[found[1].upper()] + note.count("#") - note.count("-")
             notes.append((_length(note), pitch, "[" in note or "_" in note))
     return next(filter(None, map(_length, timed)), None), tuple(notes)

@@ -24,11 +24,10 @@ from stylegrid.music.formats.measures import (
 )
 from stylegrid.music.formats.repeats import RepeatSigns, playing_order, signs_in
 from stylegrid.music.formats.text import one_line
-from stylegrid.music.key import Key
+from stylegrid.music.key import SEMITONES, Key
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Sheet, Signature
 
-_SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
 # Each mode's tonic, in fifths above that of the major key with the same signature.
 _MODES = {"lydian": -1, "major": 0, "ionian": 0, "mixolydian": 1, "dorian": 2}
 _MODES |= {"minor": 3, "aeolian": 3, "phrygian": 4, "locrian": 5}
@@ -335,7 +334,7 @@ def _ends(element: Element, measure: Element) -> bool:
 
 @lru_cache(1024)
 def _midi_pitch(step: str, octave: str, alter: str | None) -> int:
-    return 12 * (int(octave) + 1) + _SEMITONES[step.strip().upper()] + int(float(alter or 0))
+    return 12 * (int(octave) + 1) + SEMITONES[step.strip().upper()] + int(float(alter or 0))
 
 
 def _numbers(text: str | None) -> set[int]:

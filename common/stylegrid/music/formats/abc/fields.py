@@ -8,10 +8,8 @@ from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.measures import WHOLE_NOTE, checked_signature
 from stylegrid.music.formats.text import name_from
-from stylegrid.music.key import Key
+from stylegrid.music.key import SEMITONES, Key
 from stylegrid.music.sheet import Signature
-
-SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
 
 _FIFTHS = "FCGDAEB"
 # Each mode's signature, in sharps from that of the major key on the same tonic.

@@ -7,9 +7,10 @@ from typing import Any
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.abc.fields import SEMITONES, Tuning, raised_by
+from stylegrid.music.formats.abc.fields import Tuning, raised_by
 from stylegrid.music.formats.measures import Measure, Staff, bar_length
 from stylegrid.music.formats.repeats import RepeatSigns, signs_in
+from stylegrid.music.key import SEMITONES
 from stylegrid.music.sheet import Signature
 
 _LENGTH = r"[0-9]*(?:/+[0-9]*)?"
