@@ -41,8 +41,8 @@ x-as-owner: &as-owner
 
 x-health: &health
   interval: 5s
-  timeout: 5s
-  retries: 6
+  timeout: 30s # A stack whose cores are all busy must still take a submission.
+  retries: 12
   start_period: 60s
 
 services:
@@ -188,7 +188,7 @@ services:
       - *secrets
     healthcheck:
       <<: *health
-      test: pg_isready -q -h 127.0.0.1 -p 5432 -U stylegrid -d postgres
+      test: pg_isready -q -t 25 -h 127.0.0.1 -p 5432 -U stylegrid -d postgres
 
 volumes:
   database:
