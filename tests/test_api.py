@@ -31,7 +31,7 @@ def test_a_sweep_from_start_to_deletion(corpus, tmp_path, stylegrid):
     assert api.summary()["best"]["balanced_accuracy"] == results["balanced_accuracy"].max()
     assert "ω" in api.figures(model=6)["plane"].axes[0].get_xlabel()
     api.report("report.html")
-    assert "12 melodies" in (tmp_path / "report.html").read_text("utf-8")
+    assert "12 pieces" in (tmp_path / "report.html").read_text("utf-8")
 
     assert api.cancel() is False
     api.delete("tunes")
