@@ -62,27 +62,17 @@ class KernelRidge:
 
     def fit(self, rows: Floats, styles: Ints, seed: int) -> KernelRidgeFit:
         """Learn from standardised rows, whose styles count up from 0 without a gap."""
-        from scipy.linalg import cho_factor, cho_solve
-
         sharpness = self.gamma / rows.shape[1]
         sizes = np.bincount(styles)
         importance = (sizes.mean() / sizes)[styles]
         targets = np.eye(len(sizes))[styles] - 1 / len(sizes)
 
         def kernel(left: Floats, right: Floats) -> Floats:
-            exponents = _exponents(left, right, sharpness)
-            return np.exp(exponents, out=exponents)
+            return np.exp(_exponents(left, right, sharpness))
 
         if len(rows) <= MOST_LANDMARKS:
-            system = kernel(rows, rows)
-            system[np.diag_indices(len(rows))] += self.alpha / importance
-            # Half the work of a general solver, since the system is positive definite.
-            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-            return KernelRidgeFit(
-                rows,
-                np.ascontiguousarray(cho_solve(factor, targets, check_finite=False)),
-                sharpness,
-            )
+            system = kernel(rows, rows) + np.diag(self.alpha / importance)
+            return KernelRidgeFit(rows, np.linalg.solve(system, targets), sharpness)
 
         landmarks = np.random.default_rng(seed).choice(
             rows, MOST_LANDMARKS, replace=False, p=importance / importance.sum()
@@ -108,10 +98,10 @@ def check_parameters(parameters: dict[str, Any]) -> None:
 
 
 def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:
-    """In one product, with the squared lengths as two more columns."""
-    left = np.column_stack([2 * rows, -np.vecdot(rows, rows), np.ones(len(rows))])
-    right = np.column_stack([landmarks, np.ones(len(landmarks)), -np.vecdot(landmarks, landmarks)])
-    return np.asarray(sharpness * left @ right.T)
+    exponents = (2 * sharpness * rows) @ landmarks.T
+    exponents -= sharpness * (landmarks**2).sum(axis=1)
+    exponents -= sharpness * (rows**2).sum(axis=1, keepdims=True)
+    return exponents
 
 
 def _parts(count: int) -> list[slice]:
