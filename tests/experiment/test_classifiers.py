@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.neighbors import KNeighborsClassifier
@@ -45,7 +46,7 @@ CLOUDS = {
     "normal": lambda rng, shape: rng.normal(size=shape),
     "walk": lambda rng, shape: rng.normal(size=shape).cumsum(axis=0),
     "lattice": lambda rng, shape: rng.integers(3, size=shape) * 1.0,
-    "closer than float32": lambda rng, shape: (
+    "closer than the rounding": lambda rng, shape: (
         rng.integers(2, size=shape) + rng.normal(0, 1e-7, shape)
     ),
     "far from zero": lambda rng, shape: 1e6 + rng.normal(size=shape),
@@ -61,25 +62,53 @@ def test_nn_equals_brute_force(cloud, rows, styles):
     np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
 
 
-def test_nn_in_a_tree_of_three_levels():
+def test_nn_in_a_deep_tree():
     rng = np.random.default_rng(0)
     sizes = np.array([100_000, 100, 100_000, 100])
     held_out = np.array([[False, True, False, True]])
     values = rng.normal(size=(sizes.sum(), 3))
     data = FoldedData(values, offsets_of(sizes), np.array([0, 0, 1, 1]), 2, held_out, np.array([3]))
-    np.testing.assert_array_equal(predict("nn", data), predict("knn:k=1", data))
+    expected = data.predict_each(lambda x, y, tests: y[cKDTree(x).query(tests)[1]])
+    np.testing.assert_array_equal(predict("nn", data), expected)
 
 
-def test_nn_with_a_test_segment_too_far_for_float32():
+def test_nn_with_a_test_segment_so_far_that_all_others_round_alike():
     values = np.array([[0.0], [1e-8], [1e12], [-1e12]])
     held_out = np.array([[False, False, True, True]])
     data = FoldedData(values, np.arange(5), np.array([1, 1, 0, 0]), 2, held_out, np.array([1]))
     assert predict("nn", data).tolist() == [[1, 1]]
 
 
-def test_one_neighbour_is_nn_even_with_ties():
-    data = folded_data_of(CLOUDS["lattice"](np.random.default_rng(0), (400, 4)))
-    np.testing.assert_array_equal(predict("knn:k=1", data), predict("nn", data))
+@pytest.mark.parametrize("cloud", CLOUDS)
+@pytest.mark.parametrize(
+    ("rows", "styles", "k"), [(20, 2, 30), (40, 3, 2), (900, 2, 5), (900, 5, 6), (2000, 3, 41)]
+)
+def test_knn_votes_as_brute_force_does(cloud, rows, styles, k):
+    def votes(training, classes, testing):
+        distances = cdist(testing, training, "sqeuclidean")
+        last = np.sort(distances)[:, min(k, len(training)) - 1, None]
+        # Those that tie with the last voter queue up by style.
+        queue = np.where(distances < last - 1e-9, -1, classes)
+        queue[distances > last + 1e-9] = styles
+        return np.eye(classes.max() + 1)[classes[queue.argsort()[:, :k]]].sum(axis=1)
+
+    values = CLOUDS[cloud](np.random.default_rng(rows), (rows, 9))
+    data = folded_data_of(values, styles, descriptor_counts=[1, 4, 4, 9], seed=rows)
+    classifier, expected = resolve_classifier(f"knn:k={k}"), data.score_each(votes)
+    np.testing.assert_array_equal(classifier.scores(data), expected)
+    np.testing.assert_array_equal(classifier.predict(data), expected.argmax(axis=2))
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_nn_scores_are_the_distances_to_each_style(cloud):
+    def closeness(training, classes, testing):
+        distances = cdist(testing, training, "sqeuclidean")
+        return -np.column_stack([distances[:, classes == one].min(axis=1) for one in range(3)])
+
+    values = CLOUDS[cloud](np.random.default_rng(0), (1500, 9))
+    data = folded_data_of(values, descriptor_counts=[1, 4, 4, 9])
+    scores = resolve_classifier("nn").scores(data)
+    np.testing.assert_allclose(scores, data.score_each(closeness), rtol=1e-6, atol=1e-9)
 
 
 def test_knn_equals_scikit_learn_without_ties():

@@ -21,14 +21,9 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 # Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
 _HELPERS = [
-    Path(__file__).parent / name
-    for name in (
-        "compiled.py",
-        "decision.py",
-        "folded_data.py",
-        "_kdtree/simd.py",
-        "_kdtree/tree.py",
-    )
+    path
+    for pattern in ("compiled.py", "decision.py", "folded_data.py", "_kdtree/*.py")
+    for path in sorted(Path(__file__).parent.glob(pattern))
 ]
 _HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
 
@@ -38,7 +33,8 @@ class _SelfRepairingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            if compiled := super().load_overload(signature, context):
+            # Not by `super`, which first imports SciPy and all that compiling needs: half a second.
+            if compiled := self._load_overload(signature, context):
                 return compiled
         except Exception:
             # Saving reads the index first, so a damaged one must go.

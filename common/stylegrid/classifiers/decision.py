@@ -20,6 +20,32 @@ def winner(distances: Floats) -> int:
     return 0
 
 
+@helper
+def vote(nearest: Floats, votes: Floats) -> int:
+    """Count each style's votes, and give the first with the most.
+
+    `nearest` has the k least distances to each style, and last to any. Segments as near as the k-th
+    all count, style by style in order of name, until there are k: so the order of the files does
+    not matter, and with one vote this is `winner`.
+    """
+    seats = nearest.shape[1]
+    while nearest[-1, seats - 1] == np.inf and seats > 1:
+        seats -= 1
+    last, best = nearest[-1, seats - 1], 0
+    for style in range(len(votes)):
+        votes[style] = 0
+        for distance in nearest[style]:
+            votes[style] += distance < last - TIE
+            seats -= distance < last - TIE
+    for style in range(len(votes)):
+        for distance in nearest[style]:
+            if seats and last - TIE <= distance <= last + TIE:
+                votes[style] += 1
+                seats -= 1
+        best = style if votes[style] > votes[best] else best
+    return best
+
+
 def count_by_style(predictions: Ints, sizes: Ints, styles: int) -> Ints:
     """Models by styles by runs, where each run is the next `sizes[i]` predictions."""
     counts = np.zeros((len(predictions), styles, len(sizes)), np.int64)

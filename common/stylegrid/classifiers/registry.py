@@ -109,9 +109,9 @@ def _with_parameters(name: str, label: str, parameters: dict[str, Any]) -> Class
         if name == "ridge" and make is None:
             return Classifier(label, Ridge(**parameters), sparse=True)
         if make is None:
-            from stylegrid.classifiers.neighbours import with_neighbours
+            from stylegrid.classifiers.neighbours import Neighbours
 
-            return Classifier(label, with_neighbours(**parameters))
+            return Classifier(label, neighbours := Neighbours(**parameters), neighbours.winners)
         from sklearn import __version__ as version
 
         key = f"{label}@{plugins.digest(code, version)}"

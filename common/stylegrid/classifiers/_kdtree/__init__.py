@@ -1,25 +1,26 @@
 """The exact nearest-neighbour search, with its k-d tree and vector code."""
 
-from itertools import pairwise
-
-import numpy as np
-
 from stylegrid.arrays import Floats, Ints
-from stylegrid.classifiers._kdtree.search import classify_rows, new_search
-from stylegrid.classifiers._kdtree.tree import KDTree
+from stylegrid.classifiers._kdtree.search import search_folds
+from stylegrid.classifiers._kdtree.state import Search, Wanted, new_search
 from stylegrid.classifiers.folded_data import FoldedData
 
 
-def nearest_styles(data: FoldedData, scales: Floats) -> Ints:
-    """The style of each tested row's nearest training row, with each fold's column scales."""
-    # Splits on the columns that the small models share save the most work.
-    users = len(data.descriptor_counts) - data.descriptor_counts.searchsorted(
-        np.arange(scales.shape[1]), "right"
-    )
-    tree = KDTree(data, scales[0] ** 2 * users**3)
-    search, predictions = new_search(data, tree), data.blank_predictions()
-    for fold, (first, stop) in enumerate(pairwise(data.fold_offsets.tolist())):
-        search.centre[:], search.scale[:] = data.moments.centre[fold], scales[fold]
-        tree.fit(fold, search.centre, search.scale)
-        classify_rows(data.tested, first, stop, predictions, *search)
-    return predictions
+def winners(data: FoldedData, scales: Floats, k: int) -> Ints:
+    """The style that wins among each tested row's `k` neighbours, by each fold's column scales."""
+    return _search(data, scales, k, Wanted.WINNERS).predictions
+
+
+def votes(data: FoldedData, scales: Floats, k: int) -> Floats:
+    return _search(data, scales, k, Wanted.VOTES).scores
+
+
+def closeness(data: FoldedData, scales: Floats) -> Floats:
+    """Minus the squared distance to each style's nearest training segment."""
+    return _search(data, scales, 1, Wanted.DISTANCES).scores
+
+
+def _search(data: FoldedData, scales: Floats, k: int, wanted: Wanted) -> Search:
+    search = new_search(data, scales, k, wanted)
+    search_folds(*search)
+    return search

@@ -1,9 +1,11 @@
-"""A Numba type for VECTOR_SIZE float32 values that stay in vector registers.
+"""Numba types for whole numbers that stay in vector registers.
 
-LLVM splits each operation into whatever vectors the processor has. Numba's own vectoriser would
-send the running sums of the neighbour search through memory. These functions exist only inside
-kernels, where `array[i, j]` stands for the VECTOR_SIZE values on the last axis of a C-ordered
-array.
+A *vector* has an int32 for each of WIDTH queries, and a *tile* has a vector for each of a block's
+WIDTH slots. LLVM turns each operation into whatever instructions the processor has; Numba's own
+vectoriser would send the running sums of the neighbour search through memory.
+
+These functions exist only inside kernels, where `array[i, j]` stands for the WIDTH values on the
+last axis of a C-ordered int32 array. Coordinates are int16, so each such value holds a *pair*.
 """
 
 from collections.abc import Callable
@@ -14,126 +16,191 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-VECTOR_SIZE = 32
+WIDTH = 8
 
-_VECTOR = ir.VectorType(ir.FloatType(), VECTOR_SIZE)
-_INDEX = ir.IntType(32)
-
-
-class FloatVector(types.Type):  # type: ignore[misc]
-    pass
+_INT = ir.IntType(32)
+_VECTOR, _PAIRS = ir.VectorType(_INT, WIDTH), ir.VectorType(ir.IntType(16), 2 * WIDTH)
+_TILE = ir.ArrayType(_VECTOR, WIDTH)
 
 
-float_vector = FloatVector("float_vector")
-register_model(FloatVector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+class _Registers(types.Type):  # type: ignore[misc]
+    def __init__(self, layout: Any) -> None:
+        super().__init__(str(layout))
+        self.layout = layout
 
 
-def _operation(result: Any, emit: Callable[..., Any]) -> Any:
-    """An intrinsic whose code is `emit(builder, *arguments)`, with arrays as their structures."""
+register_model(_Registers)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.layout))
+vector, tile = _Registers(_VECTOR), _Registers(_TILE)
 
-    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-        arguments = [
-            context.make_array(kind)(context, builder, value)
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(
-                signature.args[0], cgutils.unpack_tuple(builder, packed[0]), strict=True
-            )
-        ]
-        return emit(builder, *arguments)
 
-    def declare(typing_context: Any, *arguments: Any) -> Any:
-        return result(types.StarArgTuple.from_types(arguments)), generate
+def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Makes an intrinsic of `emit(builder, *arguments)`, which gets arrays as their structures."""
 
-    return intrinsic(declare)
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, packed[0])
+            arguments = [
+                context.make_array(kind)(context, builder, value)
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args[0], values, strict=True)
+            ]
+            return emit(builder, *arguments)
+
+        def declare(typing_context: Any, *arguments: Any) -> Any:
+            return result(types.StarArgTuple.from_types(arguments)), generate
+
+        return intrinsic(declare)
+
+    return decorate
 
 
 def _address(builder: Any, array: Any, i: Any, j: Any) -> Any:
     row = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
-    vector = ir.VectorType(array.data.type.pointee, VECTOR_SIZE)
-    return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [row])
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [row])
 
 
-def _load(builder: Any, array: Any, i: Any, j: Any) -> Any:
+def _shuffle(builder: Any, first: Any, indices: Any, second: Any = None) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT, len(indices)), list(indices))
+    return builder.shuffle_vector(first, second or first, mask)
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, WIDTH), None)
+    return _shuffle(builder, builder.insert_element(empty, number, _INT(0)), [0] * WIDTH)
+
+
+def _slot(builder: Any, array: Any, i: Any, j: Any, slot: int) -> Any:
+    first = builder.bitcast(_address(builder, array, i, j), _INT.as_pointer())
+    return _repeat(builder, builder.load(builder.gep(first, [_INT(slot)])))
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    function = cgutils.get_or_insert_function(
+        builder.module,
+        ir.FunctionType(kind, [kind] * len(values)),
+        f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}",
+    )
+    return builder.call(function, values)
+
+
+def _add_squares(builder: Any, sums: Any, queries: Any, points: Callable[[int, Any], Any]) -> Any:
+    # Slot by slot, or LLVM runs out of registers. It makes one instruction of each pair's squares.
+    queries = builder.bitcast(queries, _PAIRS)
+    for slot in range(WIDTH):
+        gaps = builder.sub(points(slot, queries), queries)
+        gaps = builder.sext(gaps, ir.VectorType(_INT, 2 * WIDTH))
+        squares = builder.mul(gaps, gaps)
+        both = builder.add(*(_shuffle(builder, squares, range(at, 2 * WIDTH, 2)) for at in (0, 1)))
+        total = builder.add(builder.extract_value(sums, slot), both)
+        sums = builder.insert_value(sums, total, slot)
+    return sums
+
+
+@_operation(vector)
+def load(builder: Any, array: Any, i: Any, j: Any) -> Any:
     return builder.load(_address(builder, array, i, j), align=4)
 
 
-def _store(builder: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
-    builder.store(value, _address(builder, array, i, j), align=4)
-    return value
+@_operation(types.boolean)
+def store(builder: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    """A tile fills `array[i, j : j + WIDTH]`."""
+    address = builder.bitcast(_address(builder, array, i, j), value.type.as_pointer())
+    builder.store(value, address, align=4)
+    return cgutils.true_bit
 
 
-def _shuffle(builder: Any, vector: Any, indices: Any) -> Any:
-    mask = ir.Constant(ir.VectorType(_INDEX, len(indices)), list(indices))
-    return builder.shuffle_vector(vector, vector, mask)
+@_operation(vector)
+def repeat(builder: Any, number: Any) -> Any:
+    return _repeat(builder, builder.trunc(number, _INT))
 
 
-def _repeat(builder: Any, number: Any, count: int = VECTOR_SIZE) -> Any:
-    empty = ir.Constant(ir.VectorType(number.type, VECTOR_SIZE), ir.Undefined)
-    return _shuffle(builder, builder.insert_element(empty, number, _INDEX(0)), [0] * count)
+@_operation(tile)
+def spread(builder: Any, array: Any, i: Any, j: Any) -> Any:
+    """Each slot's value, for every query."""
+    return cgutils.pack_array(builder, [_slot(builder, array, i, j, at) for at in range(WIDTH)])
 
 
-def _load_scaled(builder: Any, array: Any, i: Any, j: Any, centre: Any, scale: Any) -> Any:
-    centred = builder.fsub(_load(builder, array, i, j), _repeat(builder, centre))
-    return builder.fptrunc(builder.fmul(centred, _repeat(builder, scale)), _VECTOR)
+@_operation(tile)
+def add_points(builder: Any, sums: Any, queries: Any, array: Any, block: Any, pair: Any) -> Any:
+    """Add the squared distances, in one pair of columns, to a block's points."""
+
+    def point(slot: int, _: Any) -> Any:
+        return builder.bitcast(_slot(builder, array, block, pair, slot), _PAIRS)
+
+    return _add_squares(builder, sums, queries, point)
 
 
-def _add_square(builder: Any, total: Any, a: Any, b: Any) -> Any:
-    gap = builder.fsub(a, b)
-    return builder.fadd(total, builder.fmul(gap, gap, flags=["contract"]), flags=["contract"])
+@_operation(tile)
+def add_boxes(
+    builder: Any, sums: Any, queries: Any, array: Any, low: Any, high: Any, pair: Any
+) -> Any:
+    """The same for the boxes whose corners are the blocks `low` and `high`."""
+
+    def nearest(slot: int, points: Any) -> Any:
+        for name, block in (("smax", low), ("smin", high)):
+            corner = builder.bitcast(_slot(builder, array, block, pair, slot), _PAIRS)
+            points = _call(builder, name, points, corner)
+        return points
+
+    return _add_squares(builder, sums, queries, nearest)
 
 
-def _choose(builder: Any, extreme: str, a: Any, b: Any) -> Any:
-    # Not a comparison and a select, which LLVM may turn into a masked store: slow on AMD.
-    name = f"llvm.{extreme}num.v{a.type.count}f32"
-    function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(a.type, [a.type] * 2), name
-    )
-    return builder.call(function, [a, b], fastmath=["nnan", "nsz"])
+@_operation(vector)
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    return _call(builder, "smin", a, b)
 
 
-def _fold(builder: Any, extreme: str, vector: Any, count: int) -> Any:
-    """Halve a vector down to `count` values, keeping the extreme of each two."""
-    while (half := vector.type.count // 2) >= count:
-        lower, upper = (_shuffle(builder, vector, range(at, at + half)) for at in (0, half))
-        vector = _choose(builder, extreme, lower, upper)
-    return vector
+@_operation(vector)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return _call(builder, "smax", a, b)
 
 
-def _extreme(builder: Any, extreme: str, vector: Any) -> Any:
-    return builder.extract_element(_fold(builder, extreme, vector, 1), _INDEX(0))
+@_operation(vector)
+def halved(builder: Any, a: Any, times: Any) -> Any:
+    return builder.ashr(a, _repeat(builder, builder.trunc(times, _INT)))
 
 
-def _bits(builder: Any, comparison: str, vector: Any, number: Any) -> Any:
-    count = vector.type.count
-    flags = builder.fcmp_ordered(comparison, vector, _repeat(builder, number, count))
-    return builder.zext(builder.bitcast(flags, ir.IntType(count)), ir.IntType(64))
+@_operation(vector)
+def widened(builder: Any, squares: Any, margin: Any) -> Any:
+    """(√squares + margin)², for a float32 margin."""
+    roots = _call(builder, "sqrt", builder.sitofp(squares, ir.VectorType(margin.type, WIDTH)))
+    roots = builder.fadd(roots, _repeat(builder, margin))
+    return builder.fptosi(builder.fmul(roots, roots), _VECTOR)
 
 
-def _any_below(builder: Any, vector: Any, number: Any) -> Any:
-    return _bits(builder, "<", _fold(builder, "min", vector, 8), number)
+@_operation(vector)
+def lowest(builder: Any, sums: Any) -> Any:
+    """Each query's least value in a tile."""
+    parts = cgutils.unpack_tuple(builder, sums, WIDTH)
+    while len(parts) > 1:
+        parts.append(_call(builder, "smin", parts.pop(0), parts.pop(0)))
+    return parts[0]
 
 
-load = _operation(float_vector, _load)
-"""load(array, i, j)"""
-load_scaled = _operation(float_vector, _load_scaled)
-"""load_scaled(array, i, j, centre, scale): (float64 values - centre) * scale, rounded last."""
-store = _operation(float_vector, _store)
-"""store(array, i, j, value)"""
-repeat = _operation(float_vector, _repeat)
-"""repeat(number): a float32 in every slot."""
-add = _operation(float_vector, lambda builder, a, b: builder.fadd(a, b))
-subtract = _operation(float_vector, lambda builder, a, b: builder.fsub(a, b))
-add_square = _operation(float_vector, _add_square)
-"""add_square(total, a, b): total + (a - b)²"""
-minimum = _operation(float_vector, lambda builder, a, b: _choose(builder, "min", a, b))
-maximum = _operation(float_vector, lambda builder, a, b: _choose(builder, "max", a, b))
-least = _operation(types.float32, lambda builder, a: _extreme(builder, "min", a))
-greatest = _operation(types.float32, lambda builder, a: _extreme(builder, "max", a))
-below = _operation(types.int64, lambda builder, a, number: _bits(builder, "<", a, number))
-"""below(a, number): a bit for each slot that is less than the float32."""
-any_below = _operation(types.int64, _any_below)
-"""any_below(a, number): not 0 if `below` is not, and quicker."""
-equal = _operation(types.int64, lambda builder, a, number: _bits(builder, "==", a, number))
-first_bit = _operation(types.int64, lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
-"""first_bit(bits): the position of the lowest bit that is set."""
+@_operation(types.int64)
+def below(builder: Any, values: Any, limits: Any) -> Any:
+    """A bit for each query whose value is less than its limit. A tile gives a byte to a slot."""
+    parts = cgutils.unpack_tuple(builder, values, WIDTH) if values.type == _TILE else [values]
+    while len(parts) > 1:
+        first, second, *parts = parts
+        parts.append(_shuffle(builder, first, range(2 * first.type.count), second))
+    count = parts[0].type.count
+    limits = _shuffle(builder, limits, [at % WIDTH for at in range(count)])
+    flags = builder.bitcast(builder.icmp_signed("<", parts[0], limits), ir.IntType(count))
+    return builder.zext(flags, ir.IntType(64))
+
+
+@_operation(vector)
+def without(builder: Any, values: Any, bits: Any) -> Any:
+    """`values`, with 0 for each query whose bit is set."""
+    flags = builder.trunc(bits, ir.IntType(WIDTH))
+    flags = builder.bitcast(flags, ir.VectorType(ir.IntType(1), WIDTH))
+    return builder.select(flags, ir.Constant(_VECTOR, None), values)
+
+
+@_operation(types.int64)
+def first_bit(builder: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return builder.cttz(bits, cgutils.true_bit)

@@ -1,176 +1,198 @@
-"""A tree of bounding boxes over each style's segments, VECTOR_SIZE children to a node.
+"""A tree of bounding boxes over each style's segments, WIDTH children to a node.
 
-Standardising scales each axis and holding out removes rows, and neither changes which segments are
-near each other by much. So the tree's shape is built once, and each fold only refits the boxes.
+Standardising only stretches each axis, and holding out only removes rows. So the tree is built
+once, and each fold rounds it to 16 bits at its own scale and marks what it lacks.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Floats, Ints, Singles
-from stylegrid.classifiers._kdtree import simd
-from stylegrid.classifiers._kdtree.simd import VECTOR_SIZE
-from stylegrid.classifiers.compiled import kernel
+from stylegrid.arrays import Floats, Ints, Singles, offsets_of
+from stylegrid.classifiers._kdtree.simd import WIDTH
+from stylegrid.classifiers.compiled import helper, kernel
 from stylegrid.classifiers.folded_data import FoldedData
 
-PARENT, SLOT, FIRST_CHILD = range(3)
-DEEPEST = 8
+PARENT, SLOT, FIRST_CHILD, STYLE = range(4)
+DEEPEST = 12
 """More levels than any table that fits in memory needs."""
 
-_SAMPLE = 24
+_SAMPLE = 16
 """How many rows choose the axis of a split."""
 
 
-class KDTree:
-    """Blocks are numbered leaves first, and each node after its children.
+class KDTree(NamedTuple):
+    """Blocks are numbered leaves first, style by style, and each node after its children.
 
-    Leaf `b` holds the segments `rows[b]` (-1 for none), and `low[b, column, slot]` is their values.
-    For node `b`, `low[b]` and `high[b - leaves]` are the corners of its children's boxes. An empty
-    slot is infinitely far away. `links[b]` has a block's PARENT (-1 for none), its SLOT there and
-    its FIRST_CHILD. Each style has a node in `roots`, even if it has no segment.
+    Leaf `b` holds the segments `rows[b]` (-1 for none). `links[b]` has a block's PARENT (-1 for
+    none), its SLOT there, its FIRST_CHILD and its STYLE. Each style has a node in `roots`, even if
+    it has no segment.
+
+    `corners[b, pair, slot]` is two coordinates of a leaf's segment, or of the low corner of a
+    node's child. The nodes' high corners follow the last block. Column `j` is coordinate `axes[j]`,
+    so that each nested model ends with a pair, and runs from 0 to 1 over its `extents[j]`.
     """
 
-    def __init__(self, data: FoldedData, spread: Floats) -> None:
-        """`spread` weighs each column's variance when a split is chosen."""
-        self._data = data
-        sizes = np.bincount(data.row_styles, minlength=data.style_count).tolist()
-        leaves_by_style = tuple(max(1, -(-size // VECTOR_SIZE)) for size in sizes)
-        self.leaves = sum(leaves_by_style)
-        self.links, self.roots = _link_blocks(leaves_by_style)
-        columns = data.values.shape[1]
-        self.rows = np.full((self.leaves, VECTOR_SIZE), -1)
-        self._raw = np.zeros((self.leaves, columns, VECTOR_SIZE))
-        work = np.empty((64, 2), np.int64)
-        keys, sums = np.empty(len(data.values)), np.empty((2, columns))
-        for style, size in enumerate(sizes):
-            first = sum(leaves_by_style[:style])
-            order = self.rows.reshape(-1)[first * VECTOR_SIZE :][:size]
-            order[:] = np.flatnonzero(data.row_styles == style)
-            _sort_into_boxes(data.values, spread, order, keys, sums, work, self._raw[first:])
-        self._files = np.append(data.row_files, -1)[self.rows]
-        self.low = _aligned((len(self.links), columns, VECTOR_SIZE))
-        self.high = _aligned((len(self.links) - self.leaves, columns, VECTOR_SIZE))
-        self.low[self.leaves :], self.high[:] = np.inf, -np.inf
-        self._absent = np.empty((1, 1, VECTOR_SIZE), np.float32)
-
-    def fit(self, fold: int, centre: Floats, scale: Floats) -> None:
-        """Fill the tree with a fold's training segments, as `(values - centre) * scale`."""
-        rows = self._raw, self._files, self._data.held_out[fold]
-        _fit_boxes(*rows, centre, scale, self.links, self._absent, self.low, self.high)
+    rows: Ints
+    links: Ints
+    roots: Ints
+    corners: Singles
+    axes: Ints
+    extents: Floats
 
 
-def _aligned(shape: tuple[int, int, int]) -> Singles:
-    """An empty array in which no vector straddles two cache lines."""
-    size = shape[0] * shape[1] * shape[2]
-    spare = np.empty(size + 16, np.float32)
-    skip = -spare.__array_interface__["data"][0] % 64 // 4
-    return spare[skip : skip + size].reshape(shape)
+def build_tree(data: FoldedData, scale: Floats) -> KDTree:
+    values, columns = data.values, data.values.shape[1]
+    axes, weights = _lay_out(tuple(data.descriptor_counts.tolist()))
+    sizes = np.bincount(data.row_styles, minlength=data.style_count)
+    leaves = np.maximum(-(-sizes // WIDTH), 1)
+    links, roots = _link_blocks(tuple(leaves.tolist()))
+    firsts = offsets_of(leaves)
+    rows = np.full((firsts[-1], WIDTH), -1)
+    spread, scratch = scale**2 * weights, np.empty((3, columns))
+    keys, work = np.empty(len(values)), np.empty((64, 2), np.int64)
+    for style, size in enumerate(sizes.tolist()):
+        order = rows[firsts[style] :].reshape(-1)[:size]
+        order[:] = np.flatnonzero(data.row_styles == style)
+        _sort_into_boxes(values, spread, order, keys, scratch, work)
+    corners = np.zeros((2 * len(links) - len(rows), axes[-1] // 2 + 1, WIDTH, 2), np.float32)
+    corners[len(rows) : len(links)] = 1
+    tree = KDTree(rows, links, roots, corners, axes, np.empty(columns))
+    _fill_boxes(values, scratch, *tree)
+    return tree
+
+
+@lru_cache(256)
+def _lay_out(counts: tuple[int, ...]) -> tuple[Ints, Floats]:
+    """Each column's axis, and its weight when a split is chosen."""
+    widths = np.diff(counts, prepend=0)
+    first_model = np.arange(len(counts)).repeat(widths)
+    # Splits on the columns that the small models share save the most work.
+    weights = (len(counts) - first_model).astype(np.float64) ** 3
+    return np.arange(counts[-1]) + offsets_of(widths % 2)[first_model], weights
 
 
 @lru_cache(256)
 def _link_blocks(leaves_by_style: tuple[int, ...]) -> tuple[Ints, Ints]:
     leaves = sum(leaves_by_style)
-    links = np.full((leaves + leaves // (VECTOR_SIZE - 1) + DEEPEST * len(leaves_by_style), 3), -1)
-    roots, next_leaf, next_node = [], 0, leaves
-    for count in leaves_by_style:
-        first, next_leaf = next_leaf, next_leaf + count
+    links = np.full((leaves + leaves // (WIDTH - 1) + DEEPEST * len(leaves_by_style), 4), -1)
+    roots = np.empty(len(leaves_by_style), np.int64)
+    return links[: _link(np.array(leaves_by_style), leaves, links, roots)], roots
+
+
+@kernel
+def _link(leaves_by_style: Ints, leaves: int, links: Ints, roots: Ints) -> int:
+    next_leaf, next_node = 0, leaves
+    for style in range(len(roots)):
+        first, count = next_leaf, leaves_by_style[style]
+        next_leaf += count
         while first < leaves or count > 1:
-            parents, slots = np.divmod(np.arange(count), VECTOR_SIZE)
-            links[first : first + count, PARENT] = next_node + parents
-            links[first : first + count, SLOT] = slots
-            first_children = range(first, first + count, VECTOR_SIZE)
-            first, count = next_node, len(first_children)
+            for at in range(count):
+                child, parent = links[first + at], next_node + at // WIDTH
+                child[PARENT], child[SLOT], child[STYLE] = parent, at % WIDTH, style
+                links[parent, FIRST_CHILD] = first + at - at % WIDTH
+            first, count = next_node, -(-count // WIDTH)
             next_node += count
-            links[first:next_node, FIRST_CHILD] = first_children
-        roots.append(first)
-    return links[:next_node], np.array(roots)
+        roots[style] = first
+    return next_node
 
 
 @kernel
 def _sort_into_boxes(
-    values: Floats, spread: Floats, order: Ints, keys: Floats, sums: Floats, work: Ints, raw: Floats
+    values: Floats, spread: Floats, order: Ints, keys: Floats, sums: Floats, work: Ints
 ) -> None:
-    """Put `order` in k-d tree order, splitting only between blocks, and copy its rows to `raw`."""
-    columns = values.shape[1]
+    """Put `order` in k-d tree order, splitting only between blocks."""
     work[0, 0], work[0, 1], pending = 0, len(order), 1
     while pending:
         pending -= 1
         first, stop = work[pending, 0], work[pending, 1]
-        size = stop - first
-        if size <= VECTOR_SIZE:
-            for slot in range(size):
-                for j in range(columns):
-                    raw[first // VECTOR_SIZE, j, slot] = values[order[first + slot], j]
+        if stop - first <= WIDTH:
             continue
-
-        for j in range(columns):
-            sums[0, j], sums[1, j] = 0, 0
-        for sample in range(_SAMPLE):
-            segment = values[order[first + sample * size // _SAMPLE]]
-            for j in range(columns):
-                sums[0, j] += segment[j]
-                sums[1, j] += segment[j] * segment[j]
-        axis, widest = 0, 0.0
-        for j in range(columns):
-            width = (sums[1, j] * _SAMPLE - sums[0, j] * sums[0, j]) * spread[j]
-            if width > widest:
-                axis, widest = j, width
-
-        block = VECTOR_SIZE
-        while block * VECTOR_SIZE < size:
-            block *= VECTOR_SIZE
-        middle = first + (size + block - 1) // block // 2 * block
-        for at in range(first, stop):
-            keys[at] = values[order[at], axis]
-        # Hoare's selection: afterwards, no key before `middle` exceeds one from there on.
-        left, right = first, stop - 1
-        while left < right:
-            pivot, up, down = keys[middle], left, right
-            while up <= down:
-                while keys[up] < pivot:
-                    up += 1
-                while keys[down] > pivot:
-                    down -= 1
-                if up <= down:
-                    keys[up], keys[down] = keys[down], keys[up]
-                    order[up], order[down] = order[down], order[up]
-                    up, down = up + 1, down - 1
-            if down < middle:
-                left = up
-            if middle < up:
-                right = down
-        work[pending, 1] = middle
-        work[pending + 1, 0], work[pending + 1, 1] = middle, stop
+        block = WIDTH
+        while block * WIDTH < stop - first:
+            block *= WIDTH
+        middle = (stop - first + block - 1) // block // 2 * block
+        rows = order[first:stop]
+        axis = _widest_column(values, spread, rows, sums)
+        for at in range(len(rows)):
+            keys[at] = values[rows[at], axis]
+        _partition(keys, rows, middle)
+        work[pending, 1] = first + middle
+        work[pending + 1, 0], work[pending + 1, 1] = first + middle, stop
         pending += 2
 
 
+@helper
+def _widest_column(values: Floats, spread: Floats, rows: Ints, sums: Floats) -> int:
+    totals, squares, samples = sums[0], sums[1], min(len(rows), _SAMPLE)
+    for j in range(len(spread)):
+        totals[j], squares[j] = 0, 0
+    for sample in range(samples):
+        segment = values[rows[sample * len(rows) // _SAMPLE if samples == _SAMPLE else sample]]
+        for j in range(len(spread)):
+            totals[j] += segment[j]
+            squares[j] += segment[j] * segment[j]
+    column, widest = 0, 0.0
+    for j in range(len(spread)):
+        width = (squares[j] * samples - totals[j] * totals[j]) * spread[j]
+        if width > widest:
+            column, widest = j, width
+    return column
+
+
+@helper
+def _partition(keys: Floats, rows: Ints, middle: int) -> None:
+    """Hoare's selection: afterwards, no key before `middle` exceeds one from there on."""
+    left, right = 0, len(rows) - 1
+    while left < right:
+        pivot, up, down = keys[middle], left, right
+        while up <= down:
+            while keys[up] < pivot:
+                up += 1
+            while keys[down] > pivot:
+                down -= 1
+            if up <= down:
+                keys[up], keys[down] = keys[down], keys[up]
+                rows[up], rows[down] = rows[down], rows[up]
+                up, down = up + 1, down - 1
+        if down < middle:
+            left = up
+        if middle < up:
+            right = down
+
+
 @kernel
-def _fit_boxes(
-    raw: Floats,
-    files: Ints,
-    held_out: Bools,
-    centre: Floats,
-    scale: Floats,
-    links: Ints,
-    absent: Singles,
-    low: Singles,
-    high: Singles,
-) -> None:
-    leaves, columns, _ = raw.shape
+def _fill_boxes(
+    values: Floats, scratch: Floats, rows: Ints, links: Ints, roots: Ints, corners: Singles,
+    axes: Ints, extents: Floats,
+) -> None:  # fmt: skip
+    low, high, shrink = scratch[0], scratch[1], scratch[2]
+    for j in range(len(axes)):
+        low[j], high[j] = np.inf, -np.inf
+    for row in range(len(values)):
+        for j in range(len(axes)):
+            value = values[row, j]
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+    for j in range(len(axes)):
+        extents[j] = high[j] - low[j]
+        shrink[j] = 1 / max(extents[j], 1e-300)
+    nodes = len(links) - len(rows)
     for block in range(len(links)):
         parent, place = links[block, PARENT], links[block, SLOT]
-        if block < leaves:
-            for slot in range(VECTOR_SIZE):
-                file = files[block, slot]
-                absent[0, 0, slot] = np.inf if file < 0 or held_out[file] else 0.0
-        for j in range(columns):
-            if block < leaves:
-                scaled = simd.load_scaled(raw, block, j, centre[j], scale[j])
-                lows = simd.store(low, block, j, simd.add(scaled, simd.load(absent, 0, 0)))
-                highs = simd.subtract(scaled, simd.load(absent, 0, 0))
-            else:
-                lows, highs = simd.load(low, block, j), simd.load(high, block - leaves, j)
-            if parent >= 0:
-                low[parent, j, place] = simd.least(lows)
-                high[parent - leaves, j, place] = simd.greatest(highs)
+        for j in range(len(axes) if parent >= 0 else 0):
+            pair, half = np.uint64(axes[j] >> 1), axes[j] & 1
+            least, most = np.float32(1), np.float32(0)
+            for slot in range(WIDTH):
+                if block >= len(rows):
+                    least = min(least, corners[block, pair, slot, half])
+                    most = max(most, corners[block + nodes, pair, slot, half])
+                elif rows[block, slot] >= 0:
+                    point = np.float32(
+                        (values[np.uint64(rows[block, slot]), j] - low[j]) * shrink[j]
+                    )
+                    corners[block, pair, slot, half] = point
+                    least, most = min(least, point), max(most, point)
+            corners[parent, pair, place, half] = least
+            corners[parent + nodes, pair, place, half] = most
