@@ -3,17 +3,15 @@
 A lease lasts as long as its worker's heartbeat. Each call can be repeated after an outage.
 """
 
-import json
 from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy import Engine
 
 from stylegrid.experiment.result import Result
-from stylegrid.store.results import DONE, as_rows, storable, write_results
+from stylegrid.store.results import KEEPING_DONE, as_json, storable, write_results
 from stylegrid.store.schema import experiments, tasks
 
-_KEY = experiments.primary_key.columns.keys()
 # All of `finish` as one PostgreSQL statement.
 _FINISH = f"""
     WITH wanted AS (
@@ -24,9 +22,7 @@ _FINISH = f"""
     SELECT studies.id, {", ".join(f"new.{name}" for name in experiments.c.keys()[1:])}
     FROM json_populate_recordset(NULL::experiments, %s::json) AS new, studies
     WHERE studies.digest = %s AND EXISTS (SELECT FROM wanted)
-    ON CONFLICT ({", ".join(_KEY)}) DO UPDATE
-    SET {", ".join(f"{c.name} = excluded.{c.name}" for c in experiments.c if not c.primary_key)}
-    WHERE experiments.state != '{DONE}'
+    {KEEPING_DONE}
 """
 
 
@@ -57,11 +53,10 @@ class Leases:
                 if connection.execute(tasks.delete().where(tasks.c.id.in_(task_ids))).rowcount:
                     write_results(connection, study, results)
                 return
-            rows = json.dumps(as_rows(None, results), default=lambda data: "\\x" + data.hex())
             # Waiting for one row while holding others could deadlock with `cancel`. Only unclaimed
             # tasks come several at a time, and one that is skipped is sent again.
             statement = _FINISH.format("SKIP LOCKED" if len(task_ids) > 1 else "")
-            connection.exec_driver_sql(statement, (task_ids, rows, study))
+            connection.exec_driver_sql(statement, (task_ids, as_json(results), study))
 
     def fail(self, task_id: int, study: str, results: Sequence[Result]) -> None:
         """Store the results that did not fail, and leave the rest of the task to the scheduler."""

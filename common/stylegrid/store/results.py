@@ -1,5 +1,6 @@
 """The results of experiments."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from stylegrid.descriptors.window import Window
 from stylegrid.experiment.grid import Batch, Grid
 from stylegrid.experiment.metrics import covers_every_style
 from stylegrid.experiment.result import Result, counts_of, ranked
-from stylegrid.store.database import Vanished, decoding, delete_rows, upsert
+from stylegrid.store.database import Vanished, decoding, delete_rows
 from stylegrid.store.schema import experiments
 from stylegrid.store.studies import id_of, load_study
 from stylegrid.store.sweeps import Sweep
@@ -23,6 +24,13 @@ DONE, FAILED = "done", "failed"
 _WINDOW = (experiments.c.omega, experiments.c.delta)
 _IS_FAILED = experiments.c.state == FAILED
 _STORED = Result._fields[:-1]
+_WRITTEN = ("state", *_STORED)
+KEEPING_DONE = f"""
+    ON CONFLICT ({", ".join(experiments.primary_key.columns.keys())}) DO UPDATE
+    SET {", ".join(f"{c.name} = excluded.{c.name}" for c in experiments.c if not c.primary_key)}
+    WHERE experiments.state != '{DONE}'
+"""
+"""The end of an INSERT that replaces failed experiments and no others."""
 _ROWS_AT_ONCE = 2500
 _LONGEST_REASON = 2000
 
@@ -45,17 +53,24 @@ def write_results(connection: Connection, study: str, results: Sequence[Result])
         study_id = connection.scalar(sa.select(id_of(study)))
         if study_id is None:
             raise Vanished(connection.engine)
-        connection.execute(_saving(connection.dialect.name), as_rows(study_id, results))
-
-
-def as_rows(study_id: int | None, results: Sequence[Result]) -> list[dict[str, Any]]:
-    return [
-        dict(
-            zip(_STORED, result, strict=False),
-            study_id=study_id,
-            state=FAILED if result.failed else DONE,
-            reason=result.reason and storable(result.reason),
+        # Straight to the driver: SQLAlchemy's work on each row took a tenth of a sweep.
+        mark = "?" if connection.dialect.name == "sqlite" else "%s"
+        connection.exec_driver_sql(
+            f"INSERT INTO experiments (study_id, {', '.join(_WRITTEN)}) "
+            f"VALUES ({mark}{f', {mark}' * len(_WRITTEN)}) {KEEPING_DONE}",
+            [(study_id, *row[:5], row[5] and str(row[5]), *row[6:]) for row in _rows(results)],
         )
+
+
+def as_json(results: Sequence[Result]) -> str:
+    """Rows for PostgreSQL's `json_populate_recordset`."""
+    rows = [dict(zip(_WRITTEN, row, strict=True)) for row in _rows(results)]
+    return json.dumps(rows, default=lambda data: "\\x" + data.hex())
+
+
+def _rows(results: Sequence[Result]) -> list[tuple[Any, ...]]:
+    return [
+        (FAILED if result.failed else DONE, *result[:-2], result.reason and storable(result.reason))
         # In the order of the key, so that two writers cannot deadlock.
         for result in sorted(results, key=lambda result: result[:4])
     ]
@@ -75,8 +90,12 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
     place: dict[tuple[object, ...], int] = {
         config: index for index, config in enumerate(grid.configs)
     }
-    columns = [experiments.c[name] if counts or name != "counts" else sa.null() for name in _STORED]
-    query = sa.select(*columns, _IS_FAILED).where(*_within(sweep))
+    columns: dict[str, Any] = {name: experiments.c[name] for name in _STORED}
+    columns["style_segments"] = sa.cast(experiments.c.style_segments, sa.Text)
+    columns["counts"] = experiments.c.counts if counts else sa.null()
+    query = sa.select(*columns.values(), _IS_FAILED).where(*_within(sweep))
+    # The experiments of a point have the same segments.
+    segments = cache(lambda text: text and json.loads(text))
     step = max(1, _ROWS_AT_ONCE // len(place))
     for first in range(0, len(grid.windows), step):
         windows = grid.windows[first : first + step]
@@ -84,7 +103,11 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
             span = sa.tuple_(*_WINDOW).between(sa.tuple_(*windows[0]), sa.tuple_(*windows[-1]))
             rows = connection.execute(query.where(span)).all()
             wanted = set(windows)
-            results = [_checked(Result._make(row)) for row in rows if row[:2] in wanted]
+            results = [
+                _checked(Result._make((*row[:4], segments(row[4]), *row[5:])))
+                for row in map(tuple, rows)
+                if row[:2] in wanted
+            ]
             results.sort(key=lambda result: (result[:2], place[result[2:4]]))
         yield from results
 
@@ -160,16 +183,6 @@ def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
         experiments.c.model.in_(sweep.grid.models),
         experiments.c.classifier.in_(sweep.grid.classifiers),
     ]
-
-
-@cache
-def _saving(dialect: str) -> Any:
-    insert = upsert(dialect, experiments)
-    return insert.on_conflict_do_update(
-        index_elements=experiments.primary_key.columns,
-        set_={name: insert.excluded[name] for name in ("state", *_STORED[4:])},
-        where=experiments.c.state != DONE,
-    )
 
 
 def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:

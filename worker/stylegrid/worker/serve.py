@@ -31,6 +31,7 @@ from stylegrid.worker.broker import TASK_NAME, Broker
 from stylegrid.worker.fair_share import SHARES
 from stylegrid.worker.heartbeat import Heartbeat
 from stylegrid.worker.runner import use_one_thread
+from stylegrid.worker.shared_results import SharedResults
 from stylegrid.worker.task import ExperimentFailed, TaskExecutor
 
 _DATABASE, _WORKER = "STYLEGRID_DB", "STYLEGRID_WORKER_ID"
@@ -72,7 +73,7 @@ def experiment(*arguments: Any) -> str:
 def _executor() -> TaskExecutor:
     """First called in each child, which must not share its parent's connections."""
     _load_for_children()
-    return TaskExecutor(connect(os.environ[_DATABASE]), os.environ[_WORKER])
+    return TaskExecutor(connect(os.environ[_DATABASE]), os.environ[_WORKER], _shared_results())
 
 
 def run_celery(
@@ -136,7 +137,13 @@ def run_celery(
     return 128 + signal.SIGINT if "SIGINT" in received else int(worker.exitcode or 0)
 
 
+@cache
+def _shared_results() -> SharedResults:
+    return SharedResults()
+
+
 def _load_for_children() -> None:
+    _shared_results()
     for name in ("bayes", "nn"):
         registry.warm_up(registry.resolve_classifier(name))
     # Now, so that every process runs the same code even if a plug-in's files change later.

@@ -23,10 +23,11 @@ from stylegrid.store.leases import Leases
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.worker.outage import persist
 from stylegrid.worker.runner import Runner, use_one_thread
+from stylegrid.worker.shared_results import SharedResults
 
-_GATHERING = 0.1
+_GATHERING = 0.25
 """Seconds for which a result waits for others."""
-_MOST_TASKS = 200
+_MOST_TASKS = 400
 """A full buffer stops its process, so that an outage does not drain the queue."""
 
 _log = logging.getLogger(__name__)
@@ -68,13 +69,11 @@ class ExperimentFailed(Exception):
 class TaskExecutor:
     """The tasks of one process, with what it keeps from one to the next."""
 
-    def __init__(self, engine: Engine, worker_id: str) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, worker_id: str, shared: SharedResults) -> None:
+        self._engine, self._shared = engine, shared
         self._leases = Leases(engine, worker_id, os.getpid())
         self._buffer = ResultBuffer(engine, self._leases)
         self._runners: LRUCache[str, Runner] = LRUCache(4)
-        self._spare_for: tuple[str, Window] | None = None
-        self._spare: dict[Configuration, Result] = {}
 
     def execute(
         self,
@@ -114,12 +113,10 @@ class TaskExecutor:
             for config in batch.configs:
                 _prepare(config)
             return self._runner(digest).run(batch)
-        if self._spare_for != (digest, batch.window) or set(batch.configs) - self._spare.keys():
-            together = Batch(batch.window, tuple(Configuration(*keys) for keys in product(*quick)))
-            results = self._runner(digest).run(together)
-            self._spare = {Configuration(*result[2:4]): result for result in results}
-            self._spare_for = (digest, batch.window)
-        return [self._spare[config] for config in batch.configs]
+        together = Batch(batch.window, tuple(Configuration(*keys) for keys in product(*quick)))
+        key = repr((digest, batch.window, quick))
+        results = self._shared.get(key, lambda: self._runner(digest).run(together))
+        return [result for result in results if result[2:4] in batch.configs]
 
     def _runner(self, digest: str) -> Runner:
         if digest not in self._runners:

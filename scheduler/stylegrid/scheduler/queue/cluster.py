@@ -29,7 +29,8 @@ from stylegrid.store.tasks import load_tasks
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
 
-_TICK = 0.2
+_TICKS = 0.1, 0.5
+"""The least and most seconds between two looks at the tasks: more while the end is far off."""
 _ROUND = 1.0
 """Seconds between two looks at the workers, and between two reports to Flower."""
 
@@ -122,7 +123,8 @@ class QueueScheduler:
             self._bar.show(dispatcher.pace, total)
             if dispatcher.is_finished:
                 break
-            time.sleep(_TICK * max(0, 1 - added / 1000))
+            tick = min(max((dispatcher.pace.seconds_left or 0) / 4, _TICKS[0]), _TICKS[1])
+            time.sleep(tick * max(0, 1 - added / 1000))
         runs.finish_run(engine, run, sweep)
 
     def _stand_by(self) -> None:

@@ -48,7 +48,12 @@ class TaskPlanner:
         self._plain_costs = Workload(melodies, together, repeats).costs
 
     def tasks(self, under_way: Sequence[Task], processes: Callable[[], int]) -> Iterator[Task]:
-        """A task for all that `under_way` lacks. A huge point is shared among `processes()`."""
+        """A task for all that `under_way` lacks. A huge point is shared among `processes()`.
+
+        A point's first task computes the quick ones that follow it. It goes a point ahead of them,
+        so that they do not wait for it.
+        """
+        following: list[Task] = []
         taken = {(task.batch.window, config) for task in under_way for config in task.batch.configs}
         for batch in self.workload.batches:
             configs = tuple(
@@ -56,9 +61,12 @@ class TaskPlanner:
             )
             # Workers may join later, so there are taken to be several.
             if self._task_per_window and not self.workload.is_huge(batch, max(processes(), 8)):
-                yield from [Task(next(self._ids), Batch(batch.window, configs))] if configs else []
+                own = [Task(next(self._ids), Batch(batch.window, configs))] if configs else []
             else:
-                yield from self._singly(batch, configs)
+                own = list(self._singly(batch, configs))
+            yield from own[:1] + following
+            following = own[1:]
+        yield from following
 
     def quick(self, task: Task) -> list[tuple[str, ...]] | None:
         """The models and classifiers to compute with a task, if it is too quick to need a lease."""
