@@ -30,7 +30,8 @@ from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import make_study
 from stylegrid.music.piece import ReadOptions
 from stylegrid.music.voices import Line, Voices
-from stylegrid.worker.runner import Runner, use_one_thread
+from stylegrid.processes import use_one_thread
+from stylegrid.worker.runner import Runner
 from tests.tunes import kern_score
 
 BUNDLED = Path(music21.__file__).parent / "corpus"

@@ -33,10 +33,11 @@ from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.study import Study, make_study
 from stylegrid.music.melody import Melody
 from stylegrid.music.piece import ReadOptions
+from stylegrid.processes import use_one_thread
 from stylegrid.training.classification import evaluate
 from stylegrid.training.fit import Recipe, fit
 from stylegrid.training.prediction import Prediction, predict_styles
-from stylegrid.worker.runner import Runner, use_one_thread
+from stylegrid.worker.runner import Runner
 
 DEFAULT = Recipe()
 RICH = Recipe(model="rich", classifier="kernel-ridge")

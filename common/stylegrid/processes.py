@@ -7,14 +7,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import loky
+from threadpoolctl import threadpool_limits
 
-from stylegrid.errors import check_jobs
+from stylegrid.errors import InputError, check_jobs
 from stylegrid.memory import available_bytes, gigabytes
 
 FORKS = sys.platform == "linux"
@@ -22,6 +23,8 @@ FORKS = sys.platform == "linux"
 
 JOB_BYTES = 100_000_000 if FORKS else 250_000_000
 """What a process takes before it is given any work."""
+
+Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
@@ -74,6 +77,27 @@ def process_pool(
         raise
     finally:
         pool.shutdown()
+
+
+def map_in_pool(
+    function: Callable[[Any], Result], items: Sequence[Any], jobs: int, doing: str, *start: Any
+) -> Iterator[Result]:
+    """`map` in a `process_pool(jobs, *start)`, with a message if one of its processes dies."""
+    try:
+        with process_pool(jobs, *start) as pool:
+            yield from pool.map(function, items, chunksize=min(1 + len(items) // (16 * jobs), 32))
+    except BrokenExecutor as error:
+        raise InputError(
+            f"a process that was {doing} files was killed, perhaps for memory; try --jobs 1"
+        ) from error
+
+
+def use_one_thread() -> None:
+    """Stop the numerical libraries that are loaded from starting threads in this process.
+
+    There is already a process for each core, and the order of their sums depends on the threads.
+    """
+    threadpool_limits(1)
 
 
 def _start_child(parent: int, prepare: Callable[..., None] | None, arguments: Any) -> None:

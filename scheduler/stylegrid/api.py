@@ -608,7 +608,7 @@ def classify(
         model: A trained model, or its file.
         paths: Files, folders or label tables.
         keys, part: How to find each piece's key and melody; by default as in training.
-        jobs: How many processes read the files; by default one per core.
+        jobs: How many processes share the files; by default one per core.
         explain: Whether to give each file an `explanation`.
         output: An .html file to show those in.
         together: Whether all the pieces are one group, whatever a label table says.
@@ -627,7 +627,7 @@ def classify(
     options = ReadOptions(keys or trained.keys, jobs, part or trained.part, parts=trained.parts)
     corpus = read_files(listed, options)
     if output is None:
-        return classify_corpus(trained, corpus, explain, together)
+        return classify_corpus(trained, corpus, explain, together, jobs)
     from stylegrid.analysis.plots.explanation_page import write_explanations
 
     return write_explanations(trained, corpus, together, user_path(output))

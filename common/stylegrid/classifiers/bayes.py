@@ -1,4 +1,4 @@
-"""The paper's Bayesian classifier, with a normal per descriptor, and one with full covariance."""
+"""The paper's Bayesian classifier, with a normal per descriptor."""
 
 import numpy as np
 
@@ -18,32 +18,6 @@ def predict(data: FoldedData) -> Ints:
 def scores(data: FoldedData) -> Floats:
     """Minus the squared Mahalanobis distance to each style."""
     return -_measure(data, keeps_distances=True)[1].transpose(1, 0, 2)
-
-
-def full_scores(data: FoldedData) -> Floats:
-    """Twice the log posterior, up to a constant, with each style's covariance and prior."""
-    from scipy.linalg.lapack import dtrtrs
-
-    moments, ends = data.moments, data.descriptor_counts - 1
-    scores = np.full((len(ends), len(data.tested), data.style_count), -np.inf)
-    floor = VARIANCE_FLOOR * np.eye(data.values.shape[1])
-    for style in range(data.style_count):
-        own = data.file_styles == style
-        values, trains = data.values[own.repeat(data.sizes)], ~data.held_out[:, own]
-        sizes, counts = data.sizes[own], moments.count[:, style]
-        for fold in np.flatnonzero(counts * np.diff(data.fold_offsets)).tolist():
-            mean, scale = moments.mean[fold, style], moments.scale[fold]
-            centred = values.compress(trains[fold].repeat(sizes), axis=0)
-            centred -= mean
-            covariance = centred.T @ centred * np.outer(scale, scale / counts[fold]) + floor
-            # The factor of a nested model's covariance is a corner of this one, so one serves all.
-            root = np.linalg.cholesky(covariance)
-            rows = slice(*data.fold_offsets[fold : fold + 2])
-            gaps = (data.values[data.tested[rows]] - mean) * scale
-            terms = dtrtrs(root, gaps.T, lower=True)[0] ** 2 + 2 * np.log(root.diagonal())[:, None]
-            prior = 2 * np.log(counts[fold] / moments.count[fold].sum())
-            scores[:, rows, style] = prior - terms.cumsum(axis=0)[ends]
-    return scores
 
 
 def _measure(data: FoldedData, keeps_distances: bool) -> tuple[Ints, Floats]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 from stylegrid.files import cache_folder
@@ -18,6 +19,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so they go without Numba's reference counting, which is slow to compile
 # and to run. They release the GIL so that a worker's heartbeat goes on.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+ZERO = cast(int, np.int64(0))
+"""Starts a count that is passed to a helper. For a plain 0, Numba would compile that twice."""
 
 # Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
 _HELPERS = [

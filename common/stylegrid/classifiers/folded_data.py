@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -173,4 +173,9 @@ class Classifier:
 
 def highest(scores: Floats) -> Ints:
     """The first style that is within TIE of the best."""
-    return np.asarray((scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1))
+    # Style by style, since NumPy is slow along a short last axis.
+    by_style = np.moveaxis(scores, -1, 0)
+    enough, first = reduce(np.maximum, by_style) - TIE, np.zeros(scores.shape[:-1], np.int64)
+    for style in reversed(range(len(by_style))):
+        np.putmask(first, by_style[style] >= enough, style)
+    return first

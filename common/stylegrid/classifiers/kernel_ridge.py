@@ -5,6 +5,7 @@ alone. Every style weighs the same in the fit, however many segments it has.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from stylegrid.classifiers.folded_data import FoldedData
 MOST_LANDMARKS = 2000
 """With more training segments than this, the kernels sit on a seeded sample. All are fitted."""
 
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE, _TESTS_AT_ONCE, _ROWS_IN_CACHE = 2000, 400, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,9 @@ class KernelRidgeFit:
 
     def scores(self, rows: Floats, rescaled: bool = False) -> Floats:
         scores = np.empty((len(rows), self.weights.shape[1]))
-        for part in _parts(len(rows)):
-            exponents = _exponents(rows[part], self.landmarks, self.sharpness)
+        right = _right_factor(self.landmarks)
+        for part in _parts(len(rows), _TESTS_AT_ONCE):
+            exponents = _left_factor(rows[part], self.sharpness) @ right.T
             exponents -= exponents.max(axis=1, keepdims=True) if rescaled else 0
             scores[part] = np.exp(exponents, out=exponents) @ self.weights
         return scores
@@ -67,28 +69,27 @@ class KernelRidge:
         importance = (sizes.mean() / sizes)[styles]
         targets = np.eye(len(sizes))[styles] - 1 / len(sizes)
 
-        def kernel(left: Floats, right: Floats) -> Floats:
-            return np.exp(_exponents(left, right, sharpness))
-
         if len(rows) <= MOST_LANDMARKS:
-            system = kernel(rows, rows) + np.diag(self.alpha / importance)
-            return KernelRidgeFit(rows, np.linalg.solve(system, targets), sharpness)
+            # NumPy and SciPy each have threads, which would only get in each other's way.
+            with _thread_pools().limit(limits=1):
+                system = _lower_kernel(rows, sharpness)
+                system.flat[:: len(rows) + 1] += self.alpha / importance
+                return KernelRidgeFit(rows, _solve(system, targets), sharpness)
 
         landmarks = np.random.default_rng(seed).choice(
             rows, MOST_LANDMARKS, replace=False, p=importance / importance.sum()
         )
-        system = self.alpha * kernel(landmarks, landmarks)
+        system = self.alpha * _lower_kernel(landmarks, sharpness)
         projected = np.zeros((len(landmarks), len(sizes)))
-        for part in _parts(len(rows)):
+        right = _right_factor(landmarks)
+        for part in _parts(len(rows), _ROWS_AT_ONCE):
             root = np.sqrt(importance[part, None])
-            block = kernel(rows[part], landmarks) * root
+            block = np.exp(_left_factor(rows[part], sharpness) @ right.T) * root
             system += block.T @ block
             projected += block.T @ (targets[part] * root)
         # Equal landmarks would leave the system singular.
         system += 1e-12 * system.trace() * np.eye(len(system))
-        return KernelRidgeFit(
-            landmarks, np.linalg.solve(system, projected).astype(np.float64), sharpness
-        )
+        return KernelRidgeFit(landmarks, _solve(system, projected), sharpness)
 
 
 def check_parameters(parameters: dict[str, Any]) -> None:
@@ -97,12 +98,41 @@ def check_parameters(parameters: dict[str, Any]) -> None:
             raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
 
 
-def _exponents(rows: Floats, landmarks: Floats, sharpness: float) -> Floats:
-    exponents = (2 * sharpness * rows) @ landmarks.T
-    exponents -= sharpness * (landmarks**2).sum(axis=1)
-    exponents -= sharpness * (rows**2).sum(axis=1, keepdims=True)
-    return exponents
+def _left_factor(rows: Floats, sharpness: float) -> Floats:
+    """With two more columns on each side, `-sharpness * d²` is a single matrix product."""
+    factor = np.column_stack([rows, np.vecdot(rows, rows) / -2, np.full(len(rows), -0.5)])
+    factor *= 2 * sharpness
+    return factor
 
 
-def _parts(count: int) -> list[slice]:
-    return [slice(first, first + _ROWS_AT_ONCE) for first in range(0, count, _ROWS_AT_ONCE)]
+def _right_factor(landmarks: Floats) -> Floats:
+    return np.column_stack([landmarks, np.ones(len(landmarks)), np.vecdot(landmarks, landmarks)])
+
+
+def _lower_kernel(rows: Floats, sharpness: float) -> Floats:
+    """The kernel between each two rows, but right only on and below the diagonal."""
+    left, right = _left_factor(rows, sharpness), _right_factor(rows)
+    kernel = np.zeros((len(rows), len(rows)))
+    for part in _parts(len(rows), _ROWS_IN_CACHE):
+        np.exp(left[part] @ right[: part.stop].T, out=kernel[part, : part.stop])
+    return kernel
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _solve(lower: Floats, targets: Floats) -> Floats:
+    """For a positive definite system, whose lower half this overwrites."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    factor = cho_factor(lower.T, overwrite_a=True, check_finite=False)
+    return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))
+
+
+def _parts(count: int, size: int) -> list[slice]:
+    return [slice(first, first + size) for first in range(0, count, size)]

@@ -27,7 +27,7 @@ _PLAIN = {
     "bayes": ("bayes", "scores", "predict"),
     "nn": ("neighbours", "scores", "predict"),
     "nn-raw": ("neighbours", "raw_scores", "predict_raw"),
-    "bayes-full": ("bayes", "full_scores"),
+    "bayes-full": ("bayes_full", "scores"),
 }
 _ESTIMATORS: dict[str, Callable[..., Any]] = {
     "svm": estimators.svm,

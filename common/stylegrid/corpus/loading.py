@@ -104,22 +104,11 @@ def _by_file(entries: Sequence[CorpusFile]) -> list[list[CorpusFile]]:
 def _read_all(files: list[list[CorpusFile]], size: int) -> Iterator[tuple[Any, bytes]]:
     jobs = files[0][0].options.jobs if len(files) > 1 and size >= _WORTH_A_POOL else 1
     if jobs != 1:
-        from concurrent.futures import BrokenExecutor
-
-        from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
+        from stylegrid.processes import JOB_BYTES, map_in_pool, usable_jobs
 
         has_scores = any(format_of(of_file[0].path) == "musicxml" for of_file in files)
         jobs = min(usable_jobs(jobs, JOB_BYTES * (3 if has_scores else 1)), len(files))
-    if jobs == 1:
-        yield from map(_read, files)
-        return
-    try:
-        with process_pool(jobs) as pool:
-            yield from pool.map(_read, files, chunksize=min(1 + len(files) // (16 * jobs), 32))
-    except BrokenExecutor as error:
-        raise InputError(
-            "a process that was reading files was killed, perhaps for memory; try --jobs 1"
-        ) from error
+    yield from map(_read, files) if jobs == 1 else map_in_pool(_read, files, jobs, "reading")
 
 
 @_without_collecting()

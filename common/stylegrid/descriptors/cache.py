@@ -19,6 +19,8 @@ from stylegrid.music.melody import Melody
 
 MOST_BYTES = 64 * 2**20
 
+_Columns = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 class DescriptorTable:
     """The windows of width `window.omega` that start at every multiple of `window.delta`."""
@@ -35,7 +37,8 @@ class DescriptorTable:
         self._offsets = offsets_of(self._positions)
         self._rows = np.full(self._offsets[-1], -1)
         self._rows[kept] = np.arange(len(kept))
-        self._values: dict[tuple[tuple[str, ...], ...], Described] = {}
+        self._values: dict[_Columns, Described] = {}
+        self._kept: tuple[Ints, dict[_Columns, Described]] = np.empty(0, np.int64), {}
 
     def serves(self, window: Window) -> bool:
         return window == self.window or window.shift % self.window.shift == 0
@@ -54,7 +57,16 @@ class DescriptorTable:
         if key not in self._values:
             # On a copy, so that the statistics behind the descriptors are not kept too.
             self._values[key] = apply_model(replace(self._segments), *key)
+        kept_rows, kept = self._kept
+        if key in kept and np.array_equal(rows, kept_rows):
+            return kept[key]
         return self._values[key].take(rows)
+
+    def keep(self, models: Sequence[DescriptorSet], rows: Ints) -> None:
+        """Describe these rows now, and give the same arrays for them until others are kept."""
+        self._kept = rows, {}
+        for model in models:
+            self._kept[1][model.descriptors, model.patterns] = self.describe(model, rows)
 
     @property
     def nbytes(self) -> int:

@@ -144,9 +144,19 @@ class Statistics:
 
     def share(self, value: int) -> Floats:
         """The fraction of the values that equal `value`."""
-        places = self._series.places(value)
-        found = places.searchsorted(self._stop) - places.searchsorted(self._first)
-        return found.astype(np.float64) / np.maximum(self.count, 1)
+        stretches, first, stop, divisor = self._stretches
+        found = np.bincount(stretches[self._series.places(value)], minlength=stretches[-1] + 1)
+        np.cumsum(found, out=found)
+        return np.asarray((found.take(stop) - found.take(first)) / divisor)
+
+    @cached_property
+    def _stretches(self) -> tuple[NDArray[np.int32], Ints, Ints, Floats]:
+        """Each value's stretch between two ends of segments, and the last before each end."""
+        is_end = np.zeros(len(self._series.values), np.int32)
+        is_end[self._first] = is_end[self._stop] = 1
+        stretches = is_end.cumsum(dtype=np.int32)
+        first, stop = (stretches[ends] - np.int64(1) for ends in (self._first, self._stop))
+        return stretches, first, stop, np.maximum(self.count, 1)
 
     def _between(self, running: Ints) -> Floats:
         return (running[self._stop] - running[self._first]).astype(np.float64)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Floats, Ints, count_within
+from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.descriptors import paper
 from stylegrid.descriptors.note_categories import above_major_tonic, lengths_of, steps_of
 from stylegrid.descriptors.notes import Notes, Series, SeriesMaker
@@ -109,15 +109,13 @@ def _recurring(
         runs = runs * 1021 + values[at : at + len(runs)]
     order = runs.argsort(kind="stable")
     recurs = (runs[order[1:]] == runs[order[:-1]]) & (np.diff(order) <= within)
-    again = np.full(len(runs), len(segments.notes.pitch))
-    again[order[:-1][recurs]] = order[1:][recurs]
-    counts = (segments.stop - segments.first - reach).clip(0)
-    found = again[
-        segments.first.repeat(counts) + count_within(counts)
-    ] + reach < segments.stop.repeat(counts)
-    return np.asarray(
-        np.bincount(np.arange(len(counts)).repeat(counts), found, len(counts)) / counts.clip(1)
-    )
+    run, again = order[:-1][recurs], order[1:][recurs]
+    # Segments are in order, so those that hold both a run and its return lie side by side.
+    firsts = segments.stop.searchsorted(again + reach, "right")
+    stops = np.maximum(segments.first.searchsorted(run, "right"), firsts)
+    starting, ending = (np.bincount(at, minlength=len(segments) + 1) for at in (firsts, stops))
+    found = (starting - ending).cumsum()[:-1]
+    return np.asarray(found / (segments.stop - segments.first - reach).clip(1))
 
 
 def _mean(series: SeriesMaker, segments: Segments) -> Floats:

@@ -14,6 +14,7 @@ from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.descriptors.sets import (
     COMMON_PATTERNS,
+    DESCRIPTORS,
     Described,
     DescriptorSet,
     emphasis_of,
@@ -83,6 +84,17 @@ def count_predictions(
             for model, own in zip(chain, counts, strict=True):
                 outcome.counts[Configuration(model.key, classifier)] = own
     return outcome
+
+
+def describe_ahead(batch: Batch, tables: DescriptorCache, whole_point: bool) -> None:
+    """Make a batch's table now, and with `whole_point` its rows, for forked processes to share.
+
+    Plug-ins are left to those processes, in which a crash costs only one experiment.
+    """
+    table = tables.at(batch.window)
+    models = {chain[-1] for _, keys in _by_classifier(batch.configs) for chain in _chains(keys)}
+    rows = table.select(batch.window)[0] if whole_point else np.empty(0, np.int64)
+    table.keep([one for one in models if DESCRIPTORS.keys() >= set(one.descriptors)], rows)
 
 
 def usable_folds(study: Study, sizes: Ints) -> Bools:

@@ -80,9 +80,13 @@ class Classification:
 
 
 def classify_corpus(
-    model: TrainedModel, corpus: Corpus, explained: bool = False, together: bool = False
+    model: TrainedModel,
+    corpus: Corpus,
+    explained: bool = False,
+    together: bool = False,
+    jobs: int | None = 1,
 ) -> Classification:
-    predictions = predict_styles(model, [piece.melody for piece in corpus.pieces])
+    predictions = predict_styles(model, [piece.melody for piece in corpus.pieces], jobs)
     known, facts_of = set(model.melodies), {facts["file"]: facts for facts in corpus.facts}
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Prediction]]] = {False: [], True: []}

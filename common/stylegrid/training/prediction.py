@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.music.melody import Melody
-from stylegrid.training.trained_model import TrainedModel
+from stylegrid.training.trained_model import Examples, TrainedModel
 
 PASSAGES = Window(16, 2.0)
 """Where a trained model of whole melodies looks for its votes and its bars."""
 
-_NOTES_AT_ONCE = 200_000
+_NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
+_JOB_BYTES = 300_000_000
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,43 @@ def voting_window(trained: TrainedModel) -> Window:
     return PASSAGES if trained.window.omega == WHOLE and ignores_length else trained.window
 
 
-def predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:
+def predict_styles(
+    trained: TrainedModel, melodies: Sequence[Melody], jobs: int | None = 1
+) -> list[Prediction]:
     """A prediction on each melody, which does not depend on the others."""
-    predictions, first, notes = [], 0, 0
-    for stop, melody in enumerate(melodies, 1):
-        # Patterns take many times the memory of descriptors.
-        notes += len(melody) * (20 if trained.patterns else 1)
-        if notes >= _NOTES_AT_ONCE or stop == len(melodies):
-            predictions += _predict_styles(trained, melodies[first:stop])
-            first, notes = stop, 0
-    return predictions
+    # Patterns take many times the memory of descriptors.
+    work = np.cumsum([0, *map(len, melodies)]) * (20 if trained.patterns else 1)
+    # Examples are fitted again for each part, and a plug-in's code may not survive a fork.
+    if work[-1] < _WORTH_A_POOL or isinstance(trained.learned, Examples) or trained.plugins:
+        jobs = 1
+    if jobs != 1:
+        from stylegrid import processes
+
+        jobs = min(processes.usable_jobs(jobs, _JOB_BYTES), int(2 * work[-1] // _WORTH_A_POOL))
+    count = jobs * math.ceil(work[-1] / (jobs * _NOTES_AT_ONCE))
+    bounds = np.unique(work.searchsorted(np.linspace(0, work[-1], count + 1))).tolist()
+    parts = [melodies[first:stop] for first, stop in pairwise(bounds)]
+    if jobs == 1:
+        return [one for part in parts for one in _predict_styles(trained, part)]
+    found = processes.map_in_pool(
+        _predict_part, parts, jobs, "classifying", _start_process, trained
+    )
+    return [one for part in found for one in part]
+
+
+_trained: TrainedModel
+
+
+def _start_process(trained: TrainedModel) -> None:
+    from stylegrid.processes import use_one_thread
+
+    global _trained
+    _trained = trained
+    use_one_thread()
+
+
+def _predict_part(melodies: Sequence[Melody]) -> list[Prediction]:
+    return _predict_styles(_trained, melodies)
 
 
 def _predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:

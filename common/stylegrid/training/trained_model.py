@@ -30,6 +30,11 @@ class Solved:
     scale: Floats
     fitted: KernelRidgeFit
 
+    def standardised(self, values: Floats) -> Floats:
+        rows = values - self.centre
+        rows *= self.scale
+        return rows
+
 
 @dataclass(frozen=True, eq=False)
 class Linear:
@@ -123,7 +128,7 @@ class TrainedModel:
         if isinstance(learned, Examples):
             return np.asarray(self._refitted(lambda one: one.scores, learned, rows), np.float64)
         if isinstance(learned, Solved):
-            return learned.fitted.scores((rows - learned.centre) * learned.scale)
+            return learned.fitted.scores(learned.standardised(rows))
         centre, scale, weights, pattern_weights, bias = learned.fitted
         scores: Floats = (rows - centre) * scale @ weights + bias
         return scores if patterns is None else scores + patterns @ pattern_weights
@@ -136,7 +141,7 @@ class TrainedModel:
         if isinstance(learned, Examples):
             return np.asarray(self._refitted(lambda one: one.predict, learned, rows), np.int64)
         if isinstance(learned, Solved):
-            return learned.fitted.classify((rows - learned.centre) * learned.scale)
+            return learned.fitted.classify(learned.standardised(rows))
         return highest(self.score_rows(rows, patterns))
 
     def _refitted(

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
+from itertools import groupby
 
 from sqlalchemy import Engine
 
@@ -15,7 +16,7 @@ from stylegrid.experiment.result import KILLED, Result
 from stylegrid.experiment.run import PredictionCounts, merge, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
-from stylegrid.processes import process_pool, usable_jobs
+from stylegrid.processes import FORKS, process_pool, usable_jobs, use_one_thread
 from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.progress import Bar, EtaEstimator
 from stylegrid.scheduler.workload import Workload, WorkUnit, job_bytes
@@ -23,7 +24,7 @@ from stylegrid.store.database import exclusive
 from stylegrid.store.results import missing, save_results
 from stylegrid.store.runs import record_pace
 from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, mark_done, set_state, state_of
-from stylegrid.worker.runner import Runner, use_one_thread
+from stylegrid.worker.runner import Runner
 
 
 def run_locally(
@@ -72,7 +73,17 @@ def compute(
 ) -> Generator[list[Result], None, None]:
     """Each experiment's result, once, in lists as they finish. Closing this stops the work."""
     runner = Runner(study, melodies)
-    waiting = deque(workload.units(jobs, len(study.held_out)))
+    units = workload.units(jobs, len(study.held_out))
+    for shared, stage in groupby(units, lambda unit: FORKS and jobs > 1 and workload.shared(unit)):
+        waiting = deque(stage)
+        if shared:
+            runner.describe_ahead(waiting[0].batches[0], whole_point=bool(waiting[0].folds))
+        yield from _run_all(runner, waiting, jobs)
+
+
+def _run_all(
+    runner: Runner, waiting: deque[WorkUnit], jobs: int
+) -> Generator[list[Result], None, None]:
     while waiting:
         unfinished = yield from _run_until_a_process_dies(runner, waiting, min(jobs, len(waiting)))
         # Alone and one at a time, the experiment that kills its process is plain to see.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid.classifiers.registry import COMPILED
-from stylegrid.descriptors.cache import by_table, finest_window
+from stylegrid.descriptors.cache import MOST_BYTES, by_table, finest_window
 from stylegrid.descriptors.sets import DESCRIPTORS, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment.footprint import footprint
@@ -40,6 +40,7 @@ class Workload:
         bars = np.array([melody.bars for melody in melodies])
         self.batches = batches
         self.costs: dict[Window, float] = {}
+        self._table_bytes: dict[int, float] = {}
         for omega, group in groupby(batches, lambda batch: batch.window.omega):
             beyond = float(np.maximum(bars - omega, 0).sum())
             for window, configs in group:
@@ -47,6 +48,8 @@ class Workload:
                 search = max(1, segments / 2000) ** 0.5
                 cost = _weight(configs) * segments * search + _OVERHEAD * len(configs)
                 self.costs[window] = cost * repeats
+                size = 8 * segments * _columns(configs)
+                self._table_bytes[omega] = max(size, self._table_bytes.get(omega, 0))
         self.total: float = sum(self.costs.values())
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
@@ -57,6 +60,16 @@ class Workload:
             # Its folds share nearly all of their work.
             return False
         return self.costs[batch.window] > max(_UNIT_COST, self.total / (8 * processes))
+
+    def shared(self, unit: WorkUnit) -> tuple[float, ...]:
+        """What units have in common that is too large to make in each process, if anything.
+
+        That is their table, by its ω, or for the folds of one point also that point's rows.
+        """
+        window = unit.batches[0].window
+        if self._table_bytes[window.omega] < MOST_BYTES:
+            return ()
+        return window if unit.folds else (window.omega,)
 
     def units(self, processes: int, fold_count: int) -> Iterator[WorkUnit]:
         """Shares that each keep to one ω, so that its descriptor table is built once."""
@@ -97,3 +110,8 @@ def _weight(configs: tuple[Configuration, ...]) -> float:
         total += _UNCOMPILED * bool(resolve_descriptor_set(model).patterns)
         total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())
     return total
+
+
+@cache
+def _columns(configs: tuple[Configuration, ...]) -> int:
+    return max(len(resolve_descriptor_set(model).descriptors) for model, _ in configs)

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from threadpoolctl import threadpool_limits
-
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import Result
-from stylegrid.experiment.run import PredictionCounts, count_predictions, results_of
+from stylegrid.experiment.run import PredictionCounts, count_predictions, describe_ahead, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
 
@@ -29,10 +27,5 @@ class Runner:
         """The counts of some of the folds, so that several processes can share a huge point."""
         return count_predictions(self.study, batch, self._tables, folds)
 
-
-def use_one_thread() -> None:
-    """Stop the numerical libraries that are loaded from starting threads in this process.
-
-    There is already a process for each core, and the order of their sums depends on the threads.
-    """
-    threadpool_limits(1)
+    def describe_ahead(self, batch: Batch, whole_point: bool) -> None:
+        describe_ahead(batch, self._tables, whole_point)

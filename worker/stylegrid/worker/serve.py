@@ -24,13 +24,13 @@ from stylegrid import plugins
 from stylegrid.classifiers import registry
 from stylegrid.descriptors import plugin
 from stylegrid.errors import InputError
+from stylegrid.processes import use_one_thread
 from stylegrid.store.database import Database, connect, open_store, shown
 from stylegrid.store.workers import Worker
 from stylegrid.worker.app import IDLE_QUEUE, make_app
 from stylegrid.worker.broker import TASK_NAME, Broker
 from stylegrid.worker.fair_share import SHARES
 from stylegrid.worker.heartbeat import Heartbeat
-from stylegrid.worker.runner import use_one_thread
 from stylegrid.worker.shared_results import SharedResults
 from stylegrid.worker.task import ExperimentFailed, TaskExecutor
 

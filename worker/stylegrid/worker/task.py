@@ -19,10 +19,11 @@ from stylegrid.descriptors.window import Window
 from stylegrid.errors import describe
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import Result
+from stylegrid.processes import use_one_thread
 from stylegrid.store.leases import Leases
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.worker.outage import persist
-from stylegrid.worker.runner import Runner, use_one_thread
+from stylegrid.worker.runner import Runner
 from stylegrid.worker.shared_results import SharedResults
 
 _GATHERING = 0.25

@@ -18,7 +18,7 @@ from stylegrid.classifiers._kdtree.settle import settle
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers._kdtree.state import FAR, Search, Wanted
 from stylegrid.classifiers._kdtree.tree import FIRST_CHILD, PARENT, SLOT, STYLE
-from stylegrid.classifiers.compiled import helper, kernel
+from stylegrid.classifiers.compiled import ZERO, helper, kernel
 
 _GLANCE = 3
 """A first look for near segments opens only boxes within the limit halved this many times."""
@@ -37,13 +37,12 @@ class _Visit(NamedTuple):
 @kernel
 def search_folds(*fields: Any) -> None:
     """The Search comes unpacked, which Numba takes in much faster."""
-    # Not plain zeros, for which Numba would compile every helper once more.
-    search, number = Search(*fields), np.int64(0)
+    search, number = Search(*fields), ZERO
     for fold in range(len(search.scales)):
         tests = range(search.fold_offsets[fold], search.fold_offsets[fold + 1])
         for test in tests:
             search.tests[search.tested[test]] = test
-        count, first = _enter_fold(search, fold), np.int64(0)
+        count, first = _enter_fold(search, fold), ZERO
         while first < count:
             own, taken = _take_queries(search, first, count)
             _search_styles(search, fold, number, own, first, taken)
@@ -61,7 +60,7 @@ def _enter_fold(search: Search, fold: int) -> int:
     for block in range(len(search.corners)):
         corners, rounded = search.corners[block], search.coordinates[block]
         for at in range(len(factors)):
-            rounded[at] = np.int32(corners[at] * factors[at] + np.float32(0.5))
+            rounded[at] = np.int32(np.float32(corners[at]) * factors[at] + np.float32(0.5))
     for node in range(len(search.rows), len(search.links)):
         simd.store(search.absent, 0, node, simd.repeat(FAR))
     for block in range(len(search.links)):
@@ -121,7 +120,7 @@ def _search_styles(
 def _search_tree(search: Search, visit: _Visit) -> None:
     """A block's depth is how many of the models are measured: up to the last that needs it."""
     path, models = search.path, len(search.pair_counts)
-    block, depth, level = search.roots[visit.style], models, np.int64(0)
+    block, depth, level = search.roots[visit.style], models, ZERO
     while True:
         if block < len(search.rows):
             # No leaf is visited twice, so a glance must measure every model.
@@ -149,7 +148,7 @@ def _visit_leaf(search: Search, visit: _Visit, leaf: int, depth: int) -> None:
     if search.visited[np.uint64(leaf)] == visit.number:
         return
     search.visited[np.uint64(leaf)] = visit.number
-    sums, done = simd.spread(search.absent, 0, leaf), np.int64(0)
+    sums, done = simd.spread(search.absent, 0, leaf), ZERO
     for model in range(depth):
         stop = search.pair_counts[np.uint64(model)]
         sums, done = leaf_distances(search, sums, leaf, done, stop), stop

@@ -8,7 +8,7 @@ from stylegrid.classifiers._kdtree.distances import leaf_distances, nearest_of
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers._kdtree.state import Search, Wanted
 from stylegrid.classifiers._kdtree.tree import STYLE
-from stylegrid.classifiers.compiled import helper
+from stylegrid.classifiers.compiled import ZERO, helper
 from stylegrid.classifiers.decision import vote
 
 
@@ -40,7 +40,7 @@ def _measure_leaf(search: Search, fold: int, model: int, leaf: int) -> None:
     last = simd.load(search.nearest, nearest_of(search, model, style), search.nearest.shape[1] - 1)
     reach = simd.widened(last, search.margins[fold, model])
     sums = simd.spread(search.absent, 0, leaf)
-    sums = leaf_distances(search, sums, leaf, np.int64(0), search.pair_counts[model])
+    sums = leaf_distances(search, sums, leaf, ZERO, search.pair_counts[model])
     near = simd.below(sums, simd.minimum(reach, simd.load(search.reach, 0, model)))
     while near:
         (slot, query), near = divmod(simd.first_bit(near), WIDTH), near & near - 1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stylegrid.arrays import Floats, Ints, Singles
 from stylegrid.classifiers._kdtree.simd import WIDTH
-from stylegrid.classifiers._kdtree.tree import DEEPEST, build_tree
+from stylegrid.classifiers._kdtree.tree import DEEPEST, TOP, Shorts, build_tree
 from stylegrid.classifiers.folded_data import TIE, FoldedData
 
 Vectors = NDArray[np.int32]
@@ -39,7 +39,7 @@ class Search(NamedTuple):
     rows: Ints
     links: Ints
     roots: Ints
-    corners: Singles
+    corners: Shorts
     # Each model's number of pairs. By fold: what rounds `corners`; and by model too, the gap
     # between two rounded distances, not squared, that proves which of them is less.
     pair_counts: Ints
@@ -79,9 +79,10 @@ def new_search(data: FoldedData, scales: Floats, k: int, wanted: Wanted) -> Sear
     spans = scales * tree.extents
     units = _DIAGONAL / np.maximum(np.hypot.reduce(spans, axis=1, keepdims=True), 1e-3)
     factors = np.zeros((len(scales), pairs, WIDTH, 2), np.float32)
-    factors[:, tree.axes // 2, :, tree.axes % 2] = (spans * units).T[..., None]
-    # Rounding moves a gap by up to 1 in each column, on both sides of a comparison.
-    margins = 2.02 * np.sqrt(counts) + 1 + math.sqrt(2 * TIE) * units
+    factors[:, tree.axes // 2, :, tree.axes % 2] = (spans * (units / TOP)).T[..., None]
+    # On both sides of a comparison, the fold's rounding moves a gap by up to 1 in each column, and
+    # the tree's moves a distance by up to _DIAGONAL / TOP.
+    margins = 2.02 * np.sqrt(counts) + 2 + math.sqrt(2 * TIE) * units
     rounded, absent, query_pairs, nearest, *rest = _vectors(
         (blocks, pairs),
         (1, len(tree.links)),

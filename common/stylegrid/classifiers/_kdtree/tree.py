@@ -1,25 +1,30 @@
 """A tree of bounding boxes over each style's segments, WIDTH children to a node.
 
 Standardising only stretches each axis, and holding out only removes rows. So the tree is built
-once, and each fold rounds it to 16 bits at its own scale and marks what it lacks.
+once, and each fold rounds it again at its own scale and marks what it lacks.
 """
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stylegrid.arrays import Floats, Ints, Singles, offsets_of
+from stylegrid.arrays import Floats, Ints, offsets_of
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers.compiled import helper, kernel
 from stylegrid.classifiers.folded_data import FoldedData
 
 PARENT, SLOT, FIRST_CHILD, STYLE = range(4)
+TOP = 2**16 - 1
 DEEPEST = 12
 """More levels than any table that fits in memory needs."""
 
 _SAMPLE = 16
 """How many rows choose the axis of a split."""
+
+
+Shorts = NDArray[np.uint16]
 
 
 class KDTree(NamedTuple):
@@ -31,13 +36,13 @@ class KDTree(NamedTuple):
 
     `corners[b, pair, slot]` is two coordinates of a leaf's segment, or of the low corner of a
     node's child. The nodes' high corners follow the last block. Column `j` is coordinate `axes[j]`,
-    so that each nested model ends with a pair, and runs from 0 to 1 over its `extents[j]`.
+    so that each nested model ends with a pair, and runs from 0 to TOP over its `extents[j]`.
     """
 
     rows: Ints
     links: Ints
     roots: Ints
-    corners: Singles
+    corners: Shorts
     axes: Ints
     extents: Floats
 
@@ -56,8 +61,8 @@ def build_tree(data: FoldedData, scale: Floats) -> KDTree:
         order = rows[firsts[style] :].reshape(-1)[:size]
         order[:] = np.flatnonzero(data.row_styles == style)
         _sort_into_boxes(values, spread, order, keys, scratch, work)
-    corners = np.zeros((2 * len(links) - len(rows), axes[-1] // 2 + 1, WIDTH, 2), np.float32)
-    corners[len(rows) : len(links)] = 1
+    corners = np.zeros((2 * len(links) - len(rows), axes[-1] // 2 + 1, WIDTH, 2), np.uint16)
+    corners[len(rows) : len(links)] = TOP
     tree = KDTree(rows, links, roots, corners, axes, np.empty(columns))
     _fill_boxes(values, scratch, *tree)
     return tree
@@ -164,7 +169,7 @@ def _partition(keys: Floats, rows: Ints, middle: int) -> None:
 
 @kernel
 def _fill_boxes(
-    values: Floats, scratch: Floats, rows: Ints, links: Ints, roots: Ints, corners: Singles,
+    values: Floats, scratch: Floats, rows: Ints, links: Ints, roots: Ints, corners: Shorts,
     axes: Ints, extents: Floats,
 ) -> None:  # fmt: skip
     low, high, shrink = scratch[0], scratch[1], scratch[2]
@@ -177,20 +182,20 @@ def _fill_boxes(
             high[j] = value if value > high[j] else high[j]
     for j in range(len(axes)):
         extents[j] = high[j] - low[j]
-        shrink[j] = 1 / max(extents[j], 1e-300)
+        shrink[j] = TOP / max(extents[j], 1e-300)
     nodes = len(links) - len(rows)
     for block in range(len(links)):
         parent, place = links[block, PARENT], links[block, SLOT]
         for j in range(len(axes) if parent >= 0 else 0):
             pair, half = np.uint64(axes[j] >> 1), axes[j] & 1
-            least, most = np.float32(1), np.float32(0)
+            least, most = np.uint16(TOP), np.uint16(0)
             for slot in range(WIDTH):
                 if block >= len(rows):
                     least = min(least, corners[block, pair, slot, half])
                     most = max(most, corners[block + nodes, pair, slot, half])
                 elif rows[block, slot] >= 0:
-                    point = np.float32(
-                        (values[np.uint64(rows[block, slot]), j] - low[j]) * shrink[j]
+                    point = np.uint16(
+                        (values[np.uint64(rows[block, slot]), j] - low[j]) * shrink[j] + 0.5
                     )
                     corners[block, pair, slot, half] = point
                     least, most = min(least, point), max(most, point)
