@@ -94,3 +94,10 @@ def test_sqlite_need_not_have_returning(tmp_path, monkeypatch):
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", record)
     assert statements and not [one for one in statements if "RETURNING" in one]
+
+
+def test_loading_compiled_kernels_does_not_set_up_the_compiler(stylegrid, tmp_path):
+    sweep = "sweep", write_corpus(tmp_path / "tunes", files=2), "--omega", 2
+    stylegrid(*sweep, "--db", "compiling.db")
+    imports = stylegrid(*sweep, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "numba" in imports and "scipy.linalg" not in imports

@@ -27,6 +27,11 @@ def count_within(sizes: Ints) -> Ints:
     return np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
 
 
+def means_of_runs(rows: Floats, sizes: Ints) -> Floats:
+    """The mean row of each run, none of which is empty."""
+    return np.asarray(np.add.reduceat(rows, offsets_of(sizes)[:-1]) / sizes[:, None])
+
+
 def runs_of_bars(by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
     """The first and last bar, counted from 1, and the value, of each run of equal values."""
     last = 0

@@ -33,3 +33,9 @@ def test_a_task_that_ends_every_worker_fails_at_last():
         again, results = planner.after_failure(*again)
     assert not again
     assert [(result.failed, result.reason) for result in results] == [(True, LOST)]
+
+
+def test_a_points_first_task_goes_a_point_ahead_of_its_others():
+    windows = [task.batch.window for task in planner_for(False).tasks([], lambda: 2)]
+    first, second, third = make_windows()[:3]
+    assert windows[:21] == [first, second, *[first] * 9, third, *[second] * 9]

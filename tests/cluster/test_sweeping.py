@@ -83,7 +83,8 @@ def test_waiting_cancelling_and_restarting_with_no_worker(rig, tunes):
     assert len(messages) == WINDOW and max(map(len, messages)) < 800
     arguments = [json.loads(base64.b64decode(json.loads(one)["body"]))[0] for one in messages]
     windows = [window for _, _, window, _, _ in arguments]
-    assert windows == sorted(windows) and {len(one[3]) for one in arguments} == {1}
+    points = [*dict.fromkeys(map(tuple, windows))]
+    assert points == sorted(points) and {len(one[3]) for one in arguments} == {1}
     wait_until(lambda: rig.status()["notices"])
     assert "Waiting for a worker" in rig.run("status")
 

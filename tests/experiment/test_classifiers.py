@@ -62,6 +62,13 @@ def test_nn_equals_brute_force(cloud, rows, styles):
     np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
 
 
+@pytest.mark.parametrize("counts", [[700], list(range(1, 33))])
+def test_nn_with_many_columns_or_models(counts):
+    values = CLOUDS["heavy tails"](np.random.default_rng(0), (600, counts[-1]))
+    data = folded_data_of(values, descriptor_counts=counts)
+    np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
+
+
 def test_nn_in_a_deep_tree():
     rng = np.random.default_rng(0)
     sizes = np.array([100_000, 100, 100_000, 100])
@@ -119,15 +126,21 @@ def test_knn_equals_scikit_learn_without_ties():
     np.testing.assert_array_equal(predict("knn:k=6", data), expected)
 
 
-def test_bayes_full_takes_the_greatest_posterior():
+@pytest.mark.parametrize("values_at_once", [1, 10**6])
+def test_bayes_full_takes_the_greatest_posterior(values_at_once, monkeypatch):
+    monkeypatch.setattr("stylegrid.classifiers.bayes_full._VALUES_AT_ONCE", values_at_once)
+
     def posterior(training, styles, testing):
         logs = []
         for own in (training[styles == style] for style in range(3)):
-            normal = multivariate_normal(own.mean(0), np.cov(own.T, ddof=0) + 0.01 * np.eye(4))
+            normal = multivariate_normal(
+                own.mean(0), np.cov(own.T, ddof=0) + 0.01 * np.eye(own.shape[1])
+            )
             logs.append(normal.logpdf(testing) + np.log(len(own)))
         return np.argmax(logs, axis=0)
 
-    data = folded_data_of(CLOUDS["walk"](np.random.default_rng(0), (400, 4)))
+    values = CLOUDS["walk"](np.random.default_rng(0), (900, 5))
+    data = folded_data_of(values, descriptor_counts=[2, 2, 5])
     np.testing.assert_array_equal(predict("bayes-full", data), data.predict_each(posterior))
 
 

@@ -1,6 +1,11 @@
+import os
+
 import pytest
 
-from stylegrid import memory, processes
+from stylegrid import api, memory, processes
+from stylegrid.descriptors import cache
+from stylegrid.scheduler import workload
+from tests.tunes import write_corpus
 
 GIGABYTE = 10**9
 
@@ -47,3 +52,22 @@ def test_what_cannot_fit_gets_one_line(stylegrid, corpus, tmp_path, command):
     last = stylegrid(*arguments, env={"STYLEGRID_MEMORY": "10MB"}, status=2).stderr.splitlines()[-1]
     assert "of memory, and 0.01 GB is available" in last
     assert [path.name for path in tmp_path.iterdir()] == ["tunes"]
+
+
+def test_jobs_share_a_large_table(tmp_path, monkeypatch):
+    grid = {"omega": "2,4", "delta": "1,2", "models": "6,rich", "progress": False}
+    corpus, describe = write_corpus(tmp_path / "tunes"), cache.apply_model
+    api.sweep(corpus, db=tmp_path / "one.db", jobs=1, **grid)
+
+    def noted(*arguments):
+        with (tmp_path / "describers").open("a") as file:
+            print(os.getpid(), file=file)
+        return describe(*arguments)
+
+    monkeypatch.setattr(cache, "apply_model", noted)
+    monkeypatch.setattr(workload, "MOST_BYTES", 1)
+    # So that δ = 1 is shared out by folds, and δ = 2 is not.
+    monkeypatch.setattr(workload.Workload, "is_huge", lambda _, batch, __: batch.window.delta == 1)
+    api.sweep(corpus, db=tmp_path / "two.db", jobs=2, **grid)
+    assert api.results(db=tmp_path / "two.db").equals(api.results(db=tmp_path / "one.db"))
+    assert (tmp_path / "describers").read_text().split() == [str(os.getpid())] * 4

@@ -11,7 +11,7 @@ from stylegrid.descriptors import histograms, traits
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.patterns import pattern_name
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import DESCRIPTORS, describe_melodies
+from stylegrid.descriptors.sets import DESCRIPTORS, describe_segments
 from stylegrid.descriptors.window import Window
 from stylegrid.descriptors.words import in_words, onsets_counted
 from stylegrid.music.piece import ReadOptions
@@ -83,13 +83,17 @@ def test_a_planted_pattern_is_the_top_reason_with_its_bars(scores):
     assert planted["bars"] == [beat // 4 + 1 for beat in range(0, 93, 6)]
 
 
+def described(melodies, window, names):
+    return describe_segments(cut(Notes(melodies), window), names)
+
+
 def test_every_descriptor_has_words_and_counts_the_notes_that_it_shows():
     melody = melody_of(random_notes(np.random.default_rng(0), 20))
     words = [in_words(name) for name in histograms.DESCRIPTORS]
     assert len(set(words)) == len(words)
     assert not [name for name in DESCRIPTORS if "_" in in_words(name)]
     for histogram in histograms.HISTOGRAMS.values():
-        roots = describe_melodies([melody], Window(0, 0.0), list(histogram))[0][0]
+        roots = described([melody], Window(0, 0.0), list(histogram))[0]
         counts = np.array([len(onsets_counted(name, Notes([melody]))) for name in histogram])
         np.testing.assert_allclose(counts / counts.sum(), roots**2)
 
@@ -98,12 +102,12 @@ def test_traits_depend_on_their_segment_alone():
     rng = np.random.default_rng(0)
     melodies = [melody_of(random_notes(rng, bars)) for bars in (9, 1, 30, 5)]
     names, window = list(traits.DESCRIPTORS), Window(4, 1.0)
-    apart = [describe_melodies([one], window, names)[0] for one in melodies]
-    np.testing.assert_allclose(describe_melodies(melodies, window, names)[0], np.concatenate(apart))
+    apart = [described([one], window, names) for one in melodies]
+    np.testing.assert_allclose(described(melodies, window, names), np.concatenate(apart))
     twice = melody_of([(12 * beat, 12, 60 + beat % 8) for beat in range(16)])
-    assert describe_melodies([twice], window, ["trait_phrases", "trait_density"])[0][
-        0
-    ] ** 2 == pytest.approx([1 / 9, 4])
+    assert described([twice], window, ["trait_phrases", "trait_density"])[0] ** 2 == pytest.approx(
+        [1 / 9, 4]
+    )
 
 
 def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, stylegrid, tmp_path):
@@ -140,3 +144,24 @@ def test_new_sources_and_unfamiliar_music_in_the_reference_corpora(shared):
     known = api.train(shared / "corpora/sources").validation
     assert (known.held_out, known.folds) == ("sources", 21)
     assert known.balanced_accuracy >= 0.88
+
+
+@pytest.mark.parametrize("window", [Window(4, 1.0), Window(3, 0.5), Window(2, 2.0), Window(0, 0.0)])
+def test_shares_and_recurrences_equal_a_plain_count(window):
+    rng = np.random.default_rng(0)
+    tunes = [[(6 * at, 6, rng.integers(60, 63)) for at in range(size)] for size in (90, 2, 41)]
+    segments = cut(Notes([*map(melody_of, tunes)]), window)
+    found = describe_segments(segments, ["trait_cells", "step_up1"]) ** 2
+    for row, first, stop in zip(found, segments.first, segments.stop, strict=True):
+        pitches = segments.notes.pitch[first:stop].tolist()
+        cells = [pitches[at : at + 3] for at in range(len(pitches) - 2)]
+        again = [cell in cells[at + 1 : at + 17] for at, cell in enumerate(cells)]
+        assert row == pytest.approx([np.mean(again or 0), np.mean(np.diff(pitches) == 1)])
+
+
+def test_several_jobs_classify_as_one_does(tmp_path, monkeypatch):
+    model, new = api.train(write_corpus(tmp_path / "a")), write_corpus(tmp_path / "b", seed=1)
+    expected = api.classify(model, new, jobs=1)
+    for name in ("_WORTH_A_POOL", "_NOTES_AT_ONCE"):
+        monkeypatch.setattr(f"stylegrid.training.prediction.{name}", 200)
+    assert api.classify(model, new, jobs=3).files == expected.files

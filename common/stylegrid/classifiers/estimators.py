@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,6 +40,7 @@ def logistic(**parameters: Any) -> Any:
 def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> Classifier:
     """A classifier that fits a new `make()` for each fold and model, with the sweep's seed."""
 
+    @cache
     def seeded(seed: int) -> Any:
         from sklearn.base import clone
 
@@ -54,7 +57,7 @@ def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> C
         from sklearn.exceptions import ConvergenceWarning
 
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return seeded(seed).fit(training, classes)
+            return deepcopy(seeded(seed)).fit(training, classes)
 
     def winners(data: FoldedData) -> Ints:
         return data.predict_each(lambda x, y, tests: _predict(fitted(data.seed, x, y), y, tests))

@@ -19,8 +19,9 @@ from stylegrid.errors import InputError, describe
 
 PLUGIN_GROUP = "stylegrid.classifiers"
 
-COMPILED = ("bayes", "nn", "nn-raw")
-"""These are hundreds of times quicker than the others."""
+_COSTS = {"bayes": 0.1, "bayes-full": 0.5, "nn": 1.0, "nn-raw": 1.0}
+UNCOMPILED_COST = 300
+"""What a segment costs a classifier with no kernel of ours, relative to `nn`."""
 
 # The module, and its functions for scores and for winners: by name, since importing loads Numba.
 _PLAIN = {
@@ -41,6 +42,18 @@ BUILT_IN = (*_PLAIN, "knn", "kernel-ridge", "ridge", *_ESTIMATORS)
 def is_built_in(name: str) -> bool:
     """A plug-in that is called `ridge` keeps its name."""
     return name in BUILT_IN and (name != "ridge" or name not in plugins.names(PLUGIN_GROUP))
+
+
+def relative_cost(key: str) -> float:
+    """About what a segment costs, where `nn` costs 1."""
+    name, settings = _parse(key.partition("@")[0])
+    if name == "knn":
+        return 1 + int(settings.get("k", 5)) / 5
+    return _COSTS.get(name, UNCOMPILED_COST)
+
+
+def is_compiled(key: str) -> bool:
+    return relative_cost(key) < UNCOMPILED_COST
 
 
 def expand_classifier(text: str) -> list[str]:

@@ -24,7 +24,7 @@ from stylegrid.classifiers.kernel_ridge import check_parameters
 MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS, MOST_SOLVED_DENSE = 11_000, 3000, 500
 """Training rows. With more, conjugate gradients take the place of an inverse."""
 
-_BESIDE_PATTERNS = 0.2
+BESIDE_PATTERNS = 0.2
 """The variance of all descriptors together, about that of a row of patterns."""
 _AT_ONCE = 1000
 
@@ -107,7 +107,7 @@ class _Problem:
         if not self.columns:
             return np.empty(0), np.empty(0)
         scale = self.data.scales(fold, self.columns, emphasised=True)
-        variance = 1 if self.data.patterns is None else _BESIDE_PATTERNS
+        variance = 1 if self.data.patterns is None else BESIDE_PATTERNS
         centre = self.data.moments.centre[fold, : self.columns]
         return centre, scale * np.sqrt(variance / max(int(np.count_nonzero(scale)), 1))
 

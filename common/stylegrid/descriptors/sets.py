@@ -163,18 +163,10 @@ def _members(item: str) -> Sequence[str | tuple[str]]:
     )
 
 
-def describe_melodies(
-    melodies: Sequence[Melody], window: Window, descriptors: Sequence[str]
-) -> tuple[Floats, Ints, Floats]:
-    """Every segment's descriptors, the number of its melody, and the bar at which it starts."""
-    parts = describe_in_parts(melodies, window, descriptors)
-    values, files, starts = map(np.concatenate, zip(*parts, strict=True))
-    return values, files, starts
-
-
 def describe_in_parts(
     melodies: Sequence[Melody], window: Window, descriptors: Sequence[str]
 ) -> Iterator[tuple[Floats, Ints, Floats]]:
+    """Some segments at a time: their descriptors, their melodies' numbers and their first bars."""
     first, size = 0, 0.0
     for stop, melody in enumerate(melodies, 1):
         size += (1 + melody.bars / (window.delta or melody.bars)) * len(descriptors)

@@ -12,7 +12,7 @@ from stylegrid.music.melody import Melody
 
 # Beside the table of descriptors: how many copies of a point's rows a classifier holds at its
 # peak, and the bytes that it takes whatever their number.
-_WORKING_MEMORY = {"bayes": (1.2, 0), "nn": (2.8, 0), "nn-raw": (2.8, 0)}
+_WORKING_MEMORY = {"bayes": (1.2, 0), **dict.fromkeys(("nn", "nn-raw", "knn"), (2.2, 0))}
 _OF_THE_OTHERS = (4.5, 200_000_000)
 _PER_SEGMENT = 500
 
@@ -66,7 +66,8 @@ def footprint(
     per_note = 200 if all(paper.DESCRIPTORS.keys() >= set(model) for model in models) else 450
     working = max(
         8 * segments * widest * copies + fixed
-        for copies, fixed in (_WORKING_MEMORY.get(key, _OF_THE_OTHERS) for key in classifiers)
+        for key in classifiers
+        for copies, fixed in [_WORKING_MEMORY.get(key.partition(":")[0], _OF_THE_OTHERS)]
     )
     if families := {one.patterns for one in sets if one.patterns}:
         cells = max(_pattern_cells(melodies, window) for window in windows)

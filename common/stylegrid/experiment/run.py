@@ -11,7 +11,7 @@ import numpy as np
 from stylegrid.arrays import Bools, Floats, Ints, offsets_of
 from stylegrid.classifiers.folded_data import MOST_NESTED, FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
-from stylegrid.descriptors.cache import DescriptorCache
+from stylegrid.descriptors.cache import MOST_BYTES, DescriptorCache
 from stylegrid.descriptors.sets import (
     COMMON_PATTERNS,
     DESCRIPTORS,
@@ -68,8 +68,9 @@ def count_predictions(
                 if not parts:
                     described = table.describe(chain[-1], rows)
                     parts = fold_data(study, chain, described, sizes, usable, resolved.sparse)
-                    # Other classifiers can share it, unless each fold has columns of its own.
-                    if not chain[-1].patterns and not chain[-1].top:
+                    # Other classifiers can share it, unless the folds' own columns are too many.
+                    own_bytes = 8 * len(rows) * usable.sum() * (chain[-1].top or 0)
+                    if not chain[-1].patterns and own_bytes < MOST_BYTES:
                         parts = folded[chain] = list(parts)
                 predictions = np.concatenate([resolved.predict(data) for data in parts], axis=1)
                 counts = count_by_style(predictions, test_sizes, len(study.styles))
@@ -134,25 +135,29 @@ def fold_data(
         yield replace(data, patterns=table.matrix) if table else data
         return
     for held_out in data.held_out:
-        values, columns, _ = choose_columns(
-            model, described, ~held_out.repeat(sizes), data.row_styles
-        )
+        chosen = choose_columns(model, described, ~held_out.repeat(sizes), data.row_styles)
         yield replace(
             data,
-            values=values,
+            values=chosen.values,
             held_out=held_out[None],
-            descriptor_counts=np.append(data.descriptor_counts[:-1], len(columns)),
-            emphasis=np.append(emphasis_of(model.descriptors), np.ones(COMMON_PATTERNS))[columns],
+            descriptor_counts=np.append(data.descriptor_counts[:-1], len(chosen.columns)),
+            emphasis=chosen.emphasis,
         )
+
+
+class ChosenColumns(NamedTuple):
+    """`columns` count through a model's descriptors and then through the patterns in `codes`."""
+
+    values: Floats
+    columns: Ints
+    emphasis: Floats
+    codes: Ints
 
 
 def choose_columns(
     model: DescriptorSet, described: Described, training: Bools, styles: Ints
-) -> tuple[Floats, Ints, Ints]:
-    """Dense values by the training rows' choice, their columns, and the codes of common patterns.
-
-    Columns count through the model's descriptors and then through those codes.
-    """
+) -> ChosenColumns:
+    """Dense values by the training rows' choice, among the descriptors and the common patterns."""
     values, table, codes = *described, np.empty(0, np.int64)
     if table:
         common = table.commonest(np.flatnonzero(training), COMMON_PATTERNS)
@@ -160,7 +165,8 @@ def choose_columns(
     if not values.shape[1]:
         raise InputError("none of the model's patterns occurs in the training pieces")
     columns = model.select(values[training], styles[training])
-    return values.take(columns, axis=1), columns, codes
+    emphasis = np.append(emphasis_of(model.descriptors), np.ones(len(codes)))
+    return ChosenColumns(values.take(columns, axis=1), columns, emphasis[columns], codes)
 
 
 def merge(parts: Sequence[PredictionCounts]) -> PredictionCounts:

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from stylegrid.arrays import Ints
-from stylegrid.corpus.corpus import LabelledPiece
+from stylegrid.corpus.corpus import LabelledPiece, PieceInfo
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.cross_validation import Folds, make_folds, with_their_groups
+from stylegrid.music.melody import Melody
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +80,12 @@ def make_study(
 
 def _sha256(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def pieces_of(
+    study: Study, melodies: Sequence[Melody], facts: Iterable[PieceInfo]
+) -> list[LabelledPiece]:
+    """A study's files, with the sources that a sweep's `facts` give them."""
+    sources = {row["file"]: row["source"] for row in facts}
+    rows = zip(study.names, study.labels, study.groups, melodies, strict=True)
+    return [LabelledPiece(*row, sources.get(row[0])) for row in rows]

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.music.voices import Voices
+from stylegrid.music.voices import Line, Voices
 
 PULSES_PER_QUARTER = 12
 
@@ -58,6 +58,12 @@ class Melody:
         """The length in bars, up to the end of the last note: the paper's m."""
         line, next_line = self.bar_lines[-2:]
         return len(self.beats) - 1 + float((self.end - line) / (next_line - line))
+
+    def in_bars(self, notes: "Melody | Line") -> tuple[Floats, Floats]:
+        """Where some notes start and end, in bars from the first bar line."""
+        lines, numbers = self.bar_lines, np.arange(len(self.bar_lines))
+        ends = notes.onset + notes.duration
+        return np.interp(notes.onset, lines, numbers), np.interp(ends, lines, numbers)
 
     @cached_property
     def digest(self) -> str:

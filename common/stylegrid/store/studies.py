@@ -1,13 +1,12 @@
 """Studies and their melodies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
-from stylegrid.corpus.corpus import LabelledPiece, PieceInfo
 from stylegrid.errors import Damaged
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
@@ -85,10 +84,3 @@ def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) ->
     connection.execute(
         files.insert(), [dict(zip(files.c.keys(), row, strict=True)) for row in rows]
     )
-
-
-def load_pieces(engine: Engine, digest: str, facts: Iterable[PieceInfo]) -> list[LabelledPiece]:
-    """The study's files, with the sources that a sweep's `facts` give them."""
-    study, sources = load_study(engine, digest), {row["file"]: row["source"] for row in facts}
-    columns = study.names, study.labels, study.groups, load_melodies(engine, digest)
-    return [LabelledPiece(*row, sources.get(row[0])) for row in zip(*columns, strict=True)]

@@ -64,15 +64,7 @@ def make_recipe(
     """A checked recipe. What is None is the default's, and δ is then half of ω, rounded up."""
     default = _FOR_ALL_PARTS if parts == "all" else Recipe()
     if model is not None and len(items(model)) == 1:
-        has_patterns = resolve_descriptor_set(str(model)).patterns
-        suited = (
-            "ridge"
-            if has_patterns
-            else Recipe.classifier
-            if model == Recipe.model
-            else "kernel-ridge"
-        )
-        default = replace(default, classifier=suited)
+        default = replace(default, classifier=_classifier_for(str(model)))
     recipe = Recipe(
         parse_window("whole" if omega is None else omega, delta, lambda width: (width + 1) // 2),
         default.model if model is None else str(model),
@@ -87,6 +79,12 @@ def make_recipe(
     resolve_descriptor_set(recipe.model).check_parts(parts)
     warm_up(resolve_classifier(recipe.classifier))
     return recipe
+
+
+def _classifier_for(model: str) -> str:
+    if resolve_descriptor_set(model).patterns:
+        return _FOR_ALL_PARTS.classifier
+    return Recipe.classifier if model == Recipe.model else "kernel-ridge"
 
 
 MOST_VALUES = 100_000_000
@@ -220,7 +218,7 @@ def _learn(
             np.arange(count),
             table.codes,
         )
-    values, columns, codes = choose_columns(
+    values, columns, emphasis, codes = choose_columns(
         model, described, np.ones(len(data.values), np.bool_), data.row_styles
     )
     varies = np.ptp(values, axis=0) > CONSTANT
@@ -228,8 +226,7 @@ def _learn(
         raise InputError("no descriptor varies between the segments, so there is nothing to learn")
     kept = np.flatnonzero(varies | (not isinstance(method, KernelRidge)))
     kept = kept[np.argsort(columns[kept] >= count, kind="stable")]
-    values, columns = values.take(kept, axis=1), columns[kept]
-    emphasis = np.append(emphasis_of(model.descriptors), np.ones(len(codes)))[columns]
+    values, columns, emphasis = values.take(kept, axis=1), columns[kept], emphasis[kept]
     data = replace(data, values=values, descriptor_counts=np.array([len(kept)]), emphasis=emphasis)
     learned: Solved | Linear | Examples = Examples(values, data.sizes, data.file_styles)
     if isinstance(method, KernelRidge):

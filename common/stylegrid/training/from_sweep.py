@@ -8,9 +8,10 @@ from sqlalchemy import Engine
 from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label
+from stylegrid.experiment.study import pieces_of
 from stylegrid.music.piece import ReadOptions
 from stylegrid.store.results import best_result, load_results
-from stylegrid.store.studies import load_pieces, load_study
+from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
 from stylegrid.training.fit import Recipe, fit, fit_corpus
 from stylegrid.training.trained_model import TrainedModel
@@ -38,5 +39,6 @@ def fit_best(engine: Engine, sweep: Sweep, corpus: Path | None, jobs: int | None
         parts=str(settings.get("parts", "melody")),
     )
     if corpus is None:
-        return fit(load_pieces(engine, sweep.study, load_facts(engine, sweep)), recipe, options)
+        pieces = pieces_of(study, load_melodies(engine, sweep.study), load_facts(engine, sweep))
+        return fit(pieces, recipe, options)
     return fit_corpus(corpus, recipe, options)

@@ -53,14 +53,18 @@ def predict_styles(
     """A prediction on each melody, which does not depend on the others."""
     # Patterns take many times the memory of descriptors.
     work = np.cumsum([0, *map(len, melodies)]) * (20 if trained.patterns else 1)
-    # Examples are fitted again for each part, and a plug-in's code may not survive a fork.
-    if work[-1] < _WORTH_A_POOL or isinstance(trained.learned, Examples) or trained.plugins:
+    most = _NOTES_AT_ONCE
+    if isinstance(trained.learned, Examples):
+        # They are fitted again for each part.
+        jobs, most = 1, 4 * most
+    # A plug-in's code may not survive a fork.
+    if work[-1] < _WORTH_A_POOL or trained.plugins:
         jobs = 1
     if jobs != 1:
         from stylegrid import processes
 
         jobs = min(processes.usable_jobs(jobs, _JOB_BYTES), int(2 * work[-1] // _WORTH_A_POOL))
-    count = jobs * math.ceil(work[-1] / (jobs * _NOTES_AT_ONCE))
+    count = jobs * math.ceil(work[-1] / (jobs * most))
     bounds = np.unique(work.searchsorted(np.linspace(0, work[-1], count + 1))).tolist()
     parts = [melodies[first:stop] for first, stop in pairwise(bounds)]
     if jobs == 1:

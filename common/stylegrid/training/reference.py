@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints, Singles, offsets_of
+from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of
+from stylegrid.classifiers.ridge import BESIDE_PATTERNS
 from stylegrid.descriptors.separability import CONSTANT
 from stylegrid.descriptors.sets import Described, emphasis_of
 from stylegrid.experiment.study import Study
@@ -16,7 +17,6 @@ FAMILIAR_SHARE = 0.96
 SKETCH = 1024
 """Patterns are hashed to this many columns, which keeps distances to within a few percent."""
 
-_BESIDE_PATTERNS = 0.2
 _AT_ONCE = 1000
 
 
@@ -38,7 +38,7 @@ class Reference:
     def locate(self, described: Described, sizes: Ints) -> Singles:
         """The point of each piece, whose segments are the next `sizes[i]` rows, one or more."""
         values, table = described
-        columns = [(_means(values, sizes) - self.centre) * self.scale]
+        columns = [(means_of_runs(values, sizes) - self.centre) * self.scale]
         if table:
             from scipy.sparse import csr_array
 
@@ -67,10 +67,10 @@ class Reference:
 def make_reference(
     study: Study, descriptors: Sequence[str], described: Described, sizes: Ints
 ) -> Reference:
-    means, emphasis = _means(described.values, sizes), emphasis_of(descriptors)
+    means, emphasis = means_of_runs(described.values, sizes), emphasis_of(descriptors)
     spread = means.std(axis=0)
     emphasis *= spread > CONSTANT
-    variance = _BESIDE_PATTERNS if described.patterns else 1
+    variance = BESIDE_PATTERNS if described.patterns else 1
     scale = (
         emphasis * np.sqrt(variance / max(float(emphasis @ emphasis), 1)) / spread.clip(CONSTANT)
     )
@@ -84,10 +84,6 @@ def make_reference(
         distances.append(np.ma.masked_invalid(_smallest(block)[1]).mean(axis=1).compressed())
     limit = np.quantile(np.concatenate(distances), FAMILIAR_SHARE, method="higher")
     return replace(reference, limit=float(limit))
-
-
-def _means(values: Floats, sizes: Ints) -> Floats:
-    return np.asarray(np.add.reduceat(values, offsets_of(sizes)[:-1]) / sizes[:, None])
 
 
 def _smallest(squares: Singles) -> tuple[Ints, Floats]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints, offsets_of
+from stylegrid.arrays import Floats, Ints, means_of_runs
 from stylegrid.classifiers.folded_data import Classifier, highest
 from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.sets import Described, DescriptorSet
@@ -68,7 +68,7 @@ def held_out_evidence(
     folds, files = (
         column[usable[apart.test_folds]] for column in (apart.test_folds, apart.test_files)
     )
-    means = np.add.reduceat(rows, offsets_of(sizes[files])[:-1]) / sizes[files, None]
+    means = means_of_runs(rows, sizes[files])
     evidence, tested = np.zeros((len(sizes), len(study.styles))), study.held_out[folds, files]
     evidence[files[tested]] = means[tested]
     return evidence

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stylegrid.classifiers.registry import COMPILED
+from stylegrid.classifiers.registry import UNCOMPILED_COST, relative_cost
 from stylegrid.descriptors.cache import MOST_BYTES, by_table, finest_window
 from stylegrid.descriptors.sets import DESCRIPTORS, resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE, Window
@@ -17,8 +17,6 @@ from stylegrid.music.melody import Melody
 from stylegrid.processes import JOB_BYTES
 
 # What a segment costs, relative to `nn`.
-_BAYES = 0.1
-_UNCOMPILED = 300
 _PLUGIN_DESCRIPTOR = 40
 _OVERHEAD = 200
 """What a configuration costs even with no segment."""
@@ -105,13 +103,12 @@ def _weight(configs: tuple[Configuration, ...]) -> float:
     total = 0.0
     for model, classifier in configs:
         descriptors = resolve_descriptor_set(model).descriptors
-        each = _BAYES if classifier == "bayes" else 1 if classifier in COMPILED else _UNCOMPILED
-        total += each * max(1, len(descriptors) / 22)
-        total += _UNCOMPILED * bool(resolve_descriptor_set(model).patterns)
+        total += relative_cost(classifier) * max(1, len(descriptors) / 22)
+        total += UNCOMPILED_COST * bool(resolve_descriptor_set(model).patterns)
         total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())
     return total
 
 
 @cache
 def _columns(configs: tuple[Configuration, ...]) -> int:
-    return max(len(resolve_descriptor_set(model).descriptors) for model, _ in configs)
+    return max((len(resolve_descriptor_set(model).descriptors) for model, _ in configs), default=0)

@@ -57,12 +57,9 @@ def write_explanations(
 
 def _roll(melody: Melody, by_bar: list[float], numbers: list[int]) -> list[dict[str, Any]]:
     """For each row: its height, and each bar's place, number, colour and notes as a path."""
-    notes, lines = melody.voices.notes if melody.voices else melody, melody.bar_lines
+    notes = melody.voices.notes if melody.voices else melody
     strength = np.array(by_bar) / max(np.quantile(np.abs(by_bar), 0.9), 1e-12)
-    starts, ends = (
-        np.interp(time, lines, np.arange(len(lines)))
-        for time in (notes.onset, notes.onset + notes.duration)
-    )
+    starts, ends = melody.in_bars(notes)
     top, size, rows = int(notes.pitch.max()), _WIDTH / _BARS_IN_A_ROW, []
     for first in range(0, len(numbers), _BARS_IN_A_ROW):
         bars = []

@@ -49,9 +49,7 @@ def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
 
 
 def _draw(axes: Axes, melody: Melody, first_bar: int, stop_bar: int) -> None:
-    numbers = np.arange(len(melody.bar_lines))
-    left = np.interp(melody.onset, melody.bar_lines, numbers)
-    right = np.interp(melody.onset + melody.duration, melody.bar_lines, numbers)
+    left, right = melody.in_bars(melody)
     low, high = melody.pitch - 0.5, melody.pitch + 0.5
     boxes = np.array([[left, low], [right, low], [right, high], [left, high]]).transpose(2, 0, 1)
     outside = np.diff(degree(Notes([melody])).index(np.arange(len(melody) + 1))) > 0

@@ -98,12 +98,8 @@ def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
 def _roll(findings: Findings, file: int, first: int = 0, stop: int | None = None) -> dict[str, Any]:
     """The bars' printed numbers, and each note's start, length and pitch, end to end."""
     melody, numbers = findings.melodies[file], findings.bar_numbers(file)[first:stop]
-    notes, lines = melody.voices.notes if melody.voices else melody, melody.bar_lines
-    starts, ends = (
-        (np.interp(time, lines, np.arange(len(lines))) - first).clip(0, len(numbers))
-        * _STEPS_IN_A_BAR
-        for time in (notes.onset, notes.onset + notes.duration)
-    )
+    notes = melody.voices.notes if melody.voices else melody
+    starts, ends = (np.array(melody.in_bars(notes)) - first).clip(0, len(numbers)) * _STEPS_IN_A_BAR
     table = np.column_stack([starts, ends - starts, notes.pitch])[ends > starts]
     return {"first": first, "numbers": numbers, "notes": np.ceil(table).astype(np.int64).ravel()}
 

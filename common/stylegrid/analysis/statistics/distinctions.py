@@ -77,7 +77,9 @@ def distinctions(findings: Findings) -> list[Distinction]:
     if len(present) < 2:
         return []
     everything = DescriptorSet(model.key, model.descriptors)
-    values, _, codes = choose_columns(everything, described, np.ones(len(styles), np.bool_), styles)
+    values, *_, codes = choose_columns(
+        everything, described, np.ones(len(styles), np.bool_), styles
+    )
     scores, found = separability(values, styles), []
     for column in best_first(scores)[:_MOST].tolist():
         by_style = {style: values[styles == style, column] for style in present}

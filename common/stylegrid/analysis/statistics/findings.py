@@ -26,11 +26,12 @@ from stylegrid.analysis.statistics.records import (
 )
 from stylegrid.analysis.statistics.sources import other_sources
 from stylegrid.arrays import whole_if_possible
-from stylegrid.corpus.corpus import LabelledPiece, PieceInfo, printed_numbers
+from stylegrid.corpus.corpus import PieceInfo, printed_numbers
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import SCORES, Result
+from stylegrid.experiment.study import pieces_of
 from stylegrid.store.results import load_results
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
@@ -48,6 +49,7 @@ class Findings:
         self.study = load_study(engine, sweep.study)
         self.melodies = load_melodies(engine, sweep.study)
         self.facts = load_facts(engine, sweep)
+        self.pieces = pieces_of(self.study, self.melodies, self.facts)
         self.bootstrap = BootstrapScores(
             self.study, sweep.grid, load_results(engine, sweep, counts=True)
         )
@@ -57,10 +59,7 @@ class Findings:
     @cached_property
     def record(self) -> FindingsRecord:
         bootstrap, length = self.bootstrap, self._length()
-        models, sources = (
-            comparisons.models(bootstrap),
-            {row["file"]: row["source"] for row in self.facts},
-        )
+        models = comparisons.models(bootstrap)
         return {
             "sweep": self._progress(),
             "chance": 1 / len(self.study.styles),
@@ -69,11 +68,7 @@ class Findings:
             "classifiers": comparisons.classifiers(bootstrap),
             "models": models,
             "voices": comparisons.voices(bootstrap, models) if self.melodies[0].voices else None,
-            "sources": other_sources(
-                bootstrap, self.melodies, [*map(sources.get, self.study.names)]
-            )
-            if bootstrap.top
-            else None,
+            "sources": other_sources(bootstrap, self.pieces) if bootstrap.top else None,
             "voting": comparisons.voting(bootstrap),
             "window": self._window(),
             "length": length,
@@ -81,12 +76,6 @@ class Findings:
             "corpus": self._corpus(),
             "reproduce": self._reproduce(),
         }
-
-    @cached_property
-    def pieces(self) -> list[LabelledPiece]:
-        study = self.study
-        rows = zip(study.names, study.labels, study.groups, self.melodies, strict=True)
-        return [LabelledPiece(*row) for row in rows]
 
     @cached_property
     def _facts_by_name(self) -> dict[str, PieceInfo]:

@@ -10,7 +10,7 @@ import numpy as np
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.registry import COMPILED
+from stylegrid.classifiers.registry import is_compiled
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import Described, apply_model, resolve_descriptor_set
@@ -103,7 +103,7 @@ def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistake
     study, pieces, model = findings.study, findings.pieces, resolve_descriptor_set(result.model)
     rows = result.segments or 1
     fits = _MOST_VALUES // (rows * (len(model.descriptors) + 1000 * bool(model.patterns)))
-    fits = fits if result.classifier in COMPILED else min(fits, _MOST_SLOW_ROWS // rows)
+    fits = fits if is_compiled(result.classifier) else min(fits, _MOST_SLOW_ROWS // rows)
     if not fits:
         raise InputError("training this experiment again would take too long")
     segments = cut(Notes(findings.melodies), result.window)

@@ -133,6 +133,7 @@ class OtherSources(TypedDict):
     balanced_accuracy: float | None
     by_source: list[SourceScore]
     own_folds: bool
+    separable: bool
     why_not: str | None
 
 

@@ -7,42 +7,38 @@ import numpy as np
 
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.records import OtherSources, SourceScore
+from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import metrics
-from stylegrid.experiment.cross_validation import Labels, make_folds, why_no_source_folds
+from stylegrid.experiment.cross_validation import make_folds, why_no_source_folds
 from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.run import count_predictions
 from stylegrid.memory import check_fits
-from stylegrid.music.melody import Melody
-
-NOT_RUN = "the best experiment cannot be run again here"
 
 _MOST_REFITS = 30
 
 
-def other_sources(
-    bootstrap: BootstrapScores, melodies: Sequence[Melody], sources: Sequence[str | None]
-) -> OtherSources:
+def other_sources(bootstrap: BootstrapScores, pieces: Sequence[LabelledPiece]) -> OtherSources:
     """The experiment is run again, unless the sweep's own folds are the sources."""
     study, best = bootstrap.study, bootstrap.top[0]
-    labels = [
-        Labels(*row) for row in zip(study.names, study.labels, study.groups, sources, strict=True)
-    ]
-    unknown = OtherSources(balanced_accuracy=None, by_source=[], own_folds=False, why_not=None)
-    if obstacle := why_no_source_folds(labels):
-        return unknown | {"why_not": obstacle}
+    melodies, sources = [one.melody for one in pieces], [one.source for one in pieces]
+    unknown = OtherSources(
+        balanced_accuracy=None, by_source=[], own_folds=False, separable=True, why_not=None
+    )
+    if obstacle := why_no_source_folds(pieces):
+        return unknown | {"separable": False, "why_not": obstacle}
     own_folds = len(study.held_out) == len(set(sources)) and np.array_equal(
-        study.held_out, make_folds(labels, "sources")
+        study.held_out, make_folds(pieces, "sources")
     )
     counts = bootstrap.counts(best)
     if not own_folds:
         config = Configuration(best.model, best.classifier)
         try:
             study = replace(
-                study, held_out=make_folds(labels, "sources", study.seed, most=_MOST_REFITS)
+                study, held_out=make_folds(pieces, "sources", study.seed, most=_MOST_REFITS)
             )
             needs = footprint(
                 melodies, [best.window], [resolve_descriptor_set(best.model)], [best.classifier]
@@ -54,7 +50,8 @@ def other_sources(
             if found.errors:
                 raise InputError(found.errors[config])
         except InputError as error:
-            return unknown | {"why_not": f"{NOT_RUN}: {describe(error)}"}
+            cause = f"the best experiment cannot be run again here: {describe(error)}"
+            return unknown | {"why_not": cause}
         counts = found.counts[config][None]
     shares, names = metrics.file_shares(study, counts)[0], np.array(sources)
     by_source = [
@@ -68,6 +65,4 @@ def other_sources(
         if (own := (names == source) & ~np.isnan(shares)).any()
     ]
     score = float(metrics.balanced_accuracy(study, counts)[0])
-    return OtherSources(
-        balanced_accuracy=score, by_source=by_source, own_folds=own_folds, why_not=None
-    )
+    return unknown | {"balanced_accuracy": score, "by_source": by_source, "own_folds": own_folds}

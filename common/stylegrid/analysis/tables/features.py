@@ -30,7 +30,6 @@ from stylegrid.memory import check_fits
 from stylegrid.music.melody import Melody
 from stylegrid.music.piece import ReadOptions
 
-DEFAULT_OMEGA = 16
 MOST_PATTERNS = 5000
 
 _log = logging.getLogger(__name__)

@@ -3,7 +3,6 @@
 from typing import Any, TypedDict
 
 from stylegrid.analysis.statistics.records import Comparison, FindingsRecord, Gap
-from stylegrid.analysis.statistics.sources import NOT_RUN
 from stylegrid.analysis.text.wording import (
     counted,
     experiment,
@@ -293,7 +292,7 @@ def _sources(found: FindingsRecord) -> tuple[str, str]:
     assert best
     if (score := sources["balanced_accuracy"]) is None:
         cause = str(sources["why_not"])
-        if cause.startswith(NOT_RUN):
+        if sources["separable"]:
             return "Not measured.", f"Sources are known, but {cause}. Sweep with --folds sources."
         return "Unknown: style and source cannot be told apart here.", (
             f"The scores may reward recognising a collection or an edition, since {cause}. To find "

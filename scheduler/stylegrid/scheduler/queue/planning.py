@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
-from stylegrid.classifiers.registry import COMPILED
+from stylegrid.classifiers.registry import is_compiled
 from stylegrid.experiment.grid import Batch, Configuration, Grid
 from stylegrid.experiment.result import Result
 from stylegrid.music.melody import Melody
@@ -39,9 +39,7 @@ class TaskPlanner:
         # From a random start, so that no stray message can be taken for a later task.
         self._ids = count(secrets.randbits(62))
         models = tuple(key for key in grid.models if "@" not in key)
-        plain = Grid(
-            grid.windows, models, tuple(key for key in grid.classifiers if key in COMPILED)
-        )
+        plain = Grid(grid.windows, models, tuple(filter(is_compiled, grid.classifiers)))
         self._plain = [plain.models, plain.classifiers]
         self._plain_configs = set(plain.configs)
         together = [Batch(window, plain.configs) for window, _ in batches]
