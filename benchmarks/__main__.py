@@ -2,13 +2,24 @@
 
     python -m benchmarks [PART...] [--corpora FOLDER]
 
-FOLDER holds the reference corpora `paper-shaped`, `large` and `scores`. Keep the machine idle.
+FOLDER holds the reference corpora. Keep the machine idle.
 """
 
 import argparse
 from pathlib import Path
 
-from benchmarks import classifiers, cluster, commands, grid, reading, scaling, scores, search
+from benchmarks import (
+    all_parts,
+    classifiers,
+    cluster,
+    commands,
+    grid,
+    reading,
+    scaling,
+    scores,
+    search,
+)
+from benchmarks.cases import BUNDLED, cases
 from benchmarks.invented import invented_corpus
 from benchmarks.measure import CORPORA, heading, row
 
@@ -19,9 +30,15 @@ def whole_grid(corpora: Path) -> None:
     grid.compare(corpora / "large", runs=1, every=20)
 
 
-def every_command(corpora: Path) -> None:
-    grids = {corpora / name: {} for name in ("paper-shaped", "scores", "large")}
-    commands.compare(grids | {invented_corpus(10_000): scaling.REDUCED_GRID})
+def other_classifiers(corpora: Path) -> None:
+    classifiers.compare(corpora / "paper-shaped")
+    grids = {
+        "knn": {"omega": "8,32", "delta": "4,8"},
+        "kernel-ridge": {"omega": "whole", "models": "22"},
+        "bayes-full": {"omega": "4-64:4", "delta": "1,2,4"},
+    }
+    classifiers.compare(corpora / "sources", grids)
+    classifiers.overhead(corpora / "paper-shaped")
 
 
 def reading_midi(corpora: Path) -> None:
@@ -37,16 +54,22 @@ def reading_scores(corpora: Path) -> None:
     for name in ("scores", "masses"):
         pieces, ours, theirs = scores.measure(corpora / name)
         row(name, pieces, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
+    heading("Reading ABC", "", "tunes", "seconds", "tunes a second")
+    for name in ("essenFolksong", "oneills1850"):
+        tunes, seconds, _ = scores.measure(BUNDLED / name)
+        row(name, tunes, f"{seconds:.2f}", f"{tunes / seconds:.0f}")
 
 
 PARTS = {
     "grid": whole_grid,
     "search": lambda corpora: search.compare(corpora / "paper-shaped"),
-    "classifiers": lambda corpora: classifiers.compare(corpora / "paper-shaped"),
+    "classifiers": other_classifiers,
+    "parts": lambda corpora: all_parts.compare(corpora / "masses"),
     "scores": reading_scores,
-    "commands": every_command,
+    "commands": lambda corpora: commands.compare(cases(corpora)),
     "reading": reading_midi,
     "scaling": lambda _: scaling.compare(),
+    "memory": lambda corpora: scaling.huge_point(corpora / "large", "rich"),
     "queue": lambda corpora: cluster.compare(corpora / "paper-shaped"),
 }
 

@@ -1,42 +1,28 @@
 """Telling composers apart by all their voices: the figures in docs/attribution.md.
 
-python -m benchmarks.attribution [accuracy] [speed] [memory]
+python -m benchmarks.attribution
 """
 
-import sys
-import tempfile
-import time
 from dataclasses import replace
-from pathlib import Path
 
-import music21
 import numpy as np
-from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from benchmarks.measure import CORPORA, STYLEGRID, run
+from benchmarks.cases import BUNDLED
+from benchmarks.measure import CORPORA
 from stylegrid import api
-from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.corpus.frames import corpus_path
 from stylegrid.corpus.reading import read_files
-from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import apply_model, resolve_descriptor_set
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.window import Window
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import counts_of
-from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import make_study
 from stylegrid.music.piece import ReadOptions
 from stylegrid.music.voices import Line, Voices
-from stylegrid.processes import use_one_thread
 from stylegrid.worker.runner import Runner
-from tests.tunes import kern_score
 
-BUNDLED = Path(music21.__file__).parent / "corpus"
 MODEL, WHOLE = "ngrams+vertical", Window(0, 0.0)
-SWEEP = f"--parts all --omega whole --models {MODEL} --classifiers ridge --folds leave-one-out"
 
 
 def read(corpus):
@@ -117,47 +103,5 @@ def accuracy():
     show("Haydn and Mozart, by movement", two)
 
 
-def speed():
-    table = (
-        api.labels(BUNDLED / "palestrina", style="composer").head(108).assign(style="Palestrina")
-    )
-    pieces = [replace(one, group=one.name) for one in (*read(CORPORA / "masses"), *read(table))]
-    study, model = make_study(pieces, 0, "leave-one-out"), resolve_descriptor_set(MODEL)
-    described = apply_model(cut(Notes([one.melody for one in pieces]), WHOLE), (), model.patterns)
-    ones = np.ones(len(pieces), np.int64)
-    use_one_thread()
-    start = time.perf_counter()
-    resolve_classifier("ridge").predict(*fold_data(study, [model], described, ones, ones > 0, True))
-    ours = time.perf_counter() - start
-    peer = RidgeClassifier(0.03, class_weight="balanced")
-    cross_val_predict(peer, described.patterns.matrix, study.labels, cv=LeaveOneOut())
-    theirs = time.perf_counter() - start - ours
-    print(f"{len(pieces)} pieces: {ours:.2f} s, scikit-learn {theirs:.1f} s")
-
-
-def memory():
-    with tempfile.TemporaryDirectory() as name:
-        folder, rng = Path(name), np.random.default_rng(0)
-        for number in range(10_000):
-            path = folder / "corpus" / str(number % 2) / f"{number}.krn"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(kern_score(rng, number % 2, 4, 75))
-        for corpus in (CORPORA / "masses", folder / "corpus"):
-            cost = run(
-                STYLEGRID,
-                "sweep",
-                corpus,
-                *SWEEP.split(),
-                "--db",
-                folder / "a.db",
-                STYLEGRID_CACHE=folder / "cache",
-            )
-            print(
-                f"{corpus.name}, from unread files: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
-            )
-
-
 if __name__ == "__main__":
-    for part in (accuracy, speed, memory):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    accuracy()

@@ -3,13 +3,17 @@
 import time
 
 
-def time_calls(corpus: str, grid: dict[str, str]) -> dict[str, float]:
+def time_calls(
+    corpus: str, grid: dict[str, str], reading: dict[str, str], one_file: str
+) -> dict[str, float]:
     start = time.perf_counter()
     from stylegrid import api
 
     times = {"import": time.perf_counter() - start}
     for label, call in {
-        "`inspect`, nothing cached": lambda: api.inspect(corpus),
+        "`inspect`, nothing cached": lambda: api.inspect(corpus, **reading),
+        "`labels`": lambda: api.labels(corpus, style="folder"),
+        "`folds`": lambda: api.folds(corpus),
         "`sweep`": lambda: api.sweep(corpus, **grid),
         "`sweep` again": lambda: api.sweep(corpus, **grid),
         "`status`": api.status,
@@ -18,7 +22,8 @@ def time_calls(corpus: str, grid: dict[str, str]) -> dict[str, float]:
         "`report`": lambda: api.report("report.html"),
         "`features`": lambda: api.features(corpus),
         "`rank`": lambda: api.rank(corpus),
-        "`train`": lambda: api.save_model(api.train(corpus), "model"),
+        "`train`": lambda: api.save_model(api.train(corpus, **reading), "model"),
+        "`classify` one file, explained": lambda: api.classify("model", one_file, explain=True),
         "`classify` all": lambda: api.classify("model", corpus),
     }.items():
         start = time.perf_counter()

@@ -3,6 +3,7 @@
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
@@ -12,9 +13,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import STYLEGRID, as_options, heading, row, run
 from benchmarks.plans import plan_of
+from stylegrid.classifiers import estimators
+from stylegrid.classifiers.registry import resolve_classifier, warm_up
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.experiment.grid import Batch
 from stylegrid.scheduler.settings import Settings
+from stylegrid.worker.runner import Runner
 
 # The grid, the peer, and every how many points the peer runs; its time is scaled to all of them.
 CASES = {
@@ -28,9 +33,16 @@ CASES = {
 }
 
 
-def compare(corpus: Path) -> None:
+_ESTIMATORS = {"logistic": 10, "svm": 10, "forest": 100, "mlp": 100}
+"""With every how many of the points each is timed."""
+
+
+def compare(corpus: Path, grids: dict[str, dict[str, str]] | None = None) -> None:
+    """`grids` take the place of those in CASES."""
     heading(f"Seconds on {corpus.name}", "", "stylegrid", "scikit-learn", "times")
     for name, (grid, peer, every) in CASES.items():
+        if grids:
+            grid, every = grids[name], 1
         with tempfile.TemporaryDirectory() as folder:
             sweep = [STYLEGRID, "sweep", corpus, "--classifiers", name, "--jobs", 1]
             # This compiles the kernels.
@@ -56,3 +68,33 @@ def compare(corpus: Path) -> None:
                         )
                 seconds += (time.perf_counter() - start) * len(plan.grid.windows) / len(sample)
         row(name, f"{ours:.1f}", f"{seconds:.1f}", f"{seconds / ours:.1f}")
+
+
+def overhead(corpus: Path) -> None:
+    """What a job spends on descriptors, standardising and scores, beside `fit` and `predict`."""
+    heading(f"Estimators on {corpus.name}", "", "seconds in scikit-learn", "ours on top")
+    for name, every in _ESTIMATORS.items():
+        plan = plan_of(Settings(corpus, classifiers=name, omega="5-95:10"))
+        batches = [Batch(at, plan.grid.configs) for at in plan.grid.windows[every // 2 :: every]]
+        warm_up(resolve_classifier(name))
+        runner, kind, inside = (
+            Runner(plan.study, plan.melodies),
+            type(getattr(estimators, name)()),
+            [],
+        )
+
+        def timed(method, inside=inside):
+            def call(*arguments):
+                start = time.perf_counter()
+                result = method(*arguments)
+                inside.append(time.perf_counter() - start)
+                return result
+
+            return call
+
+        methods = {method: timed(getattr(kind, method)) for method in ("fit", "predict")}
+        with threadpool_limits(1), patch.multiple(kind, **methods):
+            start = time.perf_counter()
+            runner.run(*batches)
+            seconds = time.perf_counter() - start
+        row(name, f"{sum(inside):.1f}", f"{seconds / sum(inside) - 1:.1%}")

@@ -72,12 +72,16 @@ def time_no_ops(tasks: int, in_bulk: bool) -> Timing:
         return Timing(tasks, seconds, _since(before, clock()) | {"scheduler": own})
 
 
-def time_queue(corpus: Path, grid: dict[str, str], task_size: str) -> Timing:
+def time_queue(
+    corpus: Path, grid: dict[str, str], task_size: str, detached: bool = False
+) -> Timing:
     """The whole `sweep` command. Its CPU time is less that of a rerun, which has nothing to do."""
-    with _cluster((*STYLEGRID, "worker")) as (environment, clock):
+    with _cluster((*STYLEGRID, "worker"), detached) as (environment, clock):
         command = (*STYLEGRID, "sweep", corpus, *as_options(grid), "--task-size", task_size)
         before = clock()
-        seconds, own = _run(command, environment)
+        seconds, own = _run((*command, *["--detach"] * detached), environment)
+        if detached:
+            seconds += _run((*STYLEGRID, "status", "--watch"), environment)[0]
         cpu = _since(before, clock()) | {"scheduler": own - _run(command, environment)[1]}
         inspect = make_app(Broker(environment["STYLEGRID_BROKER"])).control.inspect(limit=1)
         (stats,) = inspect.stats().values()
@@ -94,22 +98,24 @@ def time_local(corpus: Path, omega: str) -> float:
 def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
     """Print every figure, each from the median of `runs` by wall-clock time."""
 
-    def median(measure: Callable[[], Timing]) -> Timing:
-        return sorted((measure() for _ in range(runs)), key=lambda one: one.seconds)[runs // 2]
-
     size = len(make_grid(Settings(corpus, omega=omega)))
     time_local(corpus, "1")  # Compiles the kernels and fills the corpus's cache.
-    local = median(lambda: Timing(0, time_local(corpus, omega), {})).seconds
-    no_ops = {
-        "no-op tasks, by send_task": median(lambda: time_no_ops(size, in_bulk=False)),
-        "no-op tasks, in bulk": median(lambda: time_no_ops(size, in_bulk=True)),
+    measures = {
+        "local": lambda: Timing(0, time_local(corpus, omega), {}),
+        "no-op tasks, by send_task": lambda: time_no_ops(size, in_bulk=False),
+        "no-op tasks, in bulk": lambda: time_no_ops(size, in_bulk=True),
+        "a task per experiment": lambda: time_queue(corpus, {"omega": omega}, "experiment"),
+        "a task per point": lambda: time_queue(corpus, {"omega": omega}, "point"),
     }
-    sweeps = {
-        f"a task per {task_size}": median(
-            lambda one=task_size: time_queue(corpus, {"omega": omega}, one)
-        )
-        for task_size in ("experiment", "point")
+    # In turn, so that a slow spell of the machine falls on all alike.
+    rounds = [{name: measure() for name, measure in measures.items()} for _ in range(runs)]
+    medians = {
+        name: sorted((one[name] for one in rounds), key=lambda one: one.seconds)[runs // 2]
+        for name in measures
     }
+    local = medians.pop("local").seconds
+    no_ops = {name: timing for name, timing in medians.items() if name.startswith("no-op")}
+    sweeps = {name: timing for name, timing in medians.items() if name not in no_ops}
     bases = [*(timing.seconds for timing in no_ops.values()), local]
     title = f"{size:,} experiments of {corpus.name} on the queue, with Flower"
     heading(title, "", "tasks", "seconds", "× no-op by send_task", "× no-op in bulk", "× local")
@@ -129,7 +135,7 @@ def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
 
 @contextmanager
 def _cluster(
-    worker: tuple[str, ...],
+    worker: tuple[str, ...], service: bool = False
 ) -> Iterator[tuple[dict[str, str], Callable[[], dict[str, float]]]]:
     """New servers, Flower and a worker, all ready: their environment, and their CPU clock."""
     with ExitStack() as stack:
@@ -138,7 +144,10 @@ def _cluster(
         port = free_port()
         pids = {"Redis": redis.process.pid, "PostgreSQL": postgres.pid}
         flower = (*STYLEGRID, "flower", "--port", str(port))
-        for part, command in {"worker": worker, "Flower": flower}.items():
+        commands = {"worker": worker, "Flower": flower}
+        if service:
+            commands["service"] = (*STYLEGRID, "scheduler")
+        for part, command in commands.items():
             process = subprocess.Popen(
                 command,
                 env=os.environ | environment,

@@ -6,24 +6,23 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+from benchmarks.cases import Case
 from benchmarks.cluster import time_queue
 from benchmarks.measure import STYLEGRID, as_options, heading, row, run
 
-Grid = dict[str, str]
 
-
-def compare(grids: dict[Path, Grid]) -> None:
-    """`grids` has each corpus's sweep options. Every corpus starts with an empty cache."""
-    names = [corpus.name for corpus in grids]
+def compare(cases: list[Case]) -> None:
+    """Every case starts with an empty cache."""
+    names = [case.corpus.name for case in cases]
     for title, measure in [
         ("Command line: seconds (peak MB)", _command_line),
         ("Python: seconds for a call, in one process", _python_afresh),
         ("Queue, with Flower and one worker: seconds", _queue),
     ]:
         columns = []
-        for corpus, grid in grids.items():
+        for case in cases:
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                columns.append(measure(corpus, grid))
+                columns.append(measure(case))
         heading(title, "", *names)
         for label in columns[0]:
             row(label, *(column[label] for column in columns))
@@ -34,12 +33,13 @@ def compare(grids: dict[Path, Grid]) -> None:
             print(f"demo, {label} run: {cost.seconds:.1f} s")
 
 
-def _command_line(corpus: Path, grid: Grid) -> dict[str, str]:
-    one_file = min(corpus.glob("*/*"))
+def _command_line(case: Case) -> dict[str, str]:
+    corpus, grid, one_file, reading = *case, case.one_file, as_options(case.reading)
     commands = {
         "`--help`": ["--help"],
-        "`inspect`, nothing cached": ["inspect", corpus],
-        "`inspect` again": ["inspect", corpus],
+        "`inspect`, nothing cached": ["inspect", corpus, *reading],
+        "`inspect` again": ["inspect", corpus, *reading],
+        "`labels`": ["labels", corpus, "--style", "folder", "-o", "labels.csv"],
         "`sweep`": ["sweep", corpus, *as_options(grid), "--name", "timed"],
         "`sweep` again": ["sweep", corpus, *as_options(grid)],
         "`status`": ["status"],
@@ -47,13 +47,22 @@ def _command_line(corpus: Path, grid: Grid) -> dict[str, str]:
         "`summary`": ["summary"],
         "`report`": ["report"],
         "`export` to CSV": ["export", "-o", "results.csv"],
+        "`export` the folds": ["export", "--per", "split", "-o", "splits.csv"],
         "`export` to a database": ["export", "-o", "copy.db"],
         "`cancel`": ["cancel"],
         "`delete`": ["delete", "timed"],
         "`features`": ["features", corpus, "-o", "features.csv"],
         "`rank`": ["rank", corpus],
-        "`train`": ["train", corpus, "-o", "model"],
+        "`train`": ["train", corpus, *reading, "-o", "model"],
         "`classify` one new file": ["classify", "model", one_file],
+        "`classify --explain` it, to a page": [
+            "classify",
+            "model",
+            one_file,
+            "--explain",
+            "-o",
+            "why.html",
+        ],
         "`classify` all, as new files": ["classify", "model", corpus],
     }
     cells = {}
@@ -64,18 +73,18 @@ def _command_line(corpus: Path, grid: Grid) -> dict[str, str]:
     return cells
 
 
-def _python_afresh(corpus: Path, grid: Grid) -> dict[str, str]:
+def _python_afresh(case: Case) -> dict[str, str]:
     program = (
         "import json, sys; from pathlib import Path; from benchmarks.calls import time_calls\n"
-        "Path('times').write_text(json.dumps(time_calls(sys.argv[1], json.loads(sys.argv[2]))))"
+        "Path('times').write_text(json.dumps(time_calls(sys.argv[1], *json.loads(sys.argv[2]))))"
     )
     project = Path(__file__).resolve().parents[1]
     run(
         sys.executable,
         "-c",
         program,
-        corpus,
-        json.dumps(grid),
+        case.corpus,
+        json.dumps([case.grid, case.reading, str(case.one_file)]),
         PYTHONPATH=project,
         STYLEGRID_CACHE="cache",
     )
@@ -84,9 +93,11 @@ def _python_afresh(corpus: Path, grid: Grid) -> dict[str, str]:
     }
 
 
-def _queue(corpus: Path, grid: Grid) -> dict[str, str]:
-    run(STYLEGRID, "inspect", corpus)
-    return {
-        f"a task per {size}": f"{time_queue(corpus, grid, size).seconds:.1f}"
-        for size in ("experiment", "point")
+def _queue(case: Case) -> dict[str, str]:
+    run(STYLEGRID, "inspect", case.corpus, *as_options(case.reading))
+    timings = {
+        "a task per experiment": time_queue(*case, "experiment"),
+        "a task per point": time_queue(*case, "point"),
+        "the same, detached to the service": time_queue(*case, "point", detached=True),
     }
+    return {label: f"{timing.seconds:.1f}" for label, timing in timings.items()}

@@ -33,7 +33,13 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
         run(STYLEGRID, "inspect", corpus, STYLEGRID_CACHE=folder / "warm")
         small = ("--omega", "1", "--delta", "1")
         first, second = (sweep(label, "warm", *small) for label in ("first", "second"))
-        ours = median([sweep(str(number), f"cold-{number}") for number in range(runs)])
+        # In turn, so that a slow spell of the machine falls on all alike.
+        costs, timings = [], {rival: [] for rival in PEERS}
+        for number in range(runs):
+            costs.append(sweep(str(number), f"cold-{number}"))
+            for rival, peer in PEERS.items():
+                timings[rival] += peers.time_peer(peer, plan, sample[number::runs], usable_cores())
+        ours = median(costs)
         again = sweep("cached", "cold-0")
         stored = (folder / "0.db").stat().st_size / 1e6
         with open_store(folder / "0.db") as engine:
@@ -44,15 +50,14 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
                 if one.classifier == "nn" and one.window in sample
             )
     row("stylegrid", f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", 1, f"{accuracy:.2%}")
-    for rival, peer in PEERS.items():
-        timing = peers.time_peer(peer, plan, sample, usable_cores())
-        seconds = timing.seconds * len(plan.grid.windows) / len(sample)
+    for rival, points in timings.items():
+        seconds = fmean(one.seconds for one in points) * len(plan.grid.windows) / usable_cores()
         row(
             rival,
             f"{seconds:.0f}",
             "",
             f"{seconds / ours.seconds:.1f}",
-            f"{timing.nn_accuracy:.2%}",
+            f"{fmean(one.nn_accuracy for one in points):.2%}",
         )
     print(f"\nWith the files' melodies cached: {again.seconds:.2f} s. Database: {stored:.0f} MB.")
     print(f"Compiling, in a first run: {first.seconds - second.seconds:.1f} s.")

@@ -50,13 +50,13 @@ def kd_tree(training: Floats, styles: Ints, testing: Floats) -> Iterator[Ints]:
 
 
 class Timing(NamedTuple):
+    """One point's CPU time, and its mean over the models, to check that the work is the same."""
+
     seconds: float
-    """Summed over the points and divided by the processes: as if none ever waited."""
     nn_accuracy: float
-    """The mean over the points and models, to check that the work is the same."""
 
 
-def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> Timing:
+def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> list[Timing]:
     tables = DescriptorCache(plan.melodies)
 
     def tasks() -> Iterator[object]:
@@ -71,8 +71,7 @@ def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> T
                 peer, values, styles, plan.study.held_out.repeat(sizes, axis=1)
             )
 
-    seconds, accuracies = zip(*Parallel(jobs, max_nbytes=None)(tasks()), strict=True)
-    return Timing(sum(seconds) / jobs, float(np.mean(accuracies)))
+    return list(map(Timing._make, Parallel(jobs, max_nbytes=None)(tasks())))
 
 
 def _run_point(peer: Peer, values: Floats, styles: Ints, held_out: Bools) -> tuple[float, float]:

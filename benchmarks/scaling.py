@@ -4,6 +4,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+from benchmarks.cases import REDUCED_GRID
 from benchmarks.invented import invented_corpus
 from benchmarks.measure import STYLEGRID, as_options, heading, row, run
 from benchmarks.plans import plan_of
@@ -11,7 +12,6 @@ from benchmarks.search import split_time
 from stylegrid.processes import usable_cores
 from stylegrid.scheduler.settings import Settings
 
-REDUCED_GRID = {"omega": "4,8,16,32,64", "delta": "4,8,16"}
 SIZES = (100, 300, 1000, 3000, 10_000)
 
 
@@ -41,9 +41,14 @@ def compare() -> None:
             *(f"{x:,.2f}".removesuffix(".00") for x in figures),
             f"{split.pairs / 1e6:,.0f}",
         )
+    huge_point(corpus, "6,7,10,13,22")
 
-    heading(f"One huge point: ω = 16, δ = 1 on {size:,} melodies", "--jobs", "seconds", "peak MB")
+
+def huge_point(corpus: Path, models: str) -> None:
+    heading(f"ω = 16, δ = 1 on {corpus.name}, with {models}", "--jobs", "seconds", "peak MB")
+    run(STYLEGRID, "inspect", corpus)
     for jobs in sorted({1, usable_cores()}):
+        options = {"omega": 16, "delta": 1, "models": models, "jobs": jobs}
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            cost = run(STYLEGRID, "sweep", corpus, "--omega", 16, "--delta", 1, "--jobs", jobs)
+            cost = run(STYLEGRID, "sweep", corpus, *as_options(options))
         row(jobs, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}")

@@ -1,7 +1,4 @@
-"""The whole `inspect` process on one core with no cache, beside verovio only loading the files.
-
-python -m benchmarks.scores FOLDER...
-"""
+"""The whole `inspect` process on one core with no cache, beside verovio only loading the files."""
 
 import json
 import os
@@ -41,8 +38,3 @@ def measure(folder, rounds=3):
         ours.append(seconds)
         theirs.append(_timed("-c", _VEROVIO, folder)[0])
     return len(json.loads(output)), statistics.median(ours), statistics.median(theirs)
-
-
-if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        print("{}: {} pieces, stylegrid {:.2f} s, verovio {:.2f} s".format(name, *measure(name)))

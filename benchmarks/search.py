@@ -64,7 +64,7 @@ def compare(corpus: Path) -> None:
 
 def _in_the_kernel(profile: cProfile.Profile) -> float:
     entries = pstats.Stats(profile).stats.items()
-    return sum(times[2] for (_, _, name), times in entries if name == "classify_rows")
+    return sum(times[2] for (_, _, name), times in entries if name == "search_folds")
 
 
 def _peak() -> float:
