@@ -585,10 +585,12 @@ def train_best(
     >>> api.train_best().classifier == api.summary()["best"]["classifier"]
     True
     """
+    from stylegrid.analysis.statistics.findings import allow_for_picking
     from stylegrid.training.from_sweep import fit_best
 
     with _opened(sweep, db) as found:
-        return fit_best(*found, None if corpus is None else corpus_path(corpus), jobs)
+        trained = fit_best(*found, None if corpus is None else corpus_path(corpus), jobs)
+        return allow_for_picking(*found, trained)
 
 
 def classify(

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from stylegrid import api
 from stylegrid.analysis.text.classification import files_table
 from stylegrid.api import classify, train_best
 from stylegrid.corpus.reading import read_files
@@ -109,6 +110,22 @@ def test_the_best_experiment_of_a_sweep(stylegrid, training_folder, tmp_path):
     assert (best.seed, best.keys, len(best.melodies)) == (3, "file", 24)
     other = write_corpus(tmp_path / "other", styles=("x", "y"), files=2)
     assert train_best(db=db, corpus=other, jobs=1).styles == ("x", "y")
+
+
+def test_the_best_of_many_does_not_expect_its_luck(tmp_path):
+    db = tmp_path / "a.db"
+    for seed, style in enumerate("abcd"):
+        # All four are written alike, so any lead is luck.
+        write_corpus(tmp_path / ("swept" if seed < 2 else "new"), [style], files=12, seed=seed)
+    api.sweep(tmp_path / "swept", omega="2-8", folds="stratified", db=db, progress=False)
+    best = api.summary(db=db)["best"]
+    luck = best["balanced_accuracy"] - best["corrected"]
+    recipe = {name: best[name] for name in ("omega", "delta", "model", "classifier")}
+    assert luck > 0.03
+    for corpus, lowered in (("swept", luck), ("new", 0)):
+        plain = api.train(tmp_path / corpus, **recipe).validation.balanced_accuracy
+        picked = train_best(db=db, corpus=tmp_path / corpus).validation.balanced_accuracy
+        assert picked == pytest.approx(plain - lowered)
 
 
 def test_a_missing_or_changed_plugin_is_said(stylegrid, training_folder, tmp_path):

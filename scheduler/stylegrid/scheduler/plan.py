@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from sqlalchemy import Engine
 
+from stylegrid.analysis.text.wording import counted
 from stylegrid.classifiers.registry import expand_classifier, resolve_classifier, warm_up
 from stylegrid.corpus.corpus import Corpus, CorpusFile
 from stylegrid.corpus.listing import passed_over
@@ -108,7 +109,9 @@ def inputs_digest(settings: Settings, fingerprint: str) -> str:
 def _provenance(settings: Settings) -> Provenance:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     if others := passed_over(settings.corpus):
-        _log.info("passed over %d files in no known format, such as %s", len(others), others[0])
+        _log.info(
+            "passed over %s in no known format, such as %s", counted(len(others), "file"), others[0]
+        )
     return Provenance(
         settings=settings.as_json(),
         command=settings.command(),

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Literal, cast
@@ -26,6 +27,7 @@ from stylegrid.analysis.statistics.records import (
 )
 from stylegrid.analysis.statistics.sources import other_sources
 from stylegrid.arrays import whole_if_possible
+from stylegrid.corpus.copies import melody_hash
 from stylegrid.corpus.corpus import PieceInfo, printed_numbers
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment import metrics
@@ -35,10 +37,23 @@ from stylegrid.experiment.study import pieces_of
 from stylegrid.store.results import load_results
 from stylegrid.store.studies import load_melodies, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
+from stylegrid.training.trained_model import TrainedModel
 
 
 def place_of(window: Window) -> Place:
     return {"omega": window.omega or "whole", "delta": whole_if_possible(float(window.delta))}
+
+
+def allow_for_picking(engine: Engine, sweep: Sweep, trained: TrainedModel) -> TrainedModel:
+    """A sweep's best, expecting less by as much as its own pieces flattered it in being picked."""
+    if not (known := trained.validation):
+        return trained
+    findings = Findings(engine, sweep)
+    swept = {melody_hash(melody).hex() for melody in findings.melodies}
+    luck = (findings.bootstrap.top[0].balanced_accuracy or 0) - findings.bootstrap.corrected()[0]
+    luck *= float(np.mean([melody in swept for melody in trained.melodies]))
+    expected = max(known.balanced_accuracy - luck, 0)
+    return replace(trained, validation=replace(known, balanced_accuracy=expected))
 
 
 class Findings:
