@@ -6,6 +6,7 @@ FOLDER holds the reference corpora. Keep the machine idle.
 """
 
 import argparse
+import compileall
 from pathlib import Path
 
 from benchmarks import (
@@ -81,5 +82,8 @@ if unknown := set(arguments.parts) - PARTS.keys():
     parser.error(f"no such part: {', '.join(unknown)}")
 if arguments.parts != ["scaling"] and not (arguments.corpora / "paper-shaped").is_dir():
     parser.error(f"{arguments.corpora} lacks the reference corpora; only scaling runs without them")
+# As an installation does, or with PYTHONDONTWRITEBYTECODE every process would do it again.
+for root in ("common", "worker", "scheduler"):
+    compileall.compile_dir(Path(__file__).parents[1] / root, quiet=1)
 for part in arguments.parts or PARTS:
     PARTS[part](arguments.corpora.resolve())

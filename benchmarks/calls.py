@@ -11,7 +11,7 @@ def time_calls(
 
     times = {"import": time.perf_counter() - start}
     for label, call in {
-        "`inspect`, nothing cached": lambda: api.inspect(corpus, **reading),
+        "`inspect`, nothing cached": lambda: api.inspect(corpus),
         "`labels`": lambda: api.labels(corpus, style="folder"),
         "`folds`": lambda: api.folds(corpus),
         "`sweep`": lambda: api.sweep(corpus, **grid),

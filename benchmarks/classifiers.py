@@ -33,8 +33,8 @@ CASES = {
 }
 
 
-_ESTIMATORS = {"logistic": 10, "svm": 10, "forest": 100, "mlp": 100}
-"""With every how many of the points each is timed."""
+_ESTIMATORS = {"logistic": "15,45", "svm": "45", "forest": "45", "mlp": "45"}
+"""The widths on which each is timed, with every fourth δ."""
 
 
 def compare(corpus: Path, grids: dict[str, dict[str, str]] | None = None) -> None:
@@ -47,7 +47,9 @@ def compare(corpus: Path, grids: dict[str, dict[str, str]] | None = None) -> Non
             sweep = [STYLEGRID, "sweep", corpus, "--classifiers", name, "--jobs", 1]
             # This compiles the kernels.
             run(*sweep, "--omega", 50, "--delta", 50, "--db", Path(folder, "first.db"))
-            ours = run(*sweep, *as_options(grid), "--db", Path(folder, "timed.db")).seconds
+            ours = run(
+                *sweep, *as_options(grid), "--db", Path(folder, "timed.db"), memory=False
+            ).seconds
         plan = plan_of(Settings(corpus, **grid))
         tables, seconds, sample = (
             DescriptorCache(plan.melodies),
@@ -73,9 +75,9 @@ def compare(corpus: Path, grids: dict[str, dict[str, str]] | None = None) -> Non
 def overhead(corpus: Path) -> None:
     """What a job spends on descriptors, standardising and scores, beside `fit` and `predict`."""
     heading(f"Estimators on {corpus.name}", "", "seconds in scikit-learn", "ours on top")
-    for name, every in _ESTIMATORS.items():
-        plan = plan_of(Settings(corpus, classifiers=name, omega="5-95:10"))
-        batches = [Batch(at, plan.grid.configs) for at in plan.grid.windows[every // 2 :: every]]
+    for name, omega in _ESTIMATORS.items():
+        plan = plan_of(Settings(corpus, classifiers=name, omega=omega, delta="2-20:4"))
+        batches = [Batch(at, plan.grid.configs) for at in plan.grid.windows]
         warm_up(resolve_classifier(name))
         runner, kind, inside = (
             Runner(plan.study, plan.melodies),

@@ -37,8 +37,8 @@ def _command_line(case: Case) -> dict[str, str]:
     corpus, grid, one_file, reading = *case, case.one_file, as_options(case.reading)
     commands = {
         "`--help`": ["--help"],
-        "`inspect`, nothing cached": ["inspect", corpus, *reading],
-        "`inspect` again": ["inspect", corpus, *reading],
+        "`inspect`, nothing cached": ["inspect", corpus],
+        "`inspect` again": ["inspect", corpus],
         "`labels`": ["labels", corpus, "--style", "folder", "-o", "labels.csv"],
         "`sweep`": ["sweep", corpus, *as_options(grid), "--name", "timed"],
         "`sweep` again": ["sweep", corpus, *as_options(grid)],
@@ -94,7 +94,7 @@ def _python_afresh(case: Case) -> dict[str, str]:
 
 
 def _queue(case: Case) -> dict[str, str]:
-    run(STYLEGRID, "inspect", case.corpus, *as_options(case.reading))
+    run(STYLEGRID, "inspect", case.corpus)
     timings = {
         "a task per experiment": time_queue(*case, "experiment"),
         "a task per point": time_queue(*case, "point"),

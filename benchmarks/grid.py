@@ -26,9 +26,14 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
-        def sweep(label: str, cache: str, *options: str) -> Cost:
+        def sweep(label: str, cache: str, *options: str, memory: bool = False) -> Cost:
             command = [STYLEGRID, "sweep", corpus, "--db", folder / f"{label}.db", *options]
-            return run(*command, STYLEGRID_CACHE=folder / cache, NUMBA_CACHE_DIR=folder / "kernels")
+            return run(
+                *command,
+                memory=memory,
+                STYLEGRID_CACHE=folder / cache,
+                NUMBA_CACHE_DIR=folder / "kernels",
+            )
 
         run(STYLEGRID, "inspect", corpus, STYLEGRID_CACHE=folder / "warm")
         small = ("--omega", "1", "--delta", "1")
@@ -40,7 +45,7 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
             for rival, peer in PEERS.items():
                 timings[rival] += peers.time_peer(peer, plan, sample[number::runs], usable_cores())
         ours = median(costs)
-        again = sweep("cached", "cold-0")
+        again = sweep("cached", "cold-0", memory=True)
         stored = (folder / "0.db").stat().st_size / 1e6
         with open_store(folder / "0.db") as engine:
             results = load_results(engine, find_sweep(engine))
@@ -49,7 +54,7 @@ def compare(corpus: Path, runs: int = 5, every: int = 10) -> None:
                 for one in results
                 if one.classifier == "nn" and one.window in sample
             )
-    row("stylegrid", f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", 1, f"{accuracy:.2%}")
+    row("stylegrid", f"{ours.seconds:.2f}", f"{again.megabytes:.0f}", 1, f"{accuracy:.2%}")
     for rival, points in timings.items():
         seconds = fmean(one.seconds for one in points) * len(plan.grid.windows) / usable_cores()
         row(

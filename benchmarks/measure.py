@@ -23,8 +23,11 @@ class Cost(NamedTuple):
     """The peak of the process and its children together, with shared pages counted once."""
 
 
-def run(*command: object, **environment: object) -> Cost:
-    """Run a command to its end, with some more environment variables."""
+def run(*command: object, memory: bool = True, **environment: object) -> Cost:
+    """Run a command to its end, with some more environment variables.
+
+    Watching its `memory` takes a few percent of the cores from it.
+    """
     # The user's own database and broker must not be touched.
     settings = {"STYLEGRID_DB": "", "STYLEGRID_BROKER": "", **environment}
     env = os.environ | {name: str(value) for name, value in settings.items()}
@@ -36,7 +39,7 @@ def run(*command: object, **environment: object) -> Cost:
         peaks, ended = [0], threading.Event()
 
         def sample() -> None:
-            while not ended.wait(0.2):
+            while memory and not ended.wait(0.2):
                 with suppress(psutil.Error):
                     family = [process, *process.children(recursive=True)]
                     sizes = [member.memory_full_info() for member in family]

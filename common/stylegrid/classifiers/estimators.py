@@ -71,7 +71,9 @@ def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> C
 
 def _predict(estimator: Any, classes: Ints, rows: Floats) -> Ints:
     predictions = np.asarray(estimator.predict(rows))
-    if predictions.shape != (len(rows),) or not np.isin(predictions, classes).all():
+    if predictions.shape != (len(rows),) or not set(predictions.tolist()) <= set(
+        range(classes.max() + 1)
+    ):
         raise ValueError("the estimator did not predict one known style per segment")
     return predictions.astype(np.int64)
 

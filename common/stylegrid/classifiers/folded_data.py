@@ -104,9 +104,12 @@ class FoldedData:
         """A fold's training rows, their styles and its test rows, without constant columns."""
         scale = self.scales(fold, columns, emphasised)
         varying = np.flatnonzero(scale)
-        values = (self.values[:, varying] - self.moments.centre[fold, varying]) * scale[varying]
+        values = self.values.take(varying, axis=1)
+        values -= self.moments.centre[fold, varying]
+        values *= scale[varying]
         testing = self.held_out[fold].repeat(self.sizes)
-        return values[~testing], self.row_styles[~testing], values[testing]
+        training = values.compress(~testing, axis=0)
+        return training, self.row_styles[~testing], values.compress(testing, axis=0)
 
     def blank_predictions(self) -> Ints:
         return np.empty((len(self.descriptor_counts), len(self.tested)), np.int64)
@@ -135,11 +138,16 @@ class FoldedData:
         """Classes number the styles that are present from 0. With nothing to learn, no arrays."""
         for fold in np.flatnonzero(np.diff(self.fold_offsets)).tolist():
             rows = slice(*self.fold_offsets[fold : fold + 2])
-            for model, columns in enumerate(self.descriptor_counts):
-                training, styles, testing = self.standardised(fold, columns, emphasised)
-                present, classes = np.unique(styles, return_inverse=True)
-                learns = training.shape[1] and len(present) > 1
-                yield (model, rows), present, (training, classes, testing) if learns else None
+            trained = self.moments.count[fold] > 0
+            present, class_of = np.flatnonzero(trained), trained.cumsum() - 1
+            last = len(self.descriptor_counts) - 1
+            for model, columns in reversed(list(enumerate(self.descriptor_counts))):
+                # Emphasis is spread over a model's own columns. Without it, the widest serves all.
+                if emphasised or model == last:
+                    training, styles, testing = self.standardised(fold, columns, emphasised)
+                width = np.count_nonzero(self.moments.scale[fold, :columns])
+                arrays = training[:, :width].copy(), class_of[styles], testing[:, :width].copy()
+                yield (model, rows), present, arrays if width and len(present) > 1 else None
 
 
 @dataclass(frozen=True)
