@@ -25,7 +25,7 @@ OTHER_SOURCES = {
     "folds": "sources",
 }
 _BOOKS = {
-    "chinese": "essenFolksong/han*.abc",
+    "chinese": "essenFolksong/han1.abc",
     "german": "essenFolksong/erk*.abc",
     "scottish": "airdsAirs/*.abc",
 }
@@ -42,7 +42,9 @@ class Case(NamedTuple):
 
     @property
     def one_file(self) -> Path:
-        return min(path for path in self.corpus.glob("*/**/*") if path.is_file())
+        """The first, or of books the shortest, since a page explains only so many tunes."""
+        files = [path for path in self.corpus.glob("*/**/*") if path.is_file()]
+        return min(files, key=lambda path: (path.suffix == ".abc" and path.stat().st_size, path))
 
 
 def cases(corpora: Path) -> list[Case]:
