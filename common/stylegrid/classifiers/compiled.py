@@ -68,7 +68,7 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _announce_compiling() -> None:
-    logging.getLogger(__name__).info("Compiling the classifiers, which takes a few seconds, once.")
+    logging.getLogger(__name__).info("Compiling the classifiers, which takes a little while, once.")
 
 
 def helper(function: Function) -> Function:

@@ -71,9 +71,8 @@ def from_estimator(key: str, make: Callable[[], Any], plugin: bool = False) -> C
 
 def _predict(estimator: Any, classes: Ints, rows: Floats) -> Ints:
     predictions = np.asarray(estimator.predict(rows))
-    if predictions.shape != (len(rows),) or not set(predictions.tolist()) <= set(
-        range(classes.max() + 1)
-    ):
+    known = set(range(classes.max() + 1))
+    if predictions.shape != (len(rows),) or not known.issuperset(predictions.tolist()):
         raise ValueError("the estimator did not predict one known style per segment")
     return predictions.astype(np.int64)
 
