@@ -216,7 +216,7 @@ def test_a_worker_runs_as_many_jobs_as_fit_its_memory(rig, tunes):
         "--models",
         "rich",
         "--classifiers",
-        "knn",
+        "bayes-full",
     )
     huge.says("of memory, and 0.40 GB is available")
 
