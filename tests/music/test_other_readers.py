@@ -89,11 +89,11 @@ def as_printed(monkeypatch):
 )
 def test_scores_agree(shared, as_printed, corpus, other, step, least):
     files = sorted(
-        one for one in (shared / "corpora" / corpus).rglob("*.*") if format_of(one) != "midi"
+        one for one in (shared / "corpora" / corpus).rglob("*.*") if format_of(one).name != "MIDI"
     )
     shares = {}
     for path in sample(files, step):
-        found, expected = ours(read_sheets(path.read_bytes(), format_of(path))[0]), other(path)
+        found, expected = ours(read_sheets(path.read_bytes(), format_of(path).name)[0]), other(path)
         shares[path.name] = len(found & expected) / len(found | expected)
     print(corpus, len(shares), {name: share for name, share in shares.items() if share < 1})
     # After a measure that one part leaves short, music21 lets the parts drift apart.

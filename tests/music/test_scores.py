@@ -374,7 +374,7 @@ def test_odd_scores_give_their_right_notes(shared):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     assert len(expected) == 19
     for name, right in expected.items():
-        melody = read((folder / name).read_bytes(), format_of(Path(name))).melody
+        melody = read((folder / name).read_bytes(), format_of(Path(name)).name).melody
         notes = np.array(right["notes"], float)
         found = [(melody.onset - melody.onset[0]) / 12, melody.pitch, melody.duration / 12]
         assert np.allclose(np.transpose(found), notes - [notes[0, 0], 0, 0]), name

@@ -17,8 +17,6 @@ from stylegrid.files import cache_folder
 from stylegrid.music.key import Key
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
 
-_ARRAYS = ("start", "end", "pitch", "syllables")
-
 
 def key_of(*recipe: object) -> str:
     """`recipe` is JSON, with all that an entry depends on."""
@@ -47,31 +45,41 @@ class ReadingCache:
     def load_sheets(self, key: str) -> list[Sheet] | None:
         if not (found := self.load(key)):
             return None
-        numbers, at = np.frombuffer(found[1], "<f8"), 0
-        sheets = [Sheet(**fields) for fields in found[0]]
-        for sheet, fields in zip(sheets, found[0], strict=True):
+        records, blob = found[0], bytearray(found[1])
+
+        def with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+            return fields | {
+                name: np.ndarray(shape, kind, blob, at)
+                for name, (shape, kind, at) in fields.pop("arrays").items()
+            }
+
+        sheets = [Sheet(**with_arrays(fields)) for fields in records]
+        for sheet, fields in zip(sheets, records, strict=True):
             sheet.meters = [
                 MeterEvent._make([*one[:3], _unit(one[3]), one[4]]) for one in fields["meters"]
             ]
             sheet.keys = [
                 KeyEvent(time, track, Key(*key), mode) for time, track, key, mode in fields["keys"]
             ]
-            sheet.parts = []
-            for part in fields["parts"]:
-                for name in _ARRAYS:
-                    at, part[name] = at + part[name], numbers[at : at + part[name]]
-                sheet.parts.append(Part(**part | {"pitch": part["pitch"].astype(np.int64)}))
+            sheet.parts = [Part(**with_arrays(part)) for part in fields["parts"]]
         return sheets
 
     def save_sheets(self, key: str, sheets: list[Sheet]) -> None:
-        def sizes(part: Part) -> dict[str, object]:
-            return vars(part) | {name: len(getattr(part, name)) for name in _ARRAYS}
+        blob = bytearray()
 
-        records = [vars(sheet) | {"parts": list(map(sizes, sheet.parts))} for sheet in sheets]
-        arrays = [
-            getattr(part, name) for sheet in sheets for part in sheet.parts for name in _ARRAYS
-        ]
-        self.save(key, records, np.concatenate([np.empty(0), *arrays], dtype="<f8").tobytes())
+        def record(owner: Sheet | Part) -> dict[str, Any]:
+            """Its fields, with each array's shape, type and place in the blob."""
+            fields: dict[str, Any] = {"arrays": {}}
+            for name, value in vars(owner).items():
+                if isinstance(value, np.ndarray):
+                    fields["arrays"][name] = value.shape, value.dtype.str, len(blob)
+                    blob.extend(value.tobytes())
+                else:
+                    fields[name] = value
+            return fields
+
+        records = [record(sheet) | {"parts": list(map(record, sheet.parts))} for sheet in sheets]
+        self.save(key, records, bytes(blob))
 
 
 def _unit(stored: int | str) -> int | Fraction:

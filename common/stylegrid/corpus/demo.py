@@ -164,7 +164,8 @@ def _convert(source: _Source, folder: Path) -> str | None:
     path = folder / source.name
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        (sheet,) = read_sheets(source.tune or source.path.read_bytes(), format_of(source.path))
+        data = source.tune or source.path.read_bytes()
+        (sheet,) = read_sheets(data, format_of(source.path).name)
         # The top part leads in all of these.
         sheet.parts = sheet.parts[:1]
         write_melody(make_piece(sheet, ReadOptions()).melody, path)

@@ -10,20 +10,9 @@ from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.corpus.listing import music_in
 from stylegrid.corpus.loading import sheets_of
 from stylegrid.errors import InputError, describe
-from stylegrid.music.formats import file_bytes, format_of
+from stylegrid.music.formats import file_bytes, format_names, format_of
 from stylegrid.music.piece import ReadOptions
 from stylegrid.music.sheet import Sheet
-
-# The fields that stand for one idea in kern, ABC and MusicXML.
-_FIELDS = {
-    "composer": ("COM", "C", "composer"),
-    "title": ("OTL", "T", "movement-title", "work-title"),
-    "work": ("OPR", "work-title"),
-    "genre": ("AGN", "R"),
-    "origin": ("ARE", "O"),
-    "source": ("SMS", "B", "S", "source"),
-    "encoder": ("ENC", "Z"),
-}
 
 Rule = Callable[[CorpusFile, Sheet], str]
 
@@ -42,14 +31,14 @@ def label_rows(
     except OSError as error:
         raise InputError(f"{folder}: cannot be opened as a folder: {error.strerror}") from error
     if not entries:
-        raise InputError(f"{folder}: holds no MIDI, MusicXML, kern or ABC file")
+        raise InputError(f"{folder}: holds no {format_names()} file")
     style = rules["style"] or ("folder" if any(entry.style for entry in entries) else "composer")
     texts = rules | {"style": style}
     parsed = [_rule(text) if text else lambda *_: "" for text in texts.values()]
     rows = []
     for entry in entries:
         try:
-            sheets = sheets_of(file_bytes(entry.path), format_of(entry.path))
+            sheets = sheets_of(file_bytes(entry.path), format_of(entry.path).name)
         except InputError as error:
             sheets = [Sheet(problem=describe(error))]
         path = clean_name(Path(os.path.relpath(entry.path, table_folder)).as_posix())
@@ -83,8 +72,13 @@ def _rule(text: str) -> Rule:
         except re.error as error:
             raise InputError(f"{text!r}: the pattern is not valid: {error}") from error
         return lambda entry, _: _matched(pattern, entry.name.rpartition("/")[2])
-    names = _FIELDS.get(text, (text.strip("!: "),))
-    return lambda _, sheet: next(filter(None, map(sheet.header.get, names)), "")
+    return lambda entry, sheet: _field(text, entry, sheet)
+
+
+def _field(name: str, entry: CorpusFile, sheet: Sheet) -> str:
+    """What the header holds for an idea such as "composer", or in a field of this very name."""
+    names = format_of(entry.path).fields.get(name, (name.strip("!: "),))
+    return next(filter(None, map(sheet.header.get, names)), "")
 
 
 def _matched(pattern: re.Pattern[str], name: str) -> str:

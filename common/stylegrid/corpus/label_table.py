@@ -15,6 +15,7 @@ from unicodedata import normalize
 from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.errors import InputError
 from stylegrid.music import limits
+from stylegrid.music.formats import FORMATS
 from stylegrid.music.key import Key
 from stylegrid.music.piece import ReadOptions
 
@@ -25,7 +26,6 @@ _LARGEST_TABLE = 32 * limits.MEGABYTE
 _LINES_BEFORE_HEADER = 30
 _COLUMNS = ("file", "style", "track", "channel", "key", "group", "source")
 _OTHER_NAMES = {"filename": "file", "path": "file", "genre": "style", "label": "style"}
-_TUNE_OF_A_BOOK = re.compile(r"(.*?\.(?:abc|krn|kern|hum)) *#(.+)", re.IGNORECASE)
 _NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
@@ -136,9 +136,11 @@ def _entry(
     if not row["file"] or "\0" in row["file"]:
         raise ValueError("the row names no file")
     written, tune = row["file"], None
-    if (book := _TUNE_OF_A_BOOK.fullmatch(written)) and not os.path.exists(  # noqa: PTH110
-        _existing(folder, written)
-    ):
+    books = "|".join(
+        re.escape(suffix) for one in FORMATS if one.has_books for suffix in one.suffixes
+    )
+    book = re.fullmatch(f"(.*?(?:{books})) *#(.+)", written, re.IGNORECASE)
+    if book and not os.path.exists(_existing(folder, written)):  # noqa: PTH110
         written, tune = book[1], clean_name(book[2].strip())
     written = posixpath.normpath(written.replace("\\", "/"))
     path = _existing(folder, written)

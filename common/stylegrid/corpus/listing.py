@@ -9,7 +9,7 @@ from pathlib import Path
 from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
-from stylegrid.music.formats import FORMATS
+from stylegrid.music.formats import format_names, is_music
 from stylegrid.music.piece import ReadOptions
 
 LABELS = "labels.csv"
@@ -67,7 +67,7 @@ def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusF
     except OSError as error:
         raise InputError(f"{error.filename or path}: cannot be opened: {error.strerror}") from error
     if not entries:
-        raise InputError(f"{path}: holds no MIDI, MusicXML, kern or ABC file")
+        raise InputError(f"{path}: holds no {format_names()} file")
     if not several:
         return entries
     return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
@@ -76,7 +76,7 @@ def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusF
 def music_in(folder: Path, options: ReadOptions) -> list[CorpusFile]:
     """Every music file below a folder, with its top subfolder as its style."""
     found = _folder_entries(folder, "", options, set())
-    return [entry for entry in found if entry.path.suffix.lower() in FORMATS]
+    return [entry for entry in found if is_music(entry.path)]
 
 
 def passed_over(corpus: Path) -> list[str]:
@@ -84,7 +84,7 @@ def passed_over(corpus: Path) -> list[str]:
     if not corpus.is_dir() or label_table(corpus):
         return []
     found = _folder_entries(corpus, "", ReadOptions(), set())
-    return [one.name for one in found if one.style and one.path.suffix.lower() not in FORMATS]
+    return [one.name for one in found if one.style and not is_music(one.path)]
 
 
 def _log_unlisted(table: Path, listed: list[CorpusFile]) -> None:

@@ -106,8 +106,8 @@ def _read_all(files: list[list[CorpusFile]], size: int) -> Iterator[tuple[Any, b
     if jobs != 1:
         from stylegrid.processes import JOB_BYTES, map_in_pool, usable_jobs
 
-        has_scores = any(format_of(of_file[0].path) == "musicxml" for of_file in files)
-        jobs = min(usable_jobs(jobs, JOB_BYTES * (3 if has_scores else 1)), len(files))
+        memory = max(format_of(of_file[0].path).memory for of_file in files)
+        jobs = min(usable_jobs(jobs, JOB_BYTES * memory), len(files))
     yield from map(_read, files) if jobs == 1 else map_in_pool(_read, files, jobs, "reading")
 
 
@@ -118,7 +118,7 @@ def _read(entries: list[CorpusFile]) -> tuple[Any, bytes]:
     try:
         if content is None:
             raise OSError(key)
-        sheets = sheets_of(content, format_of(entries[0].path))
+        sheets = sheets_of(content, format_of(entries[0].path).name)
         by_name = _by_name(sheets) if any(entry.tune for entry in entries) else {}
         made = [
             (number, *_piece(sheet, entry, is_book=len(sheets) > 1))
@@ -180,7 +180,7 @@ def _open(entries: list[CorpusFile]) -> tuple[bytes | None, str]:
     if content is None:
         return None, str(problem)
     asked = [(entry.tune, vars(entry.options) | {"jobs": None}) for entry in entries]
-    return content, key_of(_digest(content), READER_VERSION, format_of(path), asked)
+    return content, key_of(_digest(content), READER_VERSION, format_of(path).name, asked)
 
 
 def _digest(content: bytes) -> str:

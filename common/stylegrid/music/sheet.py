@@ -20,6 +20,9 @@ class Part:
     `program` is the General MIDI instrument, from 0. `syllables` has the times of the lyrics that
     may be this part's: in a MIDI file, those of every track.
 
+    Only MIDI has `velocity`, and `seconds`: two rows, of when each key goes down and comes up. Only
+    scores have `spelling`: the sounding note on the line of fifths, where F is -1, C 0 and F# 6.
+
     >>> str(Part(2, 0, "Flute", np.array([0.0]), np.array([12.0]), np.array([72]), np.empty(0)))
     'track 2, channel 0'
     """
@@ -32,8 +35,10 @@ class Part:
     pitch: Ints
     syllables: Floats
     program: int | None = None
-    velocity: float = 64
+    velocity: Ints | None = None
     drums: bool = False
+    seconds: Floats | None = None
+    spelling: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.start)
@@ -71,8 +76,10 @@ class Sheet:
 
     Attributes:
         tune: What tells it from the file's other pieces, such as an ABC tune's number.
+        work: The work that its header says it is a movement or number of.
         header: The fields that describe it, by their names in the format.
         measures: When each measure starts, and its printed number. Empty for MIDI.
+        pedal: Rows of seconds, controller (64, 66 or 67) and value (0 to 127), in order of time.
         separate_tracks: Whether each track is music of its own, as in MIDI's format 2.
         problem: Why it could not be read, if it could not.
 
@@ -92,6 +99,8 @@ class Sheet:
     header: dict[str, str] = field(default_factory=dict)
     measures: list[tuple[float, int]] = field(default_factory=list)
     problem: str | None = None
+    work: str = ""
+    pedal: Floats = field(default_factory=lambda: np.empty((0, 3)))
 
 
 def rounded(time: Floats) -> Ints:

@@ -15,7 +15,7 @@ from stylegrid.corpus.listing import LABELS, TABLE_SUFFIXES
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
-from stylegrid.music.formats import FORMATS as MUSIC_FORMATS
+from stylegrid.music.formats import is_music
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,7 @@ def check_output(
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
     with suppress(OSError):
-        if path.is_file() and path.resolve().suffix.lower() in MUSIC_FORMATS:
+        if path.is_file() and is_music(path.resolve()):
             raise InputError(f"{path}: is music, so it is not replaced; choose another file")
         if path.is_file() and _is_label_table(path):
             raise InputError(

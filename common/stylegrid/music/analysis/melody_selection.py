@@ -205,7 +205,7 @@ def _cues(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
     active = np.array([len(np.unique(line.onset // _TWO_BARS)) for line in lines])
     presence = active / active.max()
     on_top = _share_on_top(lines)
-    loudness = np.array([part.velocity for part in parts])
+    loudness = np.array([0 if part.velocity is None else part.velocity.mean() for part in parts])
     loudness = np.clip((loudness - loudness.max()) / 20, -1, 0)
     cues = []
     for index, (part, line) in enumerate(zip(parts, lines, strict=True)):

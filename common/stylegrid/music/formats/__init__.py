@@ -1,34 +1,31 @@
 """A reader for each format, from a file's bytes to Sheets. They know nothing of melodies."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.abc import abc_sheets
-from stylegrid.music.formats.kern import kern_sheets
-from stylegrid.music.formats.midi import midi_sheet
-from stylegrid.music.formats.musicxml import musicxml_sheets
+from stylegrid.music.formats import abc, kern, midi, musicxml
+from stylegrid.music.formats.format import Format
 from stylegrid.music.sheet import Sheet
 
-FORMATS = {
-    **dict.fromkeys([".mid", ".midi", ".kar", ".rmi", ".smf"], "midi"),
-    **dict.fromkeys([".musicxml", ".mxl", ".xml"], "musicxml"),
-    **dict.fromkeys([".krn", ".kern", ".hum"], "kern"),
-    ".abc": "abc",
-}
-
-_READERS: dict[str, tuple[Callable[[bytes], list[Sheet]], int]] = {
-    "midi": (lambda data: [midi_sheet(data)], limits.MIDI_BYTES),
-    "musicxml": (musicxml_sheets, limits.MUSICXML_BYTES),
-    "kern": (kern_sheets, limits.TEXT_SCORE_BYTES),
-    "abc": (abc_sheets, limits.TEXT_SCORE_BYTES),
-}
+FORMATS = [midi.FORMAT, musicxml.FORMAT, kern.FORMAT, abc.FORMAT]
 
 
-def format_of(path: Path) -> str:
-    """By the suffix, in any letter case. A file with an unknown one is tried as MIDI."""
-    return FORMATS.get(path.suffix.lower(), "midi")
+def is_music(path: Path) -> bool:
+    """Whether the suffix, in any letter case, is that of a format."""
+    return path.suffix.lower() in format_of(path).suffixes
+
+
+def format_of(path: Path) -> Format:
+    """By the suffix. A file with an unknown one is tried as MIDI."""
+    suffix = path.suffix.lower()
+    return next((one for one in FORMATS if suffix in one.suffixes), midi.FORMAT)
+
+
+def format_names() -> str:
+    """All of them, for a sentence: "MIDI, MusicXML or kern"."""
+    *others, last = (one.name for one in FORMATS)
+    return f"{', '.join(others)} or {last}"
 
 
 def file_bytes(path: Path) -> bytes:
@@ -37,7 +34,7 @@ def file_bytes(path: Path) -> bytes:
         size = path.stat().st_size
         if not path.is_file():
             raise InputError("is not an ordinary file")
-        limits.check_size(size, _READERS[format_of(path)][1])
+        limits.check_size(size, format_of(path).most_bytes)
         return path.read_bytes()
     except FileNotFoundError as error:
         raise InputError("does not exist") from error
@@ -45,11 +42,12 @@ def file_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be opened: {error.strerror}") from error
 
 
-def read_sheets(data: bytes, file_format: str) -> list[Sheet]:
+def read_sheets(data: bytes, format_name: str) -> list[Sheet]:
     """A Sheet for each piece of a file. An InputError gives the cause, and leaves out the name.
 
     In a file of several pieces, one that cannot be read has its `problem`, and the others stand.
     """
     if not data:
         raise InputError("is empty")
-    return _READERS[file_format][0](data)
+    (file_format,) = (one for one in FORMATS if one.name.lower() == format_name.lower())
+    return file_format.read(data)

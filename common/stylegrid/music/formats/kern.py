@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
+from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import (
     WHOLE_NOTE,
     Measure,
@@ -120,7 +121,7 @@ class _Reader:
         self.repairs: dict[str, int] = {}
 
     def fill(self, sheet: Sheet) -> None:
-        sheet.title = sheet.header.get("OTL", "")
+        sheet.title, sheet.work = sheet.header.get("OTL", ""), sheet.header.get("OPR", "")
         for number, line in self.lines:
             self.line_number = number
             try:
@@ -377,3 +378,21 @@ def _sound(token: str) -> _Sound:
             pitch = 12 * octave + SEMITONES[found[1].upper()] + note.count("#") - note.count("-")
             notes.append((_length(note), pitch, "[" in note or "_" in note))
     return next(filter(None, map(_length, timed)), None), tuple(notes)
+
+
+FORMAT = Format(
+    "kern",
+    (".krn", ".kern", ".hum"),
+    kern_sheets,
+    limits.TEXT_SCORE_BYTES,
+    {
+        "composer": ("COM",),
+        "title": ("OTL",),
+        "work": ("OPR",),
+        "genre": ("AGN",),
+        "origin": ("ARE",),
+        "source": ("SMS",),
+        "encoder": ("ENC",),
+    },
+    has_books=True,
+)

@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
+from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import (
     WHOLE_NOTE,
     Measure,
@@ -49,6 +50,8 @@ def musicxml_sheets(data: bytes) -> list[Sheet]:
         if text := one_line(element.text or ""):
             sheet.header.setdefault(element.get("type") or element.get("name") or element.tag, text)
     sheet.title = sheet.header.get("movement-title") or sheet.header.get("work-title", "")
+    if sheet.header.keys() & {"movement-title", "movement-number"}:
+        sheet.work = sheet.header.get("work-title", "")
     listed = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     measures: list[Measure] = []
     staves: list[Staff] = []
@@ -352,3 +355,13 @@ def _read_jumps(direction: Element, signs: RepeatSigns) -> None:
             found = signs_in(element.text or "")
         for sign in found:
             setattr(signs, sign, True)
+
+
+FORMAT = Format(
+    "MusicXML",
+    (".musicxml", ".mxl", ".xml"),
+    musicxml_sheets,
+    limits.MUSICXML_BYTES,
+    {"title": ("movement-title", "work-title"), "work": ("work-title",)},
+    memory=3,
+)

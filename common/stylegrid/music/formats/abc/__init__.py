@@ -16,6 +16,7 @@ from stylegrid.music.formats.abc.fields import (
     with_key,
 )
 from stylegrid.music.formats.abc.voice import TOKEN, Voice
+from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, bar_length, fill_sheet, read_each
 from stylegrid.music.formats.repeats import order_of_parts
 from stylegrid.music.formats.text import lines_of, name_from, one_line
@@ -245,3 +246,20 @@ def _shared_measures(voices: list[Voice]) -> list[Measure]:
         staff.keys = {moved(index, 0)[0]: key for index, key in staff.keys.items()}
         measures[-1].length = max(measures[-1].length, starts[-1] - lines[-2])
     return measures
+
+
+FORMAT = Format(
+    "ABC",
+    (".abc",),
+    abc_sheets,
+    limits.TEXT_SCORE_BYTES,
+    {
+        "composer": ("C",),
+        "title": ("T",),
+        "genre": ("R",),
+        "origin": ("O",),
+        "source": ("B", "S"),
+        "encoder": ("Z",),
+    },
+    has_books=True,
+)

@@ -10,6 +10,8 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
+from stylegrid.music import limits
+from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.midi import parser
 from stylegrid.music.formats.midi.parser import ParsedFile, Track
 from stylegrid.music.formats.text import are_sung, name_from
@@ -18,7 +20,7 @@ from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
 
 Clock = Callable[[Any], Floats]
-"""From ticks to pulses."""
+"""From ticks to pulses, or to seconds."""
 
 _DRUM_CHANNEL = 9
 _DEFAULT_TEMPO = 500_000
@@ -35,21 +37,28 @@ def midi_sheet(data: bytes) -> Sheet:
     syllables = clock(_syllables(file))
     drums = _drum_channels(file)
     programs = sorted(change for track in file.tracks for change in track.programs)
-    parts = []
+    parts, pedal = [], [np.empty((0, 3))]
+    shared_watch = _stopwatch(file, file.tracks)
     for number, track in enumerate(file.tracks):
         notes = _sounding_notes(track, file)
+        watch = _stopwatch(file, [track]) if file.format == 2 else shared_watch
+        if pressed := [event for event in track.pedals if event[3] not in drums]:
+            ticks, controller, value, _ = np.array(pressed).T
+            pedal.append(np.column_stack([watch(ticks), controller, value]))
         channels = np.flatnonzero(np.bincount(notes[:, 2])).tolist()
         # A track of several channels is named after the song, not after one of them.
         name = _name(track) if len(channels) == 1 else ""
         for channel in channels:
-            start, end, _, pitch, velocity = notes[notes[:, 2] == channel].T
-            program = _program(track.programs or programs, channel, start[0])
-            sound = program, float(velocity.mean()), channel in drums
-            parts.append(
-                Part(number, channel, name, clock(start), clock(end), pitch, syllables, *sound)
-            )
+            columns = notes[notes[:, 2] == channel].T
+            ticks, pitch, velocity = columns[:2], columns[3], np.minimum(columns[4], 127)
+            start, end = clock(ticks)
+            program = _program(track.programs or programs, channel, ticks[0, 0])
+            sound = program, velocity, channel in drums, watch(ticks)
+            parts.append(Part(number, channel, name, start, end, pitch, syllables, *sound))
     meters, keys = _meters(file, clock), _keys(file, clock)
     sheet = Sheet(parts, meters, keys, file.repairs, separate_tracks=file.format == 2, tune="1")
+    presses = np.concatenate(pedal)
+    sheet.pedal = presses[presses[:, 0].argsort(kind="stable")]
     # The first track's name is the piece's, unless it is one instrument among several.
     if file.format == 0 or not file.tracks[0].notes:
         sheet.title = _name(file.tracks[0])
@@ -91,24 +100,48 @@ def _clock(file: ParsedFile) -> Clock:
 
 
 def _smpte_clock(file: ParsedFile) -> Clock:
+    file.repaired("converted SMPTE time to beats through the tempo")
+    changes, tempo = _tempo_map(file.tracks)
+    clock = _at_rates(changes, PULSES_PER_QUARTER * 1e6 / (tempo * _ticks_per_second(file)))
+    # Rounding keeps an exact half pulse from falling just short.
+    return lambda ticks: clock(ticks).round(7)
+
+
+def _stopwatch(file: ParsedFile, tracks: list[Track]) -> Clock:
+    """From ticks to seconds, by the tempo events of `tracks`."""
+    if file.division & 0x8000:
+        return lambda ticks: ticks / _ticks_per_second(file)
+    changes, tempo = _tempo_map(tracks)
+    return _at_rates(changes, tempo / (1e6 * file.division))
+
+
+def _ticks_per_second(file: ParsedFile) -> float:
     frames, ticks_per_frame = 256 - (file.division >> 8), file.division & 255
     if not ticks_per_frame:
         raise InputError("is damaged: its header gives 0 ticks to an SMPTE frame")
-    file.repaired("converted SMPTE time to beats through the tempo")
-    ticks_per_second = (30_000 / 1001 if frames == 29 else frames) * ticks_per_frame
+    return (30_000 / 1001 if frames == 29 else frames) * ticks_per_frame
+
+
+def _tempo_map(tracks: list[Track]) -> Floats:
+    """The ticks at which the tempo is set, and the microseconds in a quarter note from then on."""
     tempos = {0: _DEFAULT_TEMPO}
-    for tick, _, data in _events(file, parser.TEMPO):
-        if (message := _decoded(parser.TEMPO, data[:3])) and message.tempo:
-            tempos[tick] = message.tempo
-    changes, tempo = np.array(sorted(tempos.items()), np.float64).T
-    rate = PULSES_PER_QUARTER * 1e6 / (tempo * ticks_per_second)
+    for track in tracks:
+        for tick, kind, data in track.events:
+            if kind == parser.TEMPO and len(data) >= 3 and (tempo := int.from_bytes(data[:3])):
+                tempos[tick] = tempo
+    return np.array(sorted(tempos.items()), np.float64).T
+
+
+def _at_rates(changes: Floats, rate: Floats) -> Clock:
+    """A clock that runs at each `rate` from the tick of its change on."""
+    if len(changes) == 1:
+        return lambda ticks: np.multiply(ticks, rate[0])
     reached = np.append(0, np.cumsum(np.diff(changes) * rate[:-1]))
 
     def clock(ticks: Any) -> Floats:
         span = changes.searchsorted(ticks, "right") - 1
-        # Rounding keeps an exact half pulse from falling just short.
-        pulses: Floats = (reached[span] + (ticks - changes[span]) * rate[span]).round(7)
-        return pulses
+        times: Floats = reached[span] + (ticks - changes[span]) * rate[span]
+        return times
 
     return clock
 
@@ -197,3 +230,11 @@ def _keys(file: ParsedFile, clock: Clock) -> list[KeyEvent]:
         else:
             file.repaired("ignored an impossible key event")
     return keys
+
+
+FORMAT = Format(
+    "MIDI",
+    (".mid", ".midi", ".kar", ".rmi", ".smf"),
+    lambda data: [midi_sheet(data)],
+    limits.MIDI_BYTES,
+)

@@ -21,6 +21,8 @@ _END_OF_TRACK = b"\xff\x2f\x00"
 _KEPT = {TEXT, TRACK_NAME, INSTRUMENT_NAME, LYRIC, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE}
 # All Sound Off, All Notes Off, and the changes of mode that include it.
 _ALL_NOTES_OFF = {120, 123, 124, 125, 126, 127}
+# Sustain, sostenuto and soft.
+_PEDALS = {64, 66, 67}
 _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 _LONGEST_NUMBER = 6
 _WIDE_BYTE = "ignored a data byte over 127"
@@ -40,6 +42,8 @@ class Track:
     """(tick, type, data) of meta events, and of system-exclusive ones."""
     programs: list[tuple[int, int, int]] = field(default_factory=list)
     """(tick, channel, program)."""
+    pedals: list[tuple[int, int, int, int]] = field(default_factory=list)
+    """(tick, controller, value, channel)."""
     banks: dict[int, int] = field(default_factory=dict)
     end: int = 0
 
@@ -169,6 +173,8 @@ class _TrackParser:
                     at += 2
                     if (number | value) > 127:
                         repaired(_WIDE_BYTE)
+                    elif number in _PEDALS and status >> 4 == 0xB:
+                        track.pedals.append((tick, number, value, status & 15))
                     elif not number and status >> 4 == 0xB:
                         track.banks[status & 15] = value
                     elif number in _ALL_NOTES_OFF and status >> 4 == 0xB:

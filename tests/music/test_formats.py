@@ -1,0 +1,85 @@
+"""What holds for every format: its record, and the columns that its sheets carry."""
+
+import numpy as np
+import pytest
+
+from stylegrid.corpus.cache import ReadingCache
+from stylegrid.corpus.label_rules import label_rows
+from stylegrid.corpus.reading import read_files
+from stylegrid.errors import InputError
+from stylegrid.music.formats import FORMATS, read_sheets
+from stylegrid.music.formats.format import Format
+from stylegrid.music.sheet import Part, Sheet
+from tests.music.files import meta, midi, played
+
+
+def letter_sheets(data):
+    """A tune on each line: its author, and a pitch for each letter."""
+    sheets = []
+    for number, line in enumerate(data.splitlines(), 1):
+        author, pitches = line.split()
+        start = 12.0 * np.arange(len(pitches))
+        part = Part(0, None, "", start, start + 12, np.array(list(pitches)), np.empty(0))
+        sheets.append(Sheet([part], tune=str(number), header={"by": author.decode()}))
+    return sheets
+
+
+@pytest.fixture
+def letters():
+    fields = {"composer": ("by",)}
+    FORMATS.append(Format("Letters", (".ltr",), letter_sheets, 1_000_000, fields, has_books=True))
+    yield
+    FORMATS.pop()
+
+
+def test_a_new_format_is_one_record(letters, tmp_path):
+    with pytest.raises(InputError, match="or Letters file"):
+        read_files([tmp_path])
+    (tmp_path / "book.LTR").write_bytes(b"Ann ABCD\nBen HGFE")
+    rows = label_rows(tmp_path, {"style": "composer"}, tmp_path)
+    assert [row[:2] for row in rows] == [("book.LTR#1", "Ann"), ("book.LTR#2", "Ben")]
+    (tmp_path / "large.ltr").write_bytes(b"A" * 1_000_001)
+    (tmp_path / "labels.csv").write_text("file,style\nbook.LTR#2,a\nlarge.ltr,b")
+    corpus = read_files([tmp_path])
+    assert [piece.melody.pitch.tolist() for piece in corpus.pieces] == [list(b"HGFE")]
+    assert "larger than 1 MB" in corpus.skipped[0]["skipped"]
+
+
+def tempo(pulse, microseconds):
+    return pulse, meta(0x51, microseconds.to_bytes(3))
+
+
+PERFORMANCE = [
+    [tempo(12, 1_000_000), (36, b"\xb0\x40\x00"), (0, b"\xb9\x40\x7f")],
+    [*played([(0, 24, 60), (24, 12, 62)]), tempo(24, 250_000), (12, b"\xb0\x40\x70")],
+    [(0, b"\x91\x30\x21"), (6, b"\x81\x30\x00"), (18, b"\xb1\x43\x7f"), (0, b"\xb1\x07\x7f")],
+]
+
+
+def test_midi_keeps_seconds_velocities_and_pedals():
+    (sheet,) = read_sheets(midi(*PERFORMANCE), "midi")
+    assert sheet.parts[0].seconds == pytest.approx(np.array([[0, 1.5], [1.5, 1.75]]))
+    assert [part.velocity.tolist() for part in sheet.parts] == [[80, 80], [33]]
+    assert sheet.pedal == pytest.approx(np.array([[0.5, 64, 112], [1, 67, 127], [1.75, 64, 0]]))
+
+
+def test_each_track_of_format_2_has_its_own_tempo():
+    (sheet,) = read_sheets(midi(*PERFORMANCE, layout=2), "midi")
+    assert sheet.parts[0].seconds == pytest.approx(np.array([[0, 1], [1, 1.25]]))
+
+
+def test_smpte_time_is_seconds_whatever_the_tempo():
+    (sheet,) = read_sheets(midi(*PERFORMANCE, division=(256 - 25) << 8 | 40), "midi")
+    assert sheet.parts[0].seconds == pytest.approx(np.array([[0, 0.96], [0.96, 1.44]]))
+
+
+@pytest.mark.parametrize(
+    ("data", "name"), [(midi(*PERFORMANCE), "midi"), (b"!!!OPR: Mass\n**kern\n4f#\n*-", "kern")]
+)
+def test_the_cache_keeps_every_column(data, name):
+    (sheet,) = read_sheets(data, name)
+    ReadingCache().save_sheets(name, [sheet])
+    (kept,) = ReadingCache().load_sheets(name)
+    np.testing.assert_equal(list(map(vars, kept.parts)), list(map(vars, sheet.parts)))
+    np.testing.assert_equal(kept.pedal, sheet.pedal)
+    assert kept.work == {"midi": "", "kern": "Mass"}[name]
