@@ -83,3 +83,27 @@ def test_the_cache_keeps_every_column(data, name):
     np.testing.assert_equal(list(map(vars, kept.parts)), list(map(vars, sheet.parts)))
     np.testing.assert_equal(kept.pedal, sheet.pedal)
     assert kept.work == {"midi": "", "kern": "Mass"}[name]
+
+
+def xml_note(step, alter):
+    pitch = f"<step>{step}</step><alter>{alter}</alter><octave>4</octave>"
+    return f"<note><pitch>{pitch}</pitch><duration>1</duration></note>"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("kern", "**kern\n4f#\n[4g-\n4g-]\n4cn\n*-"),
+        ("abc", "K:G\nF _G-|G C"),
+        ("abc", "K:A transpose=-2\nG _A-|A D"),
+        (
+            "musicxml",
+            "<score-partwise><part><measure><attributes><transpose><chromatic>-2</chromatic>"
+            f"</transpose></attributes>{xml_note('G', 1)}{xml_note('A', -1)}{xml_note('D', 0)}"
+            "</measure></part></score-partwise>",
+        ),
+    ],
+)
+def test_scores_keep_the_spelling_of_what_sounds(name, text):
+    (part,) = read_sheets(text.encode(), name)[0].parts
+    assert (part.pitch.tolist(), part.spelling.tolist()) == ([66, 66, 60], [6, -6, 0])

@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+FIFTHS = {letter: place for place, letter in enumerate("FCGDAEB", -1)}
+"""Each letter's place on the line of fifths, where a sharp adds 7."""
 
 _MAJOR_NAMES = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 _MINOR_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
@@ -12,6 +14,11 @@ _NAME = re.compile(
     r"(?:(?P<major>(?-i:M)|maj|major)|(?P<minor>m|min|minor))?",
     re.IGNORECASE | re.ASCII,
 )
+
+
+def fifths_in(semitones: int) -> int:
+    """How far a transposition moves along the line of fifths, if it takes the shortest way."""
+    return (7 * semitones + 6) % 12 - 6
 
 
 class Key(NamedTuple):

@@ -20,7 +20,7 @@ from stylegrid.music.formats.measures import (
 )
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.text import lines_of, name_from
-from stylegrid.music.key import SEMITONES, Key
+from stylegrid.music.key import FIFTHS, SEMITONES, Key
 from stylegrid.music.sheet import Sheet, Signature
 
 _DURATION = re.compile(r"([0-9]{1,9})(?:%([0-9]{1,9}))?")
@@ -56,8 +56,8 @@ _INSTRUMENTS = {
     "drum": "Drums",
 }
 
-_Sound = tuple[float | None, tuple[tuple[float | None, int, bool], ...]]
-"""How long a token lasts, or None if it does not say; and each note's length, pitch and tie."""
+_Sound = tuple[float | None, tuple[tuple[float | None, int, bool, int], ...]]
+"""How long a token lasts, if it says; and each note's length, pitch, tie and spelling."""
 
 
 def kern_sheets(data: bytes) -> list[Sheet]:
@@ -165,9 +165,9 @@ class _Reader:
             if length is None and self.timebase is None:
                 raise InputError("a note or rest has no duration")
             spine.end = now + (length or self.timebase or 0)
-            for own, pitch, tied in () if spine.is_ossia else notes:
+            for own, pitch, tied, spelling in () if spine.is_ossia else notes:
                 spine.track.staff.notes.append(
-                    (measure, start, own or spine.end - now, pitch, tied)
+                    (measure, start, own or spine.end - now, pitch, tied, spelling)
                 )
         if self.has_words:
             for spine, token in zip(spines, tokens, strict=True):
@@ -375,8 +375,9 @@ def _sound(token: str) -> _Sound:
     for note in timed:
         if "r" not in note and (found := _PITCH.search(note)):
             octave = 4 + len(found[0]) if found[0].islower() else 5 - len(found[0])
-            pitch = 12 * octave + SEMITONES[found[1].upper()] + note.count("#") - note.count("-")
-            notes.append((_length(note), pitch, "[" in note or "_" in note))
+            letter, raised = found[1].upper(), note.count("#") - note.count("-")
+            pitch, spelling = 12 * octave + SEMITONES[letter] + raised, FIFTHS[letter] + 7 * raised
+            notes.append((_length(note), pitch, "[" in note or "_" in note, spelling))
     return next(filter(None, map(_length, timed)), None), tuple(notes)
 
 

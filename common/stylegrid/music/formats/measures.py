@@ -24,8 +24,8 @@ from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet, Signature
 
 WHOLE_NOTE = 4.0 * PULSES_PER_QUARTER
 
-Note = tuple[int, float, float, int, bool] | list[Any]
-"""Its measure, start, length and MIDI pitch, and whether it is tied to the next."""
+Note = tuple[int, float, float, int, bool, int] | list[Any]
+"""Its measure, start, length and MIDI pitch, whether it is tied to the next, and its spelling."""
 
 _COMMON_TIME = (4, 4)
 
@@ -112,9 +112,10 @@ def fill_sheet(
                 else []
             )
             syllables = _unfolded(sung, played, starts, limits.NOTES)[:, 1]
-            sounds = *_with_ties_joined(notes), syllables
+            start, end, pitch, spelling = _with_ties_joined(notes)
+            sounds = start, end, pitch, syllables, staff.program
             sheet.parts.append(
-                Part(track, None, staff.name, *sounds, staff.program, drums=staff.drums)
+                Part(track, None, staff.name, *sounds, drums=staff.drums, spelling=spelling)
             )
         sheet.keys += _key_events(track, staff.keys, order, starts)
 
@@ -177,7 +178,7 @@ def _unfolded(rows: Sequence[Any], played: Ints | None, starts: Floats, most: in
     return table
 
 
-def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints]:
+def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints, Ints]:
     notes = notes[np.lexsort((notes[:, 3], notes[:, 1].round(6)))]
     start, end = notes[:, 1].round(6), (notes[:, 1] + notes[:, 2]).round(6)
     if end.max() > limits.BARS * limits.BEATS * WHOLE_NOTE:
@@ -185,8 +186,9 @@ def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints]:
     if not 0 <= notes[:, 3].min() <= notes[:, 3].max() < 128:
         raise InputError("has a note beyond the range of MIDI")
     pitch, tied = notes[:, 3].astype(np.int64), np.flatnonzero(notes[:, 4])
+    spelling = notes[:, 5].astype(np.int64)
     if not len(tied):
-        return start, end, pitch
+        return start, end, pitch, spelling
     # To a hundredth of a pulse, and in order, so that a search finds where each tie lands.
     sounds, wanted = (np.rint(time * 100).astype(np.int64) * 128 + pitch for time in (start, end))
     by_sound = sounds.argsort(kind="stable")
@@ -198,7 +200,7 @@ def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints]:
             if kept[later] and later > note:
                 end[note], kept[later] = end[later], False
                 break
-    return start[kept], end[kept], pitch[kept]
+    return start[kept], end[kept], pitch[kept], spelling[kept]
 
 
 def _key_events(

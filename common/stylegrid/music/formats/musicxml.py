@@ -25,7 +25,7 @@ from stylegrid.music.formats.measures import (
 )
 from stylegrid.music.formats.repeats import RepeatSigns, playing_order, signs_in
 from stylegrid.music.formats.text import one_line
-from stylegrid.music.key import SEMITONES, Key
+from stylegrid.music.key import FIFTHS, SEMITONES, Key, fifths_in
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Sheet, Signature
 
@@ -245,13 +245,17 @@ class _PartReader:
             return
         step, octave = pitch.findtext("step", ""), pitch.findtext("octave", "")
         alter = pitch.findtext("alter")
-        sounding = _midi_pitch(step, octave, alter) + self.shifts.get(staff, self.shifts[""])
+        written, spelling = _pitch(step, octave, alter)
+        if shift := self.shifts.get(staff, self.shifts[""]):
+            spelling += fifths_in(shift)
         ties = note.findall("tie")
         if not ties and (notations := note.find("notations")) is not None:
             # Some programs write only the tie that is drawn, and not the one that is heard.
             ties = notations.findall("tied")
         tied = bool(ties) and any(tie.get("type") == "start" for tie in ties)
-        self.by_voice[note.findtext("voice"), staff].append((*place, sounding, tied))
+        self.by_voice[note.findtext("voice"), staff].append(
+            (*place, written + shift, tied, spelling)
+        )
         if (lyric := note.find("lyric")) is not None:
             self._staff(staff).syllables.append((*place[:2], lyric.findtext("text") or ""))
 
@@ -336,8 +340,10 @@ def _ends(element: Element, measure: Element) -> bool:
 
 
 @lru_cache(1024)
-def _midi_pitch(step: str, octave: str, alter: str | None) -> int:
-    return 12 * (int(octave) + 1) + SEMITONES[step.strip().upper()] + int(float(alter or 0))
+def _pitch(step: str, octave: str, alter: str | None) -> tuple[int, int]:
+    """As in MIDI, and as spelled."""
+    letter, raised = step.strip().upper(), int(float(alter or 0))
+    return 12 * (int(octave) + 1) + SEMITONES[letter] + raised, FIFTHS[letter] + 7 * raised
 
 
 def _numbers(text: str | None) -> set[int]:

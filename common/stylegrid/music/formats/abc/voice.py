@@ -10,7 +10,7 @@ from stylegrid.music import limits
 from stylegrid.music.formats.abc.fields import Tuning, raised_by
 from stylegrid.music.formats.measures import Measure, Staff, bar_length
 from stylegrid.music.formats.repeats import RepeatSigns, signs_in
-from stylegrid.music.key import SEMITONES
+from stylegrid.music.key import FIFTHS, SEMITONES, fifths_in
 from stylegrid.music.sheet import Signature
 
 _LENGTH = r"[0-9]*(?:/+[0-9]*)?"
@@ -146,9 +146,11 @@ class Voice:
             pitch = self._held[place]
         else:
             pitch = place + self._accidentals.get(slot, self.tuning.signature[letter]) + shift
-        note = place, [len(self.measures) - 1, self._now, self.unit * multiple, pitch, False]
+        spelling = FIFTHS["CDEFGAB"[letter]] + 7 * (pitch - place - shift) + fifths_in(shift)
+        length = self.unit * multiple
+        note = place, [len(self.measures) - 1, self._now, length, pitch, False, spelling]
         if self._chord is None:
-            self._advance([note], note[1][2])
+            self._advance([note], length)
         else:
             self._chord.append(note)
 
