@@ -24,7 +24,7 @@ FORKS = sys.platform == "linux"
 JOB_BYTES = 100_000_000 if FORKS else 250_000_000
 """What a process takes before it is given any work."""
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 _log = logging.getLogger(__name__)
 
@@ -80,8 +80,8 @@ def process_pool(
 
 
 def map_in_pool(
-    function: Callable[[Any], Result], items: Sequence[Any], jobs: int, doing: str, *start: Any
-) -> Iterator[Result]:
+    function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str, *start: Any
+) -> Iterator[Value]:
     """`map` in a `process_pool(jobs, *start)`, with a message if one of its processes dies."""
     try:
         with process_pool(jobs, *start) as pool:
@@ -93,10 +93,14 @@ def map_in_pool(
 
 
 def use_one_thread() -> None:
-    """Stop the numerical libraries that are loaded from starting threads in this process.
+    """Stop the numerical libraries from starting threads in this process and its children.
 
     There is already a process for each core, and the order of their sums depends on the threads.
     """
+    # Those that load later read these.
+    for library in ("OMP", "OPENBLAS", "MKL", "BLIS"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     threadpool_limits(1)
 
 

@@ -23,6 +23,7 @@ class Stalled:
         rig.shut("second")
         self.worker, self.scheduler = rig.start("worker", "--jobs", 2), rig.start(*self.command)
         wait_until(lambda: rig.tries("first") and rig.tries("second"))
+        wait_until(lambda: rig.status()["workers"][0]["leases"] == 2)
 
     def runs_all_but_the_slow_one(self):
         self.rig.open("second")
@@ -127,9 +128,10 @@ def test_faulty_experiments_fail_alone_and_a_rerun_retries(rig, tunes, local_res
     assert "25 / 28 experiments, 3 failed" in status
     assert "1 × descriptor raising raised ValueError: out of  tune" in status
     assert "its process died" in status
-    tries = [len(rig.tries(name)) for name in ("raising", "killing")]
-    # One more, at most, as part of a packed task.
-    assert set(tries) <= ({3} if task_size == "experiment" else {3, 4})
+    # The first try, perhaps in a packed task, is not counted if it kills before it has a lease.
+    packed = task_size == "point"
+    assert len(rig.tries("raising")) in (3, 3 + packed)
+    assert 3 <= len(rig.tries("killing")) <= 4 + packed
 
     (rig.folder / "mended").touch()
     if task_size == "experiment":

@@ -18,12 +18,11 @@ def test_a_task_for_each_experiment_or_point():
         assert len({task.id for task in tasks}) == count
 
 
-def test_a_huge_point_goes_as_leased_experiments():
+def test_a_huge_point_goes_as_single_experiments():
     planner = planner_for(True, files=5000)
     tasks = list(planner.tasks([], lambda: 50))
     assert [len(task.batch.configs) for task in (tasks[0], tasks[-1])] == [1, 10]
     assert sum(len(task.batch.configs) for task in tasks) == 22_750
-    assert planner.quick(tasks[0]) is None
 
 
 def test_a_task_that_ends_every_worker_fails_at_last():
@@ -33,9 +32,3 @@ def test_a_task_that_ends_every_worker_fails_at_last():
         again, results = planner.after_failure(*again)
     assert not again
     assert [(result.failed, result.reason) for result in results] == [(True, LOST)]
-
-
-def test_a_points_first_task_goes_a_point_ahead_of_its_others():
-    windows = [task.batch.window for task in planner_for(False).tasks([], lambda: 2)]
-    first, second, third = make_windows()[:3]
-    assert windows[:21] == [first, second, *[first] * 9, third, *[second] * 9]

@@ -84,7 +84,7 @@ def test_a_service_takes_over_from_a_killed_command_but_not_a_stopped_one(
 def test_a_full_disk_and_a_full_redis_are_named(rig, tunes):
     def is_named(cause):
         wait_until(
-            lambda: cause in service.output and cause in "".join(rig.status()["notices"]), 15
+            lambda: cause in service.output and cause in "".join(rig.status()["notices"]), SOON
         )
 
     rig.run("sweep", tunes, "--omega", "2-9", "--detach")
@@ -93,6 +93,7 @@ def test_a_full_disk_and_a_full_redis_are_named(rig, tunes):
         service, worker = rig.start("scheduler"), rig.start("worker", "--jobs", 1)
         worker.says("Working on")
         is_named("its disk is full")
+        assert "its disk is full" in worker.output
         rig.redis.client.config_set("maxmemory", 1)
         is_named("out of memory")
         time.sleep(5)

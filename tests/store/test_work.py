@@ -17,7 +17,7 @@ from stylegrid.store.runs import (
     renewing_lease,
 )
 from stylegrid.store.sweeps import delete_sweep, state_of
-from stylegrid.store.tasks import Task, add_tasks, load_tasks, survey_tasks
+from stylegrid.store.tasks import Task, add_tasks, load_tasks
 from stylegrid.store.workers import Worker, live_workers, record_heartbeat, sign_off
 from tests.store.made_up import failure_of, results_for
 
@@ -64,9 +64,11 @@ def test_a_task_has_one_holder_and_lands_once(engine, sweep, run):
     save_results(engine, sweep.study, [failure_of(results[0])])
     ours.finish([FIRST], sweep.study, results[:2])
     assert not theirs.claim(FIRST)
-    theirs.finish([FIRST + 1, FIRST + 2], sweep.study, results_for(sweep, 0.9)[:2] + results[2:6])
+    theirs.finish(
+        [FIRST + 1, FIRST + 2], sweep.study, results_for(sweep, 0.9)[:2] + results[2:6] * 2
+    )
     assert list(load_results(engine, sweep, counts=True)) == results[:6]
-    assert survey_tasks(engine, sweep.id) == ({FIRST + 3}, {})
+    assert [(task.id, task.worker) for task in load_tasks(engine, sweep.id)] == [(FIRST + 3, None)]
 
 
 def test_a_failure_keeps_the_healthy_results(engine, sweep, run):
@@ -74,7 +76,7 @@ def test_a_failure_keeps_the_healthy_results(engine, sweep, run):
     leases = Leases(engine, "worker", 1)
     leases.claim(FIRST)
     leases.fail(FIRST, sweep.study, [good, failure_of(bad)])
-    (task,) = survey_tasks(engine, sweep.id).claimed.values()
+    task = load_tasks(engine, sweep.id)[0]
     assert (task.batch.configs, task.cause) == ((bad[2:4],), "it broke")
     assert list(load_results(engine, sweep, counts=True)) == [good]
     assert not leases.claim(FIRST)
@@ -109,7 +111,7 @@ def test_a_result_for_a_deleted_sweep_is_dropped(engine, sweep, run):
 
 
 def test_a_worker_is_live_for_a_lease_or_until_it_signs_off(engine):
-    worker = Worker("id", "1@host", 2, {"sweep": "why"})
+    worker = Worker("id", "1@host", 2, {"sweep": "why"}, "its disk is full")
     record_heartbeat(engine, worker._replace(refusals={}))
     record_heartbeat(engine, worker)
     assert live_workers(engine, 60) == [worker] and not live_workers(engine, LAPSED)

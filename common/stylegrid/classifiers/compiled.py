@@ -16,8 +16,8 @@ from stylegrid.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they go without Numba's reference counting, which is slow to compile
-# and to run. They release the GIL so that a worker's heartbeat goes on.
+# Kernels allocate nothing, so they go without Numba's runtime, which a quick load does not set up.
+# They release the GIL so that a worker's process can take its lease meanwhile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 ZERO = cast(int, np.int64(0))

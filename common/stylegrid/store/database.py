@@ -174,6 +174,11 @@ def is_outage(error: sa.exc.DBAPIError) -> bool:
     return isinstance(error, sa.exc.OperationalError) or error.connection_invalidated
 
 
+def is_full(error: sa.exc.DBAPIError) -> bool:
+    codes = (getattr(error.orig, name, None) for name in ("sqlstate", "sqlite_errorname"))
+    return any(code in ("53100", "SQLITE_FULL") for code in codes)
+
+
 def now(engine: Engine) -> sa.ColumnElement[float]:
     """Seconds since 1970 by the database's clock, on which all machines agree."""
     return sa.literal_column(_NOW[engine.name], sa.Double)

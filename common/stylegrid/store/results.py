@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -64,8 +63,9 @@ def write_results(connection: Connection, study: str, results: Sequence[Result])
 
 def as_json(results: Sequence[Result]) -> str:
     """Rows for PostgreSQL's `json_populate_recordset`."""
-    rows = [dict(zip(_WRITTEN, row, strict=True)) for row in _rows(results)]
-    return json.dumps(rows, default=lambda data: "\\x" + data.hex())
+    # Two sweeps may have sent the same experiment, and a statement takes a key once.
+    rows = {row[1:5]: dict(zip(_WRITTEN, row, strict=True)) for row in _rows(results)}
+    return json.dumps(list(rows.values()), default=lambda data: "\\x" + data.hex())
 
 
 def _rows(results: Sequence[Result]) -> list[tuple[Any, ...]]:
@@ -91,11 +91,8 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
         config: index for index, config in enumerate(grid.configs)
     }
     columns: dict[str, Any] = {name: experiments.c[name] for name in _STORED}
-    columns["style_segments"] = sa.cast(experiments.c.style_segments, sa.Text)
     columns["counts"] = experiments.c.counts if counts else sa.null()
     query = sa.select(*columns.values(), _IS_FAILED).where(*_within(sweep))
-    # The experiments of a point have the same segments.
-    segments = cache(lambda text: text and json.loads(text))
     step = max(1, _ROWS_AT_ONCE // len(place))
     for first in range(0, len(grid.windows), step):
         windows = grid.windows[first : first + step]
@@ -103,19 +100,18 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
             span = sa.tuple_(*_WINDOW).between(sa.tuple_(*windows[0]), sa.tuple_(*windows[-1]))
             rows = connection.execute(query.where(span)).all()
             wanted = set(windows)
-            results = [
-                _checked(Result._make((*row[:4], segments(row[4]), *row[5:])))
-                for row in map(tuple, rows)
-                if row[:2] in wanted
-            ]
+            results = [_checked(Result._make(row)) for row in rows if row[:2] in wanted]
             results.sort(key=lambda result: (result[:2], place[result[2:4]]))
         yield from results
 
 
 def count_progress(engine: Engine, sweep: Sweep) -> Progress:
-    states: Counter[str] = Counter()
-    for (_, state), count in _count_by_window(engine, sweep).items():
-        states[state] += count
+    groups = (*_WINDOW, experiments.c.state)
+    query = sa.select(*groups, sa.func.count()).where(*_within(sweep)).group_by(*groups)
+    windows, states = set(sweep.grid.windows), Counter[str]()
+    with engine.connect() as connection:
+        for omega, delta, state, count in connection.execute(query):
+            states[state] += count * ((omega, delta) in windows)
     return Progress(len(sweep.grid), states[DONE], states[FAILED])
 
 
@@ -135,17 +131,13 @@ def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
     """The sweep's experiments that are not done, point by point, with or without `failed` ones."""
     configs = sweep.grid.configs
     states = (DONE,) if failed else (DONE, FAILED)
-    counts = _count_by_window(engine, sweep)
-    settled = {at: sum(counts.get((at, state), 0) for state in states) for at in sweep.grid.windows}
-    windows = [window for window, count in settled.items() if count < len(configs)]
-    if not any(settled[window] for window in windows):
-        return [Batch(window, configs) for window in windows]
     query = sa.select(*_WINDOW, experiments.c.model, experiments.c.classifier)
     with engine.connect() as connection:
         rows = connection.execute(query.where(*_within(sweep), experiments.c.state.in_(states)))
         done = {tuple(row) for row in rows}
     batches = (
-        Batch(at, tuple(config for config in configs if at + config not in done)) for at in windows
+        Batch(at, tuple(config for config in configs if at + config not in done))
+        for at in sweep.grid.windows
     )
     return [batch for batch in batches if batch.configs]
 
@@ -165,15 +157,6 @@ def _failed(connection: Connection, sweep: Sweep) -> list[sa.Row[Any]]:
     query = sa.select(*key, experiments.c.reason).where(*_within(sweep), _IS_FAILED).order_by(*key)
     windows = set(sweep.grid.windows)
     return [row for row in connection.execute(query) if (row.omega, row.delta) in windows]
-
-
-def _count_by_window(engine: Engine, sweep: Sweep) -> dict[tuple[Window, str], int]:
-    groups = (*_WINDOW, experiments.c.state)
-    query = sa.select(*groups, sa.func.count()).where(*_within(sweep)).group_by(*groups)
-    windows = set(sweep.grid.windows)
-    with engine.connect() as connection:
-        rows = connection.execute(query).all()
-    return {(Window(*row[:2]), row[2]): row[3] for row in rows if row[:2] in windows}
 
 
 def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:

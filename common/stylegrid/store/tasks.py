@@ -1,14 +1,13 @@
 """Tasks, as the scheduler sees them. `leases` has the workers' side.
 
 A task's row lives from just before its message is sent until its results are stored, and goes in
-the same transaction. A message without a row is ignored, so messages can be repeated freely.
+the same transaction. Results without a row are dropped, so messages can be repeated freely.
 """
 
 import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
 from stylegrid.descriptors.window import Window
@@ -28,13 +27,6 @@ class Task(NamedTuple):
     losses: int = 0
     worker: str | None = None
     cause: str | None = None
-
-
-class Survey(NamedTuple):
-    """The ids of the tasks that no worker has claimed, and the other tasks by id."""
-
-    waiting: set[int]
-    claimed: dict[int, Task]
 
 
 _NEW = ("id", "sweep_id", "omega", "delta", "cells", "attempts", "losses")
@@ -61,27 +53,12 @@ def drop_tasks(connection: Connection, ids: Collection[int]) -> None:
 
 
 def load_tasks(engine: Engine, sweep_id: int) -> list[Task]:
+    """The sweep's open tasks."""
+    query = tasks.select().where(tasks.c.sweep_id == sweep_id).order_by(tasks.c.id)
     with engine.connect() as connection:
-        return _select(connection, tasks.c.sweep_id == sweep_id)
-
-
-def survey_tasks(engine: Engine, sweep_id: int) -> Survey:
-    """A task that is in neither part is finished."""
-    of_sweep = tasks.c.sweep_id == sweep_id
-    with engine.connect() as connection:
-        # In this order, a task that is claimed between the two queries is not missed.
-        query = sa.select(tasks.c.id).where(of_sweep, tasks.c.worker.is_(None))
-        waiting = set(connection.scalars(query).all())
-        claimed = {
-            task.id: task for task in _select(connection, of_sweep, tasks.c.worker.is_not(None))
-        }
-    return Survey(waiting - claimed.keys(), claimed)
-
-
-def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Task]:
-    query = tasks.select().where(*conditions).order_by(tasks.c.omega, tasks.c.delta)
+        rows = connection.execute(query).all()
     found = []
-    for row in connection.execute(query):
+    for row in rows:
         batch = Batch(Window(row.omega, row.delta), tuple(map(Configuration._make, row.cells)))
         found.append(Task(row.id, batch, row.attempts, row.losses, row.worker, row.cause))
     return found

@@ -34,7 +34,8 @@ def run_locally(
     set_state(engine, sweep, RUNNING)
     if batches := missing(engine, sweep):
         # Before the bar starts its clock, or a first run's compiling would inflate the time left.
-        load_kernels(batches)
+        for key in {config.classifier for batch in batches for config in batch.configs}:
+            warm_up(resolve_classifier(key))
         jobs = usable_jobs(jobs, job_bytes(plan.melodies, sweep.grid))
         workload = Workload(plan.melodies, batches, plan.settings.repeats)
         estimator, total = EtaEstimator(workload, len(sweep.grid)), len(sweep.grid)
@@ -60,12 +61,6 @@ def run_locally(
 
 
 _runner: Runner
-
-
-def load_kernels(batches: Sequence[Batch]) -> None:
-    """Compile or load each kernel once, before `compute`, and not in every process."""
-    for key in {config.classifier for batch in batches for config in batch.configs}:
-        warm_up(resolve_classifier(key))
 
 
 def compute(

@@ -16,8 +16,7 @@ from stylegrid.store.results import count_failures, count_progress
 from stylegrid.store.runs import Pace, latest_pace
 from stylegrid.store.submissions import open_submissions
 from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, find_sweep, list_sweeps
-from stylegrid.store.tasks import survey_tasks
-from stylegrid.store.trouble import troubles
+from stylegrid.store.tasks import load_tasks
 from stylegrid.store.workers import live_workers
 
 
@@ -32,7 +31,7 @@ def lease_seconds() -> float:
 def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
     """What `status --json` prints. `rate` is experiments a second, and None unless it is known."""
     progress, lease = count_progress(engine, sweep), lease_seconds()
-    pace, notices = None, []
+    pace, notices, workers = None, [], live_workers(engine, lease)
     if sweep.state == RUNNING:
         pace, age = latest_pace(engine, sweep) or (None, None)
         if age is None or age > lease:
@@ -42,11 +41,11 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
             if sweep.id in open_submissions(engine):
                 advice = "It waits for a scheduler: start `stylegrid scheduler`."
             notices = [f"No progress {silence}. {advice}"]
-        notices = list(dict.fromkeys([*troubles(engine), *(pace.notices if pace else notices)]))
+        told = [worker.notice for worker in workers if worker.notice]
+        notices = list(dict.fromkeys([*told, *(pace.notices if pace else notices)]))
     elif sweep.state == CANCELLED:
         notices = ["Run the sweep's command again to resume it."]
-    claimed = survey_tasks(engine, sweep.id).claimed.values()
-    leases = Counter(task.worker for task in claimed if not task.cause)
+    leases = Counter(task.worker for task in load_tasks(engine, sweep.id) if not task.cause)
     failures = count_failures(engine, sweep) if progress.failed else []
     return {
         "name": sweep.name,
@@ -62,7 +61,7 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
                 "leases": leases[worker.id],
                 "refusal": worker.refusals.get(sweep.name),
             }
-            for worker in live_workers(engine, lease)
+            for worker in workers
         ],
         "notices": notices,
     }

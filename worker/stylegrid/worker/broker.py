@@ -84,7 +84,7 @@ class Broker:
         return f"{self.name}: {text}"
 
     def register_worker(self, worker_id: str, name: str, database: str) -> str | None:
-        """Say that a worker is here, and return what a scheduler has to tell it."""
+        """Say that a worker is here, and return what it was lately told."""
         now = self.client.time()[0]
         with self.client.pipeline(transaction=False) as commands:
             commands.zadd(_WORKERS, {json.dumps([worker_id, name, database]): now})
@@ -101,4 +101,4 @@ class Broker:
         return {id_: (name, database) for id_, name, database in map(json.loads, answers)}
 
     def tell(self, worker_id: str, notice: str) -> None:
-        self.client.set(_NOTICE + worker_id, notice, ex=10)
+        self.client.set(_NOTICE + worker_id, notice, ex=5)

@@ -45,7 +45,7 @@ class Heartbeat:
         jobs: int | None,
         health_file: Path | None,
     ) -> None:
-        self._engine, self._broker, self._worker = engine, broker, worker
+        self._engine, self._broker = engine, broker
         self._health_file = health_file
         # Now, before its own processes have taken any.
         self._memory = available_bytes()
@@ -101,7 +101,7 @@ class Heartbeat:
     def _visit_database(self) -> None:
         with self._database_link.tolerated():
             if time.monotonic() - self._beaten_at >= _BEAT:
-                record_heartbeat(self._engine, self._worker)
+                record_heartbeat(self._engine, self._worker._replace(notice=self._notice))
                 self._beaten_at = time.monotonic()
                 fail_orphans(self._engine, self._worker.id, _is_alive, KILLED)
             self._runs = open_runs(self._engine)

@@ -2,22 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
 from redis import RedisError
 from redis.exceptions import OutOfMemoryError
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from stylegrid.store.database import explain, is_gone, is_outage, shown
-from stylegrid.store.trouble import refusal_in, report_trouble
+from stylegrid.store.database import explain, is_full, is_gone, is_outage, shown
 from stylegrid.worker.broker import Broker
 
-Value = TypeVar("Value")
-
-_OUT_OF_MEMORY = "it is out of memory; raise its maxmemory, or free some"
 _CALM = 4
 """Seconds without an error before a server counts as back."""
 
@@ -44,38 +39,33 @@ class Link:
             yield
         except (DBAPIError, RedisError) as error:
             if isinstance(server, Broker) and isinstance(error, RedisError):
-                name, cause = server.name, server.explain(error)
-                refusal = _OUT_OF_MEMORY if isinstance(error, OutOfMemoryError) else None
+                cause = server.explain(error)
             elif isinstance(server, Engine) and isinstance(error, DBAPIError) and is_outage(error):
                 if not self._outlives and is_gone(server, error):
                     raise
-                name, cause, refusal = shown(server.url), explain(server, error), refusal_in(error)
-                report_trouble(server, error)
+                cause = explain(server, error)
             else:
                 raise
-            trouble = (
-                f"Cannot write to {name}: {refusal}."
-                if refusal
-                else f"Lost {cause.rstrip('.')}; trying again until it is back."
-            )
+            lost = f"Lost {cause.rstrip('.')}; trying again until it is back."
+            trouble = refusal(server, error) or lost
             if not self.trouble:
                 _log.warning("%s", trouble)
             self.is_up, self.trouble, self._failed_at = False, trouble, time.monotonic()
         else:
             self.is_up = True
             if self.trouble and time.monotonic() - self._failed_at > _CALM:
-                name = server.name if isinstance(server, Broker) else shown(server.url)
-                _log.warning("%s is back.", name)
+                _log.warning("%s is back.", _name(server))
                 self.trouble = None
 
 
-def persist(engine: Engine, query: Callable[..., Value], *arguments: Any) -> Value:
-    """Call until the database answers. The worker's heartbeat or the scheduler tells the user."""
-    while True:
-        try:
-            return query(*arguments)
-        except DBAPIError as error:
-            if not is_outage(error):
-                raise
-            report_trouble(engine, error)
-        time.sleep(0.5)
+def refusal(server: Engine | Broker, error: Exception) -> str | None:
+    """What to say if the server is there, but full."""
+    if isinstance(error, OutOfMemoryError):
+        return f"Cannot write to {_name(server)}: it is out of memory; raise its maxmemory."
+    if isinstance(error, DBAPIError) and is_full(error):
+        return f"Cannot write to {_name(server)}: its disk is full."
+    return None
+
+
+def _name(server: Engine | Broker) -> str:
+    return server.name if isinstance(server, Broker) else shown(server.url)

@@ -1,6 +1,5 @@
 """Running a Celery worker."""
 
-import gc
 import logging
 import os
 import signal
@@ -17,7 +16,7 @@ from typing import Any
 import billiard
 from celery import Celery, shared_task, signals
 from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown, reserved_requests
+from celery.worker.state import reserved_requests
 from kombu.transport.virtual import QoS
 
 from stylegrid import plugins
@@ -31,10 +30,9 @@ from stylegrid.worker.app import IDLE_QUEUE, make_app
 from stylegrid.worker.broker import TASK_NAME, Broker
 from stylegrid.worker.fair_share import SHARES
 from stylegrid.worker.heartbeat import Heartbeat
-from stylegrid.worker.shared_results import SharedResults
 from stylegrid.worker.task import ExperimentFailed, TaskExecutor
 
-_DATABASE, _WORKER = "STYLEGRID_DB", "STYLEGRID_WORKER_ID"
+_BROKER, _DATABASE, _WORKER = "STYLEGRID_BROKER", "STYLEGRID_DB", "STYLEGRID_WORKER_ID"
 
 _log = logging.getLogger(__name__)
 
@@ -49,6 +47,7 @@ def serve(broker_url: str | None, db: Database, jobs: int | None, health_file: P
         name = f"{os.getpid()}@{socket.gethostname()}"
         worker = Worker(uuid.uuid4().hex, name, 0, {})
         # For children that are spawned, as on macOS, and so share nothing but the environment.
+        os.environ[_BROKER] = broker_url or os.environ[_BROKER]
         os.environ[_DATABASE] = str(db or os.environ.get(_DATABASE, ""))
         os.environ[_WORKER] = worker.id
         _load_for_children()
@@ -73,7 +72,7 @@ def experiment(*arguments: Any) -> str:
 def _executor() -> TaskExecutor:
     """First called in each child, which must not share its parent's connections."""
     _load_for_children()
-    return TaskExecutor(connect(os.environ[_DATABASE]), os.environ[_WORKER], _shared_results())
+    return TaskExecutor(connect(None), Broker(), os.environ[_WORKER])
 
 
 def run_celery(
@@ -82,11 +81,20 @@ def run_celery(
     """Run a prefork worker with the `jobs()` and `queues()` that are wanted at each moment."""
 
     class Follower(Consumer):  # type: ignore[misc]
+        has_events = False
+
         def register_with_event_loop(self, hub: Any) -> None:
             super().register_with_event_loop(hub)
             hub.call_repeatedly(0.1, self.follow)
 
+        def on_send_event_buffered(self) -> None:
+            """Flower's events wait for `follow`: one by one, they cost as much as the tasks."""
+            self.has_events = True
+
         def follow(self) -> None:
+            if self.has_events and self.event_dispatcher:
+                self.has_events = False
+                self.event_dispatcher.flush()
             SHARES.count()
             wanted = queues() | {IDLE_QUEUE}
             if not self.resize(jobs() - self.pool.num_processes):
@@ -107,20 +115,12 @@ def run_celery(
                 self._update_prefetch_count(change)
             return True
 
-        def ensure_connected(self, connection: Any) -> Any:
-            # Celery's own pauses grow to half a minute.
-            return connection.ensure_connection(
-                interval_start=1, interval_max=1, callback=maybe_shutdown
-            )
-
     _quieten_celery()
     if billiard.get_start_method() != "fork":
         # Or Celery takes a spawned child for a forked one, which has its tasks set up already.
         os.environ["FORKED_BY_MULTIPROCESSING"] = "1"
     # The scheduler resends what a worker drops. kombu's own try dumps a file when Redis is down.
     QoS.restore_at_shutdown = False
-    # Or the collector's visits would copy the shared pages into every child.
-    gc.freeze()
     worker = app.Worker(
         hostname=name,
         concurrency=jobs(),
@@ -137,13 +137,7 @@ def run_celery(
     return 128 + signal.SIGINT if "SIGINT" in received else int(worker.exitcode or 0)
 
 
-@cache
-def _shared_results() -> SharedResults:
-    return SharedResults()
-
-
 def _load_for_children() -> None:
-    _shared_results()
     for name in ("bayes", "nn"):
         registry.warm_up(registry.resolve_classifier(name))
     # Now, so that every process runs the same code even if a plug-in's files change later.

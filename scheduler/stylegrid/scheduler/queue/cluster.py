@@ -29,8 +29,8 @@ from stylegrid.store.tasks import load_tasks
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
 
-_TICKS = 0.1, 0.5
-"""The least and most seconds between two looks at the tasks: more while the end is far off."""
+_TICK = 0.5
+"""Seconds between two looks at the tasks."""
 _ROUND = 1.0
 """Seconds between two looks at the workers, and between two reports to Flower."""
 
@@ -119,12 +119,11 @@ class QueueScheduler:
                 self._directory.refresh(self._broker_link)
                 self._announce("running", dispatcher.pace)
                 next_round = time.monotonic() + _ROUND
-            added = dispatcher.step()
+            dispatcher.step()
             self._bar.show(dispatcher.pace, total)
             if dispatcher.is_finished:
                 break
-            tick = min(max((dispatcher.pace.seconds_left or 0) / 4, _TICKS[0]), _TICKS[1])
-            time.sleep(tick * max(0, 1 - added / 1000))
+            time.sleep(_TICK)
         runs.finish_run(engine, run, sweep)
 
     def _stand_by(self) -> None:
@@ -137,7 +136,7 @@ class QueueScheduler:
         self._directory.refresh(self._broker_link)
         if latest := runs.latest_pace(self._engine, self._sweep):
             self._bar.show(latest[0], len(self._sweep.grid))
-        time.sleep(_ROUND / 2)
+        time.sleep(_TICK)
 
     def _announce(self, state: str, pace: Pace) -> None:
         # Flower cuts a longer text short.

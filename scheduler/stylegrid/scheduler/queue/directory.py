@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from sqlalchemy import Engine
 
 from stylegrid.store.database import shown
-from stylegrid.store.trouble import troubles
 from stylegrid.store.workers import Worker, live_workers
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
@@ -53,8 +52,6 @@ class WorkerDirectory:
         if link.trouble:
             self.notices, self._noticed_at = (link.trouble,), {}
             return
-        # Workers that cannot write may seem to be missing, or to use another database.
-        found = dict.fromkeys(troubles(self._engine)) or found
         self._noticed_at = {notice: self._noticed_at.get(notice, now) for notice in found}
         settled = tuple(notice for notice, at in self._noticed_at.items() if now - at >= _SETTLING)
         for notice in settled:
@@ -84,6 +81,8 @@ class WorkerDirectory:
         self.processes = 0
         start = "Worker {} takes none of the work of sweep {}: {}"
         for worker in heard:
+            if worker.notice:
+                yield worker.notice, None
             if refusal := worker.refusals.get(self._sweep_name):
                 yield start.format(worker.name, self._sweep_name, refusal), None
             elif worker.id not in registered:

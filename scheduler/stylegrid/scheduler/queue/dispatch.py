@@ -9,10 +9,8 @@ The database says which tasks are open, and the queue is only a way to hand them
 """
 
 import time
-from collections.abc import Iterable
 from dataclasses import InitVar, dataclass
 from itertools import islice
-from typing import Any
 
 from sqlalchemy import Engine
 
@@ -22,14 +20,12 @@ from stylegrid.scheduler.queue.messages import Queue, describe_batch
 from stylegrid.scheduler.queue.planning import TaskPlanner
 from stylegrid.store.results import write_results
 from stylegrid.store.runs import Pace, Run, renewing_lease
-from stylegrid.store.tasks import Task, add_tasks, drop_tasks, survey_tasks
+from stylegrid.store.tasks import Task, add_tasks, drop_tasks, load_tasks
 from stylegrid.worker.outage import Link
 
 WINDOW = 2000
 """Tasks that are open at once, however large the grid, plus `_PER_PROCESS` for each process."""
 _PER_PROCESS = 100
-_AT_ONCE = 1000
-_RENEWAL = 1.0
 
 
 @dataclass
@@ -53,55 +49,49 @@ class Dispatcher:
         self._places: dict[int, int] = {}
         """How many messages had been sent when each open task's was."""
         self._missed_at: dict[int, float] = {}
-        self._renewed_at = -_RENEWAL
         self.pace: Pace = self._estimator.pace()
-        self._send(task for task in under_way if not task.worker)
+        self._send([task for task in under_way if not task.worker], are_repeats=True)
 
     @property
     def is_finished(self) -> bool:
         """After a step, whether every task has been settled."""
         return not self._open
 
-    def step(self) -> int:
-        """Settle what has ended, and top up the queue. Returns the number of tasks added."""
+    def step(self) -> None:
+        """Settle what has ended, and top up the queue."""
         taken = None
         with self._link.tolerated():
             taken = self._sent - self._queue.length()
-        waiting, claimed = survey_tasks(self._engine, self._run.sweep_id)
-        finished = self._open.keys() - waiting - claimed.keys()
-        for id_ in finished:
+        stored = {task.id: task for task in load_tasks(self._engine, self._run.sweep_id)}
+        for id_ in self._open.keys() - stored.keys():
             window, configs = self._close(id_).batch
             self._estimator.add(window, done=len(configs))
 
         ended = [
             task
-            for task in claimed.values()
-            if task.id in self._open and (task.cause or self._directory.is_gone(task.worker or ""))
+            for task in map(stored.__getitem__, self._open)
+            if task.worker and (task.cause or self._directory.is_gone(task.worker))
         ]
-        new, failures = [], []
+        retries, failures = [], []
         for task in ended:
             window, configs = self._close(task.id).batch
             again, failed = self._planner.after_failure(task)
             self._estimator.add(window, len(configs) - len(task.batch.configs), len(failed))
-            new += again
+            retries += again
             failures += failed
-        room = WINDOW + _PER_PROCESS * self._directory.processes - len(self._open) - len(new)
-        new += islice(self._upcoming, min(max(room, 0), _AT_ONCE))
+        room = WINDOW + _PER_PROCESS * self._directory.processes - len(self._open) - len(retries)
+        new = list(islice(self._upcoming, max(room, 0)))
 
         self.pace = self._estimator.pace()._replace(notices=self._directory.notices)
         # Tasks also vanish when the sweep is cancelled, which `renewing_lease` finds out.
-        if finished or ended or new or time.monotonic() - self._renewed_at >= _RENEWAL:
-            with renewing_lease(self._engine, self._run, self.pace) as connection:
-                drop_tasks(connection, [task.id for task in ended])
-                add_tasks(connection, self._run.sweep_id, new)
-                write_results(connection, self._study, failures)
-            self._renewed_at = time.monotonic()
-        if taken is not None:
-            # With a lease this time, in case it is what killed its process.
-            self._send(self._lost(waiting, taken), leased=True)
-        self._open |= {task.id: task for task in new}
-        self._send(new)
-        return len(new)
+        with renewing_lease(self._engine, self._run, self.pace) as connection:
+            drop_tasks(connection, [task.id for task in ended])
+            add_tasks(connection, self._run.sweep_id, retries + new)
+            write_results(connection, self._study, failures)
+        waiting = {id_ for id_, task in stored.items() if not task.worker}
+        lost = [] if taken is None else self._lost(waiting, taken)
+        self._send(lost + retries, are_repeats=True)
+        self._send(new, are_repeats=False)
 
     def _lost(self, waiting: set[int], taken: int) -> list[Task]:
         now = time.monotonic()
@@ -110,18 +100,18 @@ class Dispatcher:
         timeout = self._directory.lease / 3
         return [self._open[id_] for id_, at in self._missed_at.items() if now - at > timeout]
 
-    def _send(self, tasks: Iterable[Task], leased: bool = False) -> None:
-        calls: list[tuple[list[Any], str]] = []
+    def _send(self, tasks: list[Task], are_repeats: bool) -> None:
         for task in tasks:
-            self._places[task.id] = self._sent
+            self._open[task.id], self._places[task.id] = task, self._sent
             self._missed_at.pop(task.id, None)
             self._sent += 1
-            quick = None if leased else self._planner.quick(task)
-            calls.append(([task.id, self._study, *task.batch, quick], describe_batch(task.batch)))
-        if calls:
-            # If this fails, they are found to be lost like any others.
-            with self._link.tolerated():
-                self._queue.send(calls)
+        calls = [
+            ([task.id, self._study, *task.batch, are_repeats], describe_batch(task.batch))
+            for task in tasks
+        ]
+        # If this fails, they are found to be lost like any others.
+        with self._link.tolerated():
+            self._queue.send(calls)
 
     def _close(self, id_: int) -> Task:
         self._places.pop(id_, None)

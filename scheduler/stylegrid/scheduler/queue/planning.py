@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
-from stylegrid.classifiers.registry import is_compiled
 from stylegrid.experiment.grid import Batch, Configuration, Grid
 from stylegrid.experiment.result import Result
 from stylegrid.music.melody import Melody
@@ -16,8 +15,6 @@ MOST_LOSSES = 5
 """A worker usually disappears through no fault of its task, so this is more lenient."""
 LOST = f"its worker disappeared {MOST_LOSSES} times while running it, perhaps for lack of memory"
 
-_QUICK = 150_000
-"""About 40 ms, in a workload's units."""
 _TASK_OVERHEAD = 12_000
 """What the queue costs for each task, about 3 ms."""
 
@@ -38,20 +35,9 @@ class TaskPlanner:
         self._task_per_window = task_per_window
         # From a random start, so that no stray message can be taken for a later task.
         self._ids = count(secrets.randbits(62))
-        models = tuple(key for key in grid.models if "@" not in key)
-        plain = Grid(grid.windows, models, tuple(filter(is_compiled, grid.classifiers)))
-        self._plain = [plain.models, plain.classifiers]
-        self._plain_configs = set(plain.configs)
-        together = [Batch(window, plain.configs) for window, _ in batches]
-        self._plain_costs = Workload(melodies, together, repeats).costs
 
     def tasks(self, under_way: Sequence[Task], processes: Callable[[], int]) -> Iterator[Task]:
-        """A task for all that `under_way` lacks. A huge point is shared among `processes()`.
-
-        A point's first task computes the quick ones that follow it. It goes a point ahead of them,
-        so that they do not wait for it.
-        """
-        following: list[Task] = []
+        """A task for all that `under_way` lacks. A huge point is shared among `processes()`."""
         taken = {(task.batch.window, config) for task in under_way for config in task.batch.configs}
         for batch in self.workload.batches:
             configs = tuple(
@@ -59,22 +45,10 @@ class TaskPlanner:
             )
             # Workers may join later, so there are taken to be several.
             if self._task_per_window and not self.workload.is_huge(batch, max(processes(), 8)):
-                own = [Task(next(self._ids), Batch(batch.window, configs))] if configs else []
+                if configs:
+                    yield Task(next(self._ids), Batch(batch.window, configs))
             else:
-                own = list(self._singly(batch, configs))
-            yield from own[:1] + following
-            following = own[1:]
-        yield from following
-
-    def quick(self, task: Task) -> list[tuple[str, ...]] | None:
-        """The models and classifiers to compute with a task, if it is too quick to need a lease."""
-        cheap = self._plain_costs.get(task.batch.window, _QUICK) < _QUICK
-        untried = not task.attempts + task.losses
-        return (
-            self._plain
-            if cheap and untried and self._plain_configs >= set(task.batch.configs)
-            else None
-        )
+                yield from self._singly(batch, configs)
 
     def after_failure(self, task: Task) -> tuple[list[Task], list[Result]]:
         """The tasks that replace one that failed or lost its worker, or else its result."""
