@@ -12,6 +12,7 @@ from stylegrid.errors import InputError
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.queue.dispatch import WINDOW
 from stylegrid.scheduler.settings import Settings
+from stylegrid.store.workers import RELEASE
 from stylegrid.worker.broker import Broker
 from tests.cluster.rig import DESCRIPTORS, PLUGIN, results_in
 from tests.plugin_packages import write_plugin
@@ -21,6 +22,11 @@ from tests.tunes import write_scores
 GRID = ("--omega", "whole,1-5,40", "--delta", "1/2,1-3", "--models", "6,7,10,13,22,top-3")
 OTHER_METHOD = (
     "import stylegrid.experiment as e; e.METHOD_VERSION += 1; "
+    "from stylegrid.__main__ import main; main()"
+)
+OTHER_RELEASE = (
+    "import importlib.metadata as m; found = m.version; "
+    "m.version = lambda name: '9.0' if name == 'stylegrid' else found(name); "
     "from stylegrid.__main__ import main; main()"
 )
 
@@ -114,6 +120,7 @@ def test_mismatched_workers_take_nothing_and_say_why(rig, tunes, tmp_path):
     workers = {
         "it uses another database, other.db": rig.start(*worker, "--db", "other.db"),
         "version 1 of the method": rig.start(*worker, python=("-c", OTHER_METHOD)),
+        "the worker runs stylegrid 9.0": rig.start(*worker, python=("-c", OTHER_RELEASE)),
         "unknown model or descriptor 'first'": rig.start(*worker, PYTHONPATH=""),
         "another version of its descriptors": rig.start(*worker, **changed),
     }
@@ -123,7 +130,8 @@ def test_mismatched_workers_take_nothing_and_say_why(rig, tunes, tmp_path):
         scheduler.says(reason)
     scheduler.says("Waiting for a worker")
     assert len(queued(rig.redis)) == 8
-    wait_until(lambda: len(rig.status()["notices"]) == 5)
+    wait_until(lambda: len(rig.status()["notices"]) == 6)
+    assert f"9.0, and the sweep's scheduler {RELEASE}; install the same" in rig.run("status")
     rig.start(*worker)
     scheduler.ends()
 

@@ -3,6 +3,7 @@
 import pytest
 
 from stylegrid.experiment.grid import Batch
+from stylegrid.store import schema
 from stylegrid.store.leases import Leases, fail_orphans
 from stylegrid.store.results import load_results, save_results
 from stylegrid.store.runs import (
@@ -108,6 +109,30 @@ def test_a_result_for_a_deleted_sweep_is_dropped(engine, sweep, run):
     leases.finish([FIRST], sweep.study, [good, bad])
     leases.fail(FIRST, sweep.study, [good, failure_of(bad)])
     assert not list(load_results(engine, sweep))
+
+
+@pytest.mark.parametrize(
+    ("needs", "release"),
+    [
+        (["one", 1, ["6"], ["nn"]], "0.1.0"),
+        (["one", 1, ["6"], ["nn"], 10**8], "0.1.0"),
+        (["one", {"stylegrid": "9.0"}, *"a form yet to come"], "9.0"),
+    ],
+)
+def test_a_run_of_any_other_release_is_known_as_such(engine, run, needs, release):
+    with engine.begin() as connection:
+        connection.execute(schema.runs.update().values(needs=needs))
+    assert [(one.sweep_name, one.release) for one in open_runs(engine)] == [("one", release)]
+
+
+def test_the_first_release_is_known_by_its_heartbeat_and_refuses_our_runs(engine, run):
+    record_heartbeat(engine, Worker("id", "1@host", 2, {}))
+    with engine.begin() as connection:
+        connection.execute(schema.workers.update().values(refusals={}))
+        _, method_version, _, _, _ = connection.execute(schema.runs.select()).one().needs
+    assert [worker.release for worker in live_workers(engine, 60)] == ["0.1.0"]
+    # Its workers compare this with their own, and print both.
+    assert method_version != 1 and run.release in str(method_version)
 
 
 def test_a_worker_is_live_for_a_lease_or_until_it_signs_off(engine):

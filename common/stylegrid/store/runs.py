@@ -6,7 +6,7 @@ only from this table. So a worker on another database can take none of its tasks
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -16,17 +16,19 @@ from sqlalchemy import Connection, Engine
 from stylegrid.store.database import decoding, exclusive, now, upsert
 from stylegrid.store.schema import runs, studies, sweeps, tasks
 from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, is_row_of, mark_done
+from stylegrid.store.workers import RELEASE, UNNAMED_RELEASE
 
 
 class Run(NamedTuple):
-    """A queue, and what a worker must have to take from it."""
+    """A queue, and what a worker must have to take from it, unless it is of another release."""
 
     sweep_id: int
     queue: str
     sweep_name: str
-    method_version: int
-    models: list[str]
-    classifiers: list[str]
+    release: str
+    method_version: int = 0
+    models: Sequence[str] = ()
+    classifiers: Sequence[str] = ()
     job_bytes: int = 0
 
 
@@ -61,11 +63,11 @@ def acquire_lease(
         if version is None:
             return None
         keys = list(sweep.grid.models), list(sweep.grid.classifiers)
-        run = Run(
-            sweep.id, f"stylegrid.{uuid.uuid4().hex[:16]}", sweep.name, version, *keys, job_bytes
-        )
-        values: dict[str, Any] = {"scheduler": scheduler, "queue": run.queue, "needs": run[2:]}
-        values |= {"seen_at": now(engine)}
+        queue = f"stylegrid.{uuid.uuid4().hex[:16]}"
+        run = Run(sweep.id, queue, sweep.name, RELEASE, version, *keys, job_bytes)
+        # Every release must find the name and the versions here, so that it can refuse the run.
+        needs = sweep.name, {"stylegrid": RELEASE, "method": version}, *keys, job_bytes
+        values = {"scheduler": scheduler, "queue": queue, "needs": needs, "seen_at": now(engine)}
         free = runs.c.queue.is_(None) | (runs.c.scheduler == scheduler)
         if not _put(connection, sweep, values, free | (runs.c.seen_at < now(engine) - lease)):
             return None
@@ -120,7 +122,13 @@ def open_runs(engine: Engine) -> list[Run]:
         .where(runs.c.queue.is_not(None), sweeps.c.state == RUNNING)
     )
     with engine.connect() as connection:
-        return [Run(*row[:2], *row.needs) for row in connection.execute(query)]
+        rows = connection.execute(query).all()
+    found = []
+    for sweep_id, queue, (name, versions, *rest) in rows:
+        release = versions["stylegrid"] if isinstance(versions, dict) else UNNAMED_RELEASE
+        needs = [versions["method"], *rest] if release == RELEASE else []
+        found.append(Run(sweep_id, queue, name, release, *needs))
+    return found
 
 
 def record_pace(engine: Engine, sweep: Sweep, pace: Pace) -> None:

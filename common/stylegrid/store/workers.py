@@ -1,11 +1,16 @@
 """The workers that serve a database, and their heartbeats."""
 
+from importlib.metadata import version
 from typing import NamedTuple
 
 from sqlalchemy import Engine
 
 from stylegrid.store.database import now, upsert
 from stylegrid.store.schema import workers
+
+RELEASE = version("stylegrid")
+UNNAMED_RELEASE = "0.1.0"
+"""That of a worker or scheduler that does not give its own."""
 
 _FORGOTTEN_AFTER = 24 * 3600
 _MORE = ""
@@ -23,11 +28,24 @@ class Worker(NamedTuple):
     jobs: int
     refusals: dict[str, str]
     notice: str | None = None
+    release: str = RELEASE
+
+
+def release_clash(worker: str, scheduler: str) -> str | None:
+    """Why a worker of one release takes no work from a scheduler of another."""
+    if worker == scheduler:
+        return None
+    return (
+        f"the worker runs stylegrid {worker}, and the sweep's scheduler {scheduler}; "
+        "install the same release on both"
+    )
 
 
 def record_heartbeat(engine: Engine, worker: Worker) -> None:
     values = worker._asdict() | {"seen_at": now(engine)}
-    values["refusals"] = worker.refusals | {_MORE: {"notice": values.pop("notice")}}
+    values["refusals"] = worker.refusals | {
+        _MORE: {name: values.pop(name) for name in ("notice", "release")}
+    }
     insert = upsert(engine.name, workers).values(values)
     with engine.begin() as connection:
         connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
@@ -45,7 +63,9 @@ def live_workers(engine: Engine, lease: float) -> list[Worker]:
     query = workers.select().where(workers.c.seen_at >= now(engine) - lease)
     with engine.connect() as connection:
         rows = connection.execute(query.order_by(workers.c.name)).all()
-    return [
-        Worker(row.id, row.name, row.jobs, row.refusals, **row.refusals.pop(_MORE, {}))
-        for row in rows
-    ]
+    found = []
+    for id_, name, jobs, refusals, _ in rows:
+        more = refusals.pop(_MORE, {})
+        release = more.get("release", UNNAMED_RELEASE)
+        found.append(Worker(id_, name, jobs, refusals, more.get("notice"), release))
+    return found

@@ -23,7 +23,7 @@ from stylegrid.processes import JOB_BYTES, usable_jobs
 from stylegrid.store.database import shown
 from stylegrid.store.leases import fail_orphans
 from stylegrid.store.runs import Run, open_runs
-from stylegrid.store.workers import Worker, record_heartbeat, sign_off
+from stylegrid.store.workers import RELEASE, Worker, record_heartbeat, release_clash, sign_off
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
 
@@ -145,6 +145,8 @@ class Heartbeat:
 def _incompatibility(run: Run, memory: int) -> str | None:
     """Why this worker's results would not be those that the run asks for, if they would not."""
     try:
+        if clash := release_clash(RELEASE, run.release):
+            raise InputError(clash)
         if run.method_version != METHOD_VERSION:
             raise InputError(
                 f"the sweep uses version {run.method_version} of the method, and the worker "

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from sqlalchemy import Engine
 
 from stylegrid.store.database import shown
-from stylegrid.store.workers import Worker, live_workers
+from stylegrid.store.runs import open_runs
+from stylegrid.store.workers import RELEASE, Worker, live_workers, release_clash
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.outage import Link
 
@@ -80,10 +81,13 @@ class WorkerDirectory:
         """Each notice, with the id of the worker that should see it too."""
         self.processes = 0
         start = "Worker {} takes none of the work of sweep {}: {}"
+        # That of the scheduler that leads, which need not be this one.
+        releases = {run.sweep_name: run.release for run in open_runs(self._engine)}
         for worker in heard:
+            clash = release_clash(worker.release, releases.get(self._sweep_name, RELEASE))
             if worker.notice:
                 yield worker.notice, None
-            if refusal := worker.refusals.get(self._sweep_name):
+            if refusal := clash or worker.refusals.get(self._sweep_name):
                 yield start.format(worker.name, self._sweep_name, refusal), None
             elif worker.id not in registered:
                 why = f"it is not connected to {self._broker.name}."
