@@ -1,4 +1,4 @@
-"""What the queue costs: a sweep beside as many no-op Celery tasks, and beside the local pool.
+"""What the queue costs: a sweep of each task size, beside the local pool.
 
 It starts its own Redis, PostgreSQL, Flower and one worker with a process for each core.
 """
@@ -17,28 +17,14 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.measure import as_options, heading, row
-from stylegrid.processes import usable_cores
 from stylegrid.scheduler.plan import make_grid
-from stylegrid.scheduler.queue.messages import Queue
 from stylegrid.scheduler.settings import Settings
-from stylegrid.worker.app import IDLE_QUEUE, make_app
+from stylegrid.worker.app import make_app
 from stylegrid.worker.broker import Broker
 from tests.services import Postgres, Redis, free_port, is_listening, wait_until
 
 STYLEGRID = (sys.executable, "-m", "stylegrid")
 PARTS = ("scheduler", "Redis", "PostgreSQL", "Flower", "worker")
-_NO_OP_WORKER = """
-import sys
-from stylegrid.worker.app import make_app
-from stylegrid.worker.broker import Broker
-from stylegrid.worker.serve import run_celery
-
-app = make_app(Broker())
-@app.task(name="nothing")
-def nothing(number):
-    pass
-run_celery(app, "no-op@here", lambda: int(sys.argv[1]), set)
-"""
 
 
 class Timing(NamedTuple):
@@ -52,31 +38,11 @@ class Timing(NamedTuple):
         return self.cpu[part] / self.tasks
 
 
-def time_no_ops(tasks: int, in_bulk: bool) -> Timing:
-    """Tasks that do nothing, sent by Celery's own call or `in_bulk` as the scheduler sends them."""
-    worker = (sys.executable, "-c", _NO_OP_WORKER, str(usable_cores()))
-    with _cluster(worker) as (environment, clock):
-        broker = Broker(environment["STYLEGRID_BROKER"])
-        queue, app = Queue(broker, IDLE_QUEUE), make_app(broker)
-        before, own, start = clock(), time.process_time(), time.perf_counter()
-        if in_bulk:
-            queue.send([([number], str(number)) for number in range(tasks)], "nothing")
-        else:
-            with app.producer_or_acquire() as producer:
-                for number in range(tasks):
-                    app.send_task("nothing", [number], producer=producer, ignore_result=True)
-        while queue.length():
-            time.sleep(0.02)
-        seconds, own = time.perf_counter() - start, time.process_time() - own
-        app.close()
-        return Timing(tasks, seconds, _since(before, clock()) | {"scheduler": own})
-
-
 def time_queue(
     corpus: Path, grid: dict[str, str], task_size: str, detached: bool = False
 ) -> Timing:
     """The whole `sweep` command. Its CPU time is less that of a rerun, which has nothing to do."""
-    with _cluster((*STYLEGRID, "worker"), detached) as (environment, clock):
+    with _cluster(detached) as (environment, clock):
         command = (*STYLEGRID, "sweep", corpus, *as_options(grid), "--task-size", task_size)
         before = clock()
         seconds, own = _run((*command, *["--detach"] * detached), environment)
@@ -102,8 +68,6 @@ def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
     time_local(corpus, "1")  # Compiles the kernels and fills the corpus's cache.
     measures = {
         "local": lambda: Timing(0, time_local(corpus, omega), {}),
-        "no-op tasks, by send_task": lambda: time_no_ops(size, in_bulk=False),
-        "no-op tasks, in bulk": lambda: time_no_ops(size, in_bulk=True),
         "a task per experiment": lambda: time_queue(corpus, {"omega": omega}, "experiment"),
         "a task per point": lambda: time_queue(corpus, {"omega": omega}, "point"),
     }
@@ -114,29 +78,23 @@ def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
         for name in measures
     }
     local = medians.pop("local").seconds
-    no_ops = {name: timing for name, timing in medians.items() if name.startswith("no-op")}
-    sweeps = {name: timing for name, timing in medians.items() if name not in no_ops}
-    bases = [*(timing.seconds for timing in no_ops.values()), local]
     title = f"{size:,} experiments of {corpus.name} on the queue, with Flower"
-    heading(title, "", "tasks", "seconds", "× no-op by send_task", "× no-op in bulk", "× local")
-    for name, timing in (no_ops | sweeps).items():
-        ratios = (f"{timing.seconds / base:.2f}" for base in bases)
-        row(name, f"{timing.tasks:,}", f"{timing.seconds:.1f}", *ratios)
-    row("local pool", "", f"{local:.1f}", "", "", "")
+    heading(title, "", "tasks", "seconds", "× local")
+    for name, timing in medians.items():
+        row(name, f"{timing.tasks:,}", f"{timing.seconds:.1f}", f"{timing.seconds / local:.2f}")
+    row("local pool", "", f"{local:.1f}", "")
 
     heading("CPU milliseconds per task", "", *PARTS)
-    for name, timing in (no_ops | sweeps).items():
+    for name, timing in medians.items():
         row(name, *(f"{1000 * timing.per_task(part):.3f}" for part in PARTS))
 
     heading("Worker cores that one core of each part can feed", "", *PARTS[:-1])
-    for name, timing in sweeps.items():
+    for name, timing in medians.items():
         row(name, *(f"{timing.cpu['worker'] / max(timing.cpu[p], 0.01):.0f}" for p in PARTS[:-1]))
 
 
 @contextmanager
-def _cluster(
-    worker: tuple[str, ...], service: bool = False
-) -> Iterator[tuple[dict[str, str], Callable[[], dict[str, float]]]]:
+def _cluster(service: bool) -> Iterator[tuple[dict[str, str], Callable[[], dict[str, float]]]]:
     """New servers, Flower and a worker, all ready: their environment, and their CPU clock."""
     with ExitStack() as stack:
         redis, postgres = (stack.enter_context(closing(kind())) for kind in (Redis, Postgres))
@@ -144,7 +102,7 @@ def _cluster(
         port = free_port()
         pids = {"Redis": redis.process.pid, "PostgreSQL": postgres.pid}
         flower = (*STYLEGRID, "flower", "--port", str(port))
-        commands = {"worker": worker, "Flower": flower}
+        commands = {"worker": (*STYLEGRID, "worker"), "Flower": flower}
         if service:
             commands["service"] = (*STYLEGRID, "scheduler")
         for part, command in commands.items():

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from stylegrid.errors import InputError
 
 _PROC, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -23,8 +25,6 @@ def available_bytes() -> int:
         if not size:
             raise InputError(f"STYLEGRID_MEMORY must be like 500MB or 8GB, not {text!r}")
         return int(float(size[1]) * (1e6 if size[2] == "M" else 1e9))
-    import psutil
-
     return min([int(psutil.virtual_memory().available), *_left_in_cgroups()])
 
 
@@ -63,8 +63,6 @@ def _left_in_cgroups() -> Iterator[int]:
 
 def _left_in_address_space() -> Iterator[int]:
     """Under `ulimit -v`, as on many shared clusters."""
-    import psutil
-
     if hasattr(psutil, "RLIMIT_AS"):
         limit = psutil.Process().rlimit(psutil.RLIMIT_AS)[0]
         if limit != psutil.RLIM_INFINITY:

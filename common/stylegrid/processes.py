@@ -7,12 +7,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import loky
+import psutil
 from threadpoolctl import threadpool_limits
 
 from stylegrid.errors import InputError, check_jobs
@@ -23,6 +25,11 @@ FORKS = sys.platform == "linux"
 
 JOB_BYTES = 100_000_000 if FORKS else 250_000_000
 """What a process takes before it is given any work."""
+
+_ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+}
 
 Value = TypeVar("Value")
 
@@ -54,7 +61,7 @@ def usable_jobs(jobs: int | None, job_bytes: float, available: float | None = No
 def process_pool(
     jobs: int, prepare: Callable[..., None] | None = None, *arguments: Any
 ) -> Iterator[ProcessPoolExecutor]:
-    """A pool of `jobs` processes that each start with `prepare(*arguments)`.
+    """A pool of `jobs` processes that each use one thread, and start with `prepare(*arguments)`.
 
     Leaving the block kills them, so Ctrl-C never waits for a long task.
     """
@@ -66,7 +73,7 @@ def process_pool(
         pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), **setup)
     else:
         # Unlike multiprocessing's spawn, loky does not run the user's script again.
-        pool = loky.ProcessPoolExecutor(jobs, **setup)
+        pool = loky.ProcessPoolExecutor(jobs, env=_ONE_THREAD, **setup)
     try:
         yield pool
     except BaseException:
@@ -79,13 +86,24 @@ def process_pool(
         pool.shutdown()
 
 
+def first_completed(futures: Collection[Future[Value]]) -> set[Future[Value]]:
+    """Wait in short spells, because on Windows Ctrl-C does not interrupt a wait."""
+    while not (done := wait(futures, 0.2, FIRST_COMPLETED).done):
+        pass
+    return done
+
+
 def map_in_pool(
     function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str, *start: Any
 ) -> Iterator[Value]:
     """`map` in a `process_pool(jobs, *start)`, with a message if one of its processes dies."""
+    size = min(1 + len(items) // (16 * jobs), 32)
     try:
         with process_pool(jobs, *start) as pool:
-            yield from pool.map(function, items, chunksize=min(1 + len(items) // (16 * jobs), 32))
+            chunks = (items[first : first + size] for first in range(0, len(items), size))
+            waiting = deque(pool.submit(_map, function, chunk) for chunk in chunks)
+            while waiting:
+                yield from first_completed([waiting.popleft()]).pop().result()
     except BrokenExecutor as error:
         raise InputError(
             f"a process that was {doing} files was killed, perhaps for memory; try --jobs 1"
@@ -97,21 +115,27 @@ def use_one_thread() -> None:
 
     There is already a process for each core, and the order of their sums depends on the threads.
     """
-    # Those that load later read these.
-    for library in ("OMP", "OPENBLAS", "MKL", "BLIS"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # For those that load later.
+    os.environ.update(_ONE_THREAD)
     threadpool_limits(1)
+
+
+def _map(function: Callable[[Any], Value], items: Sequence[Any]) -> list[Value]:
+    return [function(item) for item in items]
 
 
 def _start_child(parent: int, prepare: Callable[..., None] | None, arguments: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    use_one_thread()
     if prepare:
         prepare(*arguments)
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    # On Windows, os.getppid() goes on naming a parent that has ended.
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)

@@ -140,6 +140,17 @@ def test_ctrl_c_in_a_pool_that_is_spawned(corpus, tmp_path):
     assert process.returncode == 130
 
 
+def test_children_end_with_a_killed_parent_whose_id_they_keep_as_on_windows(corpus, tmp_path):
+    env = write_plugin(tmp_path / "plugin", GATE, descriptors=["gate"])
+    keeping = "import os, stylegrid.__main__ as m; os.getppid = lambda id=os.getpid(): id; m.main()"
+    with start(tmp_path, *GATED, env=env, python=("-c", keeping)) as process:
+        wait_until(lambda: count_rows(tmp_path / "stylegrid.db") == 12)
+        children = psutil.Process(process.pid).children()
+        process.kill()
+    assert children
+    wait_until(lambda: all(map(has_ended, children)))
+
+
 @pytest.mark.parametrize("module", ["click", "numpy._core.multiarray", "sqlalchemy.sql", "numba"])
 def test_ctrl_c_during_an_import(corpus, tmp_path, module):
     interrupting = (

@@ -7,8 +7,9 @@ import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy import URL, Connection, Engine
@@ -108,7 +109,7 @@ def connect(db: Database) -> Engine:
         except sa.exc.ArgumentError:
             raise InputError(f"{shown(url)}: a host or port after the ? is not valid") from None
     # No pool, because a SQLite connection must not be open across a fork.
-    address = f"{Path(str(url.database)).absolute().as_uri()}?mode=rw"
+    address = f"{file_uri(Path(str(url.database)).absolute())}?mode=rw"
 
     def open_file() -> sqlite3.Connection:
         """This never makes the file, so one that was deleted stays deleted."""
@@ -117,6 +118,12 @@ def connect(db: Database) -> Engine:
         return connection
 
     return sa.create_engine(url, creator=open_file, hide_parameters=True, poolclass=sa.NullPool)
+
+
+def file_uri(path: PurePath) -> str:
+    """Unlike `as_uri`, it leaves a share's server in the path, since SQLite refuses a host."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
 
 
 @contextmanager

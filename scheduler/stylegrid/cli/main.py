@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import re
+import stat
 import sys
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class _Printable(logging.Formatter):
 
 def run() -> int:
     """Run the command that was typed, and give its exit status."""
-    # Imports and results make many objects and little garbage; collecting took a tenth of a sweep.
+    # Imports make many objects and little garbage, and collecting took a sixth of a short sweep.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("stylegrid")
@@ -32,9 +33,10 @@ def run() -> int:
     handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
     log.propagate = False
-    if isinstance(sys.stdout, io.TextIOWrapper):
+    for stream in (sys.stdout, sys.stderr):
         # A pipe or file gets UTF-8, as with -o. The locale's encoding may lack ω or a file's name.
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         _read_secrets()
         status = commands(prog_name="stylegrid", standalone_mode=False)
@@ -53,11 +55,10 @@ def run() -> int:
     except click.Abort as error:
         # click takes the end of any file for the user's Ctrl-D.
         raise error.__cause__ or error from None
-    except BrokenPipeError:
-        # The reader, such as `head`, has gone.
-        _drop_output()
-        return 1
     except OSError as error:
+        if _is_closed_pipe(error):
+            _drop_output()
+            return 1
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         _drop_output()
@@ -72,6 +73,13 @@ def _read_secrets() -> None:
                 os.environ[name] = Path(path).read_text("utf-8-sig").strip()
             except (OSError, ValueError) as error:
                 raise InputError(f"{name}_FILE: {path} cannot be read") from error
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader, such as `head`, has gone. Windows calls that an invalid argument."""
+    if error.errno == errno.EINVAL and not error.filename:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _drop_output() -> None:

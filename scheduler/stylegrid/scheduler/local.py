@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
 from itertools import groupby
 
@@ -16,7 +16,7 @@ from stylegrid.experiment.result import KILLED, Result
 from stylegrid.experiment.run import PredictionCounts, merge, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.melody import Melody
-from stylegrid.processes import FORKS, process_pool, usable_jobs, use_one_thread
+from stylegrid.processes import FORKS, first_completed, process_pool, usable_jobs
 from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.progress import Bar, EtaEstimator
 from stylegrid.scheduler.workload import Workload, WorkUnit, job_bytes
@@ -110,7 +110,7 @@ def _run_until_a_process_dies(
                     started.update(running[future].batches)
                 results: list[Result] = []
                 finished: list[Batch] = []
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in first_completed(running):
                     outcome, (batches, folds) = future.result(), running.pop(future)
                     if isinstance(outcome, PredictionCounts):
                         gathered = parts.setdefault(batches[0].window, [])
@@ -135,7 +135,6 @@ def _run_until_a_process_dies(
 def _start_process(runner: Runner) -> None:
     global _runner
     _runner = runner
-    use_one_thread()
 
 
 def _work(unit: WorkUnit) -> list[Result] | PredictionCounts:

@@ -7,7 +7,6 @@ import socket
 import sys
 import uuid
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -60,7 +59,7 @@ def serve(broker_url: str | None, db: Database, jobs: int | None, health_file: P
                 "Worker %s is ready with %d job%s, on %s and %s.",
                 *(name, jobs, "s" * (jobs > 1), broker.name, shown(engine.url)),
             )
-            return run_celery(app, name, heartbeat.jobs, heartbeat.queues)
+            return _run_celery(app, name, heartbeat)
 
 
 @shared_task(name=TASK_NAME, throws=(ExperimentFailed,))  # type: ignore[untyped-decorator]
@@ -75,10 +74,8 @@ def _executor() -> TaskExecutor:
     return TaskExecutor(connect(None), Broker(), os.environ[_WORKER])
 
 
-def run_celery(
-    app: Celery, name: str, jobs: Callable[[], int], queues: Callable[[], set[str]]
-) -> int:
-    """Run a prefork worker with the `jobs()` and `queues()` that are wanted at each moment."""
+def _run_celery(app: Celery, name: str, heartbeat: Heartbeat) -> int:
+    """Run a prefork worker with the jobs and queues that the heartbeat wants at each moment."""
 
     class Follower(Consumer):  # type: ignore[misc]
         has_events = False
@@ -96,8 +93,8 @@ def run_celery(
                 self.has_events = False
                 self.event_dispatcher.flush()
             SHARES.count()
-            wanted = queues() | {IDLE_QUEUE}
-            if not self.resize(jobs() - self.pool.num_processes):
+            wanted = heartbeat.queues() | {IDLE_QUEUE}
+            if not self.resize(heartbeat.jobs() - self.pool.num_processes):
                 wanted = {IDLE_QUEUE}
             current = {queue.name for queue in self.task_consumer.queues}
             for queue in wanted - current:
@@ -123,7 +120,7 @@ def run_celery(
     QoS.restore_at_shutdown = False
     worker = app.Worker(
         hostname=name,
-        concurrency=jobs(),
+        concurrency=heartbeat.jobs(),
         pool_cls="prefork",
         consumer_cls=Follower,
         without_mingle=True,

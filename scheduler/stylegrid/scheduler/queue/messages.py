@@ -29,10 +29,10 @@ class Queue:
     def __init__(self, broker: Broker, name: str) -> None:
         self._client, self._name = broker.client, name
 
-    def send(self, calls: Sequence[tuple[list[Any], str]], task: str = TASK_NAME) -> None:
+    def send(self, calls: Sequence[tuple[list[Any], str]]) -> None:
         """Add a task for each list of arguments, with the text that Flower shows for them."""
         if calls:
-            self._client.lpush(self._name, *(self._message(task, *call) for call in calls))
+            self._client.lpush(self._name, *(self._message(*call) for call in calls))
 
     def length(self) -> int:
         """The number of messages. Asking also keeps the queue from expiring."""
@@ -43,9 +43,9 @@ class Queue:
         prefixes = ("", "_kombu.binding.", "_kombu.binding_permanent.")
         self._client.delete(*(prefix + self._name for prefix in prefixes))
 
-    def _message(self, task: str, arguments: list[Any], shown: str) -> str:
+    def _message(self, arguments: list[Any], shown: str) -> str:
         id_ = str(uuid.uuid4())
-        headers = {"lang": "py", "task": task, "id": id_, "argsrepr": shown, "kwargsrepr": ""}
+        headers = {"lang": "py", "task": TASK_NAME, "id": id_, "argsrepr": shown, "kwargsrepr": ""}
         return _envelope([arguments, {}, {}], headers, "", self._name, id_)
 
 
