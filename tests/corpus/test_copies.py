@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from stylegrid.corpus.copies import connected, find_copies
+from stylegrid.corpus.copies import KnownPieces, connected, find_copies, pairs_of_copies
+from stylegrid.corpus.fingerprints import Fingerprint, make_fingerprint
 from stylegrid.corpus.reading import read_corpus
 from tests.music.files import notes_of
 from tests.tunes import melody_of, random_notes, write_corpus, write_midi
@@ -49,13 +50,40 @@ def test_scales_in_different_rhythms_are_no_copies():
     assert find_copies([melody_of(notes) for notes in (even, dotted, higher)]) == [(0, 2)]
 
 
-def test_comparisons_grow_linearly_when_all_share_a_passage(monkeypatch):
-    rng, compared, intersect = np.random.default_rng(0), [], np.intersect1d
-    monkeypatch.setattr(np, "intersect1d", lambda *a, **k: compared.append(1) or intersect(*a, **k))
+def test_a_thousand_melodies_that_share_a_passage_are_all_joined():
+    rng = np.random.default_rng(0)
     passage = random_notes(rng, 16)
     endings = [[(on + 900, *rest) for on, *rest in random_notes(rng, 3)] for _ in range(1000)]
     assert set(connected(1000, find_copies([melody_of(passage + end) for end in endings]))) == {0}
-    assert len(compared) <= 3 * 1000
+
+
+def test_copies_are_found_among_a_thousand_near_variants():
+    rng = np.random.default_rng(0)
+    tune = rng.integers(55, 80, 200)
+
+    def varied(pitches, rate):
+        return pitches + (rng.random(200) < rate) * rng.choice([-2, -1, 1, 2], 200)
+
+    variants = [varied(tune, 0.1) for _ in range(1000)]
+    planted = [varied(one, 0.02) for one in variants[:50]]
+    melodies = [
+        melody_of([(6 * at, 6, p) for at, p in enumerate(own)]) for own in variants + planted
+    ]
+    tunes = connected(1050, find_copies(melodies))
+    assert tunes[1000:] == tunes[:50]
+    assert len(set(tunes)) > 500
+
+
+def test_a_short_excerpt_is_a_copy_only_in_its_own_rhythm():
+    rng = np.random.default_rng(0)
+    tunes = [
+        [(on, length, 60 + rng.integers(12)) for on, length, _ in random_notes(rng, 40)]
+        for _ in range(20)
+    ]
+    slower = [VERSIONS["doubled values"](tune[30:52]) for tune in tunes]
+    even = [[(6 * at, 6, note[2]) for at, note in enumerate(tune[30:52])] for tune in tunes]
+    found = connected(60, find_copies([melody_of(one) for one in tunes + slower + even]))
+    assert found == [*range(20), *range(20), *range(40, 60)]
 
 
 @pytest.mark.parametrize("notes", [26, 60])
@@ -94,3 +122,57 @@ def test_copies_with_different_labels_are_reported(tmp_path):
         ["wild/same.mid"],
     )
     assert "a copy has another label: calm/01.mid is calm" in corpus.facts[-1]["remarks"]
+
+
+def four_voices(rng, chords=300):
+    """A row of pitches for each chord, from the lowest voice."""
+    return 40 + 12 * np.arange(4) + rng.integers(0, 12, (chords, 4))
+
+
+def fingerprint_of(chords, melody=3, seconds=None):
+    onset = 12 * np.arange(len(chords))
+    return make_fingerprint(
+        onset, chords[:, melody], onset.repeat(4) * 1.0, chords.ravel(), seconds
+    )
+
+
+def performed(rng, chords):
+    """With rubato, spread chords, wrong notes, and another voice taken for the melody."""
+    beats = rng.uniform(0.2, 0.6, len(chords)).cumsum().repeat(4)
+    slips = rng.random(chords.shape) < 0.15
+    return fingerprint_of(chords + slips, 1, beats + rng.uniform(0, 0.03, len(beats)))
+
+
+ALL_NOTES = {
+    "another melody": lambda _, chords: fingerprint_of(chords, 0),
+    "a transposed excerpt": lambda _, chords: fingerprint_of(chords[100:120] + 3, 0),
+    "performed": performed,
+}
+
+
+@pytest.mark.parametrize("version", ALL_NOTES.values(), ids=ALL_NOTES)
+def test_copies_are_found_by_all_their_notes(version):
+    rng = np.random.default_rng(0)
+    scores = [four_voices(rng) for _ in range(20)]
+    pieces = [*map(fingerprint_of, scores), *(version(rng, score) for score in scores)]
+    assert connected(40, pairs_of_copies(pieces)) == [*range(20)] * 2
+
+
+def test_scores_that_share_a_fifth_of_their_chords_are_no_copies():
+    rng = np.random.default_rng(0)
+    refrain = four_voices(rng, 60)
+    scores = [np.vstack([refrain, four_voices(rng, 240)]) for _ in range(5)]
+    assert not list(pairs_of_copies(list(map(fingerprint_of, scores))))
+
+
+@pytest.mark.parametrize("most_runs", [10**6, 4000])
+def test_stored_fingerprints_know_a_copy_even_from_a_sample(most_runs):
+    rng = np.random.default_rng(0)
+    scores = [four_voices(rng) for _ in range(40)]
+    cached = [Fingerprint.from_bytes(fingerprint_of(score).to_bytes()) for score in scores[:20]]
+    arrays = KnownPieces.of(cached, most_runs).to_arrays()
+    assert len(arrays["texture"]) <= most_runs
+    known = KnownPieces.from_arrays(arrays)
+    expected = [[place] for place in range(20)] + [[]] * 20
+    assert [known.copies_of(fingerprint_of(score[:-1])) for score in scores] == expected
+    assert [known.copies_of(performed(rng, score)) for score in scores] == expected

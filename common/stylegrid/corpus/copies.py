@@ -1,56 +1,124 @@
-"""Finding copies of a tune: the same notes, transposed or encoded anew.
+"""Finding copies of a piece: the same music transposed, cut short, performed or encoded anew.
 
-A melody is the set of its n-grams of eight intervals, which no transposition, tempo, articulation
-or repeat changes. Two melodies are copies if half the n-grams of the smaller set are in the other,
-so an excerpt is a copy too. Only a melody's rarest n-grams are looked up, which loses no copy and
-keeps the time about linear.
+Two pieces are copies if enough of the smaller one's runs of intervals are in the other, either in
+their melodies or through all their notes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.arrays import Bools, Ints, count_within, offsets_of
+from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.corpus.fingerprints import (
+    TELLING_RUNS,
+    Fingerprint,
+    Rhythms,
+    make_fingerprint,
+    whole_hash,
+)
+from stylegrid.corpus.run_index import RunIndex
 from stylegrid.music.melody import Melody
 
-Ngrams = NDArray[np.uint64]
+# A performance breaks many runs with ornaments, slips and spread chords. Two scores do not, and
+# those of one style may share a sixth of their runs.
+_SHARE_IF_PLAYED, _SHARE_IF_WRITTEN = 1 / 8, 1 / 3
+# Stock chords and cadences give fewer shared runs than this, so fewer must be half of a piece.
+_BEYOND_STOCK = 64
+_MOST_RUNS = 32_000_000
 
-_N = 8
-# A scale or an ostinato has so few different n-grams that sharing them proves nothing. With fewer
-# than the first number, the rhythm must recur too. With fewer than the second, or if it is mostly
-# repetition as well, the two melodies must be the same throughout.
-_TELLING_NGRAMS, _FEWEST_NGRAMS = 16, 4
-_LOOKUPS_AT_ONCE = 2_000_000
+
+class KnownPieces:
+    """The fingerprints of many pieces, in a few arrays of a bounded size."""
+
+    def __init__(
+        self,
+        wholes: NDArray[np.uint8],
+        melodies: RunIndex,
+        rhythms: Rhythms,
+        textures: RunIndex,
+        are_played: Bools,
+    ) -> None:
+        self._wholes, self._melodies, self._rhythms = wholes, melodies, rhythms
+        self._textures, self._are_played = textures, are_played
+
+    @classmethod
+    def of(cls, pieces: Sequence[Fingerprint], most_runs: int = _MOST_RUNS) -> "KnownPieces":
+        """Past `most_runs` of either kind, the longest pieces are known by a sample of theirs."""
+        melodies = RunIndex.of([one.melody for one in pieces], most_runs)
+        rhythms = (one.rhythms[:size] for one, size in zip(pieces, melodies.kept, strict=True))
+        return cls(
+            np.frombuffer(b"".join(one.whole for one in pieces), np.uint8).reshape(-1, 16),
+            melodies,
+            np.concatenate([np.empty(0, np.uint8), *rhythms]),
+            RunIndex.of([one.texture for one in pieces], most_runs),
+            np.array([one.is_played for one in pieces], bool),
+        )
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {"wholes": self._wholes, "rhythms": self._rhythms, "played": self._are_played}
+        for name, index in (("melody", self._melodies), ("texture", self._textures)):
+            arrays |= {name: index.runs, f"{name}_counts": np.array([index.kept, index.sizes])}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "KnownPieces":
+        melodies, textures = (
+            RunIndex(arrays[name], *arrays[f"{name}_counts"]) for name in ("melody", "texture")
+        )
+        return cls(arrays["wholes"], melodies, arrays["rhythms"], textures, arrays["played"])
+
+    def copies_of(self, piece: Fingerprint) -> list[int]:
+        """The places of its copies. Of a great many, only some are given."""
+        copies = {
+            other
+            for other in self._melodies.sharing(piece.melody, _needed_of_melody).tolist()
+            if min(len(piece.melody), self._melodies.sizes[other]) >= TELLING_RUNS
+            or self._has_its_rhythms(other, piece)
+        }
+        needed = partial(self._needed_of_texture, piece.is_played)
+        copies.update(self._textures.sharing(piece.texture, needed).tolist())
+        if piece.whole in self._by_whole:
+            copies.add(self._by_whole[piece.whole])
+        return sorted(copies)
+
+    @cached_property
+    def _by_whole(self) -> dict[bytes, int]:
+        return {whole.tobytes(): place for place, whole in enumerate(self._wholes)}
+
+    def _needed_of_texture(self, is_played: bool, others: Ints, size: Ints, kept: Floats) -> Floats:
+        share = np.where(self._are_played[others] | is_played, _SHARE_IF_PLAYED, _SHARE_IF_WRITTEN)
+        enough = np.minimum(size / 2, np.maximum(size * share, _BEYOND_STOCK))
+        return np.maximum(enough * kept, TELLING_RUNS)
+
+    def _has_its_rhythms(self, other: int, piece: Fingerprint) -> bool:
+        """Whether each run that they share comes in one rhythm in both."""
+        span = self._melodies.span(other)
+        _, own, theirs = np.intersect1d(piece.melody, self._melodies.runs[span], True, True)
+        return bool((piece.rhythms[own] & self._rhythms[span][theirs]).all())
+
+
+def _needed_of_melody(_others: Ints, size: Ints, kept: Floats) -> Floats:
+    return np.where(size < TELLING_RUNS, size, np.maximum(size * kept, TELLING_RUNS) / 2)
+
+
+def pairs_of_copies(pieces: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
+    """Pairs of places: not every pair, but enough to connect the copies of each piece."""
+    known = KnownPieces.of(pieces)
+    for place, piece in enumerate(pieces):
+        yield from ((other, place) for other in known.copies_of(piece) if other != place)
 
 
 def find_copies(melodies: Sequence[Melody]) -> list[tuple[int, int]]:
-    """Pairs of indices of copies: not every pair, but enough to connect the copies of each tune."""
-    pairs, ngrams = [], {}
-    firsts: dict[bytes, int] = {}
-    for index, melody in enumerate(melodies):
-        first = firsts.setdefault(melody_hash(melody), index)
-        if first != index:
-            pairs.append((first, index))
-        elif len(own := _ngrams(melody)) >= _FEWEST_NGRAMS:
-            ngrams[index] = own
-    if not ngrams:
-        return pairs
-    by_size = sorted(ngrams, key=lambda index: len(ngrams[index]))
-    index_of_ngrams = _InvertedIndex([ngrams[index] for index in by_size])
-    # Near neighbours first: once the copies of a popular tune are joined, its n-grams are passed
-    # over.
-    for reach in (2, len(ngrams)):
-        tunes = np.array(connected(len(melodies), pairs))[by_size]
-        for places in index_of_ngrams.candidates(tunes, reach):
-            one, other = (by_size[place] for place in places)
-            shared = len(np.intersect1d(ngrams[one], ngrams[other], assume_unique=True))
-            if len(ngrams[one]) >= _TELLING_NGRAMS:
-                pairs += [(one, other)] * (2 * shared >= len(ngrams[one]))
-            elif _is_excerpt(melodies[one], melodies[other]):
-                pairs.append((one, other))
-    return pairs
+    """Each melody that is a copy, after the first of its copies."""
+    pieces = [
+        make_fingerprint(one.onset, one.pitch, one.onset.astype(float), one.pitch, None)
+        for one in melodies
+    ]
+    firsts = connected(len(pieces), pairs_of_copies(pieces))
+    return [(first, place) for place, first in enumerate(firsts) if first != place]
 
 
 def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
@@ -70,79 +138,4 @@ def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
 
 
 def melody_hash(melody: Melody) -> bytes:
-    """The same for melodies with the same intervals and the same rhythm, at any speed.
-
-    Saved models hold it, so it must not change.
-    """
-    waits = np.diff(melody.onset)
-    waits //= max(np.gcd.reduce(waits), 1)
-    return blake2b(np.diff(melody.pitch).tobytes() + waits.tobytes(), digest_size=16).digest()
-
-
-def _ngrams(melody: Melody) -> Ngrams:
-    """Sorted and distinct. Repeated notes are left out: verses and editions differ in them."""
-    intervals = np.diff(melody.pitch)
-    intervals = intervals[intervals != 0].astype(np.int8)
-    if len(intervals) < _N:
-        return np.empty(0, np.uint64)
-    # Eight intervals are eight bytes, so each n-gram reads as one number.
-    ngrams: Ngrams = np.sort(np.ndarray(len(intervals) - _N + 1, "<u8", intervals, strides=(1,)))
-    distinct = ngrams.compress(np.append(True, ngrams[1:] != ngrams[:-1]))
-    return distinct if len(distinct) >= min(len(ngrams) / 2, _TELLING_NGRAMS) else distinct[:0]
-
-
-def _is_excerpt(short: Melody, long: Melody) -> bool:
-    """Whether all its intervals come in the longer melody, in the same rhythm at any speed."""
-    steps, within = (np.diff(one.pitch).astype(np.int8).tobytes() for one in (short, long))
-    waits, at = np.diff(short.onset), -1
-    while (at := within.find(steps, at + 1)) >= 0:
-        theirs = np.diff(long.onset[at : at + len(short)])
-        if (waits * theirs[0] == theirs * waits[0]).all():
-            return True
-    return False
-
-
-class _InvertedIndex:
-    """Which melodies hold each n-gram, numbered from the smallest set to the largest."""
-
-    def __init__(self, ngrams: list[Ngrams]) -> None:
-        self._count, sizes = len(ngrams), np.array([len(own) for own in ngrams])
-        every = np.concatenate(ngrams)
-        order = every.argsort(kind="stable")
-        every, holder = every[order], np.arange(len(ngrams)).repeat(sizes)[order]
-        again = every[1:] == every[:-1]
-        shared = np.append(again, False) | np.append(False, again)
-        self._holder, is_first = holder[shared], np.append(True, ~again)[shared]
-        self._starts, self._ngram = np.flatnonzero(is_first), is_first.cumsum() - 1
-        # How many larger melodies hold each entry's n-gram.
-        stops = np.append(self._starts[1:], len(self._holder))
-        self._larger = stops[self._ngram] - np.arange(len(self._holder)) - 1
-
-        # A copy holds `needed` of a melody's n-grams, so it holds `_hits` of all but its commonest.
-        needed = np.where(sizes < _TELLING_NGRAMS, sizes, -(-sizes // 2))
-        self._hits = np.minimum(needed, _TELLING_NGRAMS // 2)
-        commonest_first = np.lexsort((-self._larger, self._holder))
-        rank = count_within(np.bincount(self._holder, minlength=len(ngrams)))
-        is_rare: Bools = rank >= (needed - self._hits)[self._holder[commonest_first]]
-        self._looked_up = commonest_first[is_rare]
-
-    def candidates(self, tunes: Ints, reach: int) -> Iterator[tuple[int, int]]:
-        """Pairs, the smaller first, that may be copies and are not yet of one tune.
-
-        Each n-gram links a melody with its next `reach` holders.
-        """
-        if not len(self._looked_up):
-            return
-        low, high = (
-            f.reduceat(tunes[self._holder], self._starts) for f in (np.minimum, np.maximum)
-        )
-        entries = self._looked_up[(low != high)[self._ngram[self._looked_up]]]
-        links, owner = np.minimum(self._larger[entries], reach), self._holder[entries]
-        before = offsets_of(links)[owner.searchsorted(owner)] // _LOOKUPS_AT_ONCE
-        for part in np.split(np.arange(len(entries)), np.flatnonzero(np.diff(before)) + 1):
-            others = self._holder[entries[part].repeat(links[part]) + 1 + count_within(links[part])]
-            linked = owner[part].repeat(links[part]) * self._count + others
-            pairs, hits = np.unique(linked, return_counts=True)
-            one, other = np.divmod(pairs, self._count)
-            kept = (hits >= self._hits[one]) & (tunes[one] != tunes[other])
-            yield from zip(one[kept].tolist(), other[kept].tolist(), strict=True)
+    return whole_hash(melody.onset, melody.pitch)
