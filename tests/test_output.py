@@ -1,3 +1,4 @@
+import codecs
 import os
 import subprocess
 import sys
@@ -5,11 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from stylegrid import api
+from stylegrid.analysis.tables.features import feature_table
+from stylegrid.analysis.tables.output import TEXT, Table, write_table
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
+from stylegrid.music.piece import ReadOptions
 from stylegrid.store.database import connect, open_store
 from tests.services import program
-from tests.tunes import write_corpus
+from tests.tunes import write_corpus, write_scores
 
 
 def run(*arguments, stdout=subprocess.PIPE, **settings):
@@ -82,3 +87,42 @@ def test_a_mistyped_url_keeps_its_password_out_of_the_output(db):
     with pytest.raises(InputError) as raised:
         connect(db)
     assert "secret" not in str(raised.value)
+
+
+LABEL_TABLES = [
+    "file,style,start_bar\na.mid,jazz,1\n",
+    "file,style,start_bar,end_bar\na.mid,jazz,1,8\n",
+    "file,style,start_bar,notes\na.mid,jazz,1,check the key\n",
+    "file,style,melody_accuracy\na.mid,jazz,0.9\n",
+    "fold,file,style,group,source,role,key\n0,a.mid,jazz,,,test,G\n",
+    "My corpus\nFile;Style;start_bar;pitch_mean\na.mid;jazz;1;60\n",
+    "file,style,style\na.mid,jazz,folk\n",
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("text", LABEL_TABLES)
+def test_a_label_table_is_not_replaced_whatever_its_other_columns(tmp_path, text, encoding):
+    path = tmp_path / "mine.csv"
+    path.write_text(text, encoding)
+    with pytest.raises(InputError, match="is a label table"):
+        write_table(Table({"a": TEXT}, []), path)
+    assert path.read_text(encoding) == text
+
+
+def test_our_own_tables_are_replaced(tmp_path):
+    corpus, path, db = write_scores(tmp_path / "scores", 2), tmp_path / "out.csv", tmp_path / "s.db"
+    api.sweep(corpus, omega="whole", models="6", classifiers="bayes", jobs=1, db=db)
+    for per in ("split", "file", "fold", "experiment", "split"):
+        api.export(path, per=per, db=db)
+    for model in ("22", "notes", "broad+ngrams+vertical", "6"):
+        options = ReadOptions(parts="all")
+        write_table(feature_table(corpus, "whole", None, model, options)[0], path)
+    assert path.read_bytes().startswith(b"file,style,")
+
+
+def test_a_label_table_is_written_so_that_excel_reads_its_accents(tmp_path):
+    corpus = write_corpus(tmp_path, styles=("Fauré", "Dvořák"), files=2)
+    api.labels(corpus, output=corpus / "labels.csv")
+    assert (corpus / "labels.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"file,style")
+    assert set(api.inspect(corpus)["style"]) == {"Fauré", "Dvořák"}

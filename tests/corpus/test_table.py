@@ -52,6 +52,7 @@ FORMS = {
     "Windows paths": TABLE.replace("calm/", ".\\calm\\"),
     "decimals": TABLE.replace("1,2", "1.0,2.0"),
     "NA": TABLE.replace(",,,,", ",NA,-,#N/A,"),
+    "a no-break space": TABLE.replace("F#m", "F#\xa0minor"),
     "a row twice": TABLE + TABLE.splitlines()[1],
     "spellings": TABLE.replace("jazz,,,,Ann", "Jazz ,,,,ANN"),
 }

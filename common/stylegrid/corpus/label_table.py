@@ -51,16 +51,15 @@ def table_entries(table: Path, options: ReadOptions) -> list[CorpusFile]:
     return [entry for _, entry in entries.values()]
 
 
-def header_of(table: Path) -> list[str] | None:
-    """The cells of the header, if the file is a label table in any encoding."""
+def has_label_header(table: Path) -> bool:
+    """Whether it has columns for file and style, in any encoding."""
     with table.open("rb") as file:
         # Dropping NUL leaves the Latin letters of UTF-16.
         lines = file.read(100_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
     try:
-        number, delimiter, _ = _header(table, lines)
-    except (InputError, csv.Error) as error:
-        return [] if "two columns" in str(error) else None
-    return lines[number - 1].split(delimiter)
+        return _header(lines) is not None
+    except csv.Error:
+        return False
 
 
 def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -74,7 +73,13 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     lines = io.StringIO(text).readlines()
     line = 0
     try:
-        above, delimiter, header = _header(table, lines)
+        if not (found := _header(lines)):
+            raise InputError(
+                f"{table}: a label table needs a header with the columns file and style"
+            )
+        above, delimiter, header = found
+        if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+            raise InputError(f"{table}, line {above}: has two columns for {twice[0]}")
         line = above
         # Without `strict`, a quote that is left open swallows the rows below it.
         reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -95,17 +100,15 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise InputError(f"{table}, line {line + 1}: a quote is out of place: {error}") from error
 
 
-def _header(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The header's line number, its delimiter, and its columns, with "" for unknown ones."""
     for number, line in enumerate(lines[:_LINES_BEFORE_HEADER], 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             header = _column_names(cells)
             if "file" in header and "style" in header:
-                if twice := [name for name in _COLUMNS if header.count(name) > 1]:
-                    raise InputError(f"{table}, line {number}: has two columns for {twice[0]}")
                 return number, delimiter, header
-    raise InputError(f"{table}: a label table needs a header with the columns file and style")
+    return None
 
 
 def _column_names(cells: list[str]) -> list[str]:
@@ -169,7 +172,7 @@ def _key(cell: str) -> Key:
             f"the key {cell!r} can be read two ways; write it like Bb major or D minor"
         )
     try:
-        return Key.named(cell)
+        return Key.named(" ".join(cell.split()))
     except ValueError:
         raise ValueError(f"the key {cell!r} is not one like Bb, F#m or D minor") from None
 

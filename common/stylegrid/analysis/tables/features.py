@@ -158,4 +158,4 @@ def label_table_of(folder: Path, output: Path | None, **rules: str | None) -> Ta
     """A row for each piece, by the `rules` for its style, group and source, to save as `output`."""
     check_output(output, suffixes=(".csv",))
     rows = label_rows(folder, rules, output.parent if output else folder)
-    return Table(dict.fromkeys(("file", *rules, "title"), TEXT), rows)
+    return Table(dict.fromkeys(("file", *rules, "title"), TEXT), rows, is_for_editing=True)

@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from stylegrid.corpus.label_table import header_of
-from stylegrid.corpus.listing import LABELS, TABLE_SUFFIXES
+from stylegrid.analysis.tables.layouts import is_label_table
+from stylegrid.corpus.listing import LABELS
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
@@ -31,10 +31,15 @@ Row = tuple[Any, ...]
 
 
 class Table(NamedTuple):
-    """The name and kind of each column, and rows that can be read once. None is an empty cell."""
+    """The name and kind of each column, and rows that can be read once. None is an empty cell.
+
+    A CSV file that `is_for_editing` gets a BOM, without which Excel garbles accents. Other tables
+    are for programs, most of which would take a BOM for part of the first column's name.
+    """
 
     columns: dict[str, str]
     rows: Iterable[Row]
+    is_for_editing: bool = False
 
 
 def check_output(
@@ -56,16 +61,10 @@ def check_output(
     with suppress(OSError):
         if path.is_file() and is_music(path.resolve()):
             raise InputError(f"{path}: is music, so it is not replaced; choose another file")
-        if path.is_file() and _is_label_table(path):
+        if path.is_file() and is_label_table(path):
             raise InputError(
                 f"{path}: is a label table, so it is not replaced; choose another file"
             )
-
-
-def _is_label_table(path: Path) -> bool:
-    """Our own tables of segments and of files have the columns file and style too."""
-    header = header_of(path) if path.resolve().suffix.lower() in TABLE_SUFFIXES else None
-    return header is not None and not {"start_bar", "melody_accuracy"} & set(header)
 
 
 def write_table(table: Table, path: Path | None, as_json: bool = False) -> None:
@@ -81,7 +80,8 @@ def write_table(table: Table, path: Path | None, as_json: bool = False) -> None:
         if suffix == ".parquet":
             _write_parquet(table, scratch)
             return
-        with scratch.open("w", encoding="utf-8", newline="") as stream:
+        encoding = "utf-8-sig" if table.is_for_editing and suffix == ".csv" else "utf-8"
+        with scratch.open("w", encoding=encoding, newline="") as stream:
             (_write_json if suffix == ".json" else _write_csv)(table, stream)
 
 
