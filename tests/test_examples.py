@@ -18,7 +18,8 @@ from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.window import Window
 from stylegrid.music.formats import read_sheets
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 from stylegrid.scheduler import demo
 from tests.tunes import write_corpus
 

@@ -9,17 +9,17 @@ import pytest
 from stylegrid import api
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.paper import MODELS
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import MODELS, describe_segments
 from stylegrid.descriptors.window import Window
 from stylegrid.experiment.cross_validation import make_folds
 from stylegrid.experiment.result import SCORES
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.database import open_store
 from stylegrid.store.results import load_results
-from tests.tunes import write_midi
+from tests.tunes import described, write_midi
 
 
 def expected(shared, name):
@@ -41,11 +41,11 @@ def test_folds(shared, pieces):
 
 def test_descriptors(shared, pieces):
     rows = expected(shared, "features-13-7.csv")
-    segments = cut(Notes([piece.melody for piece in pieces]), Window(13, 7))
-    assert [pieces[file].name for file in segments.melody] == [row["file"] for row in rows]
+    segments = cut(Notes(pieces), Window(13, 7))
+    assert [pieces[file].name for file in segments.piece] == [row["file"] for row in rows]
     assert segments.start_bar.tolist() == [int(row["start_bar"]) for row in rows]
     assert list(MODELS["22"]) == list(rows[0])[3:]
-    for name, column in zip(MODELS["22"], describe_segments(segments, MODELS["22"]).T, strict=True):
+    for name, column in zip(MODELS["22"], described(pieces, "22", Window(13, 7)).T, strict=True):
         assert column == pytest.approx([float(row[name]) for row in rows], abs=1e-8), name
 
 

@@ -1,30 +1,42 @@
 """Generated melodies and corpora."""
 
 import math
+from dataclasses import replace
 
 import mido
 import numpy as np
 
-from stylegrid.corpus.corpus import LabelledPiece
-from stylegrid.music.melody import Melody
+from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.window import WHOLE
+from stylegrid.music.columns import typed
+from stylegrid.music.piece import Piece
 
 
 def melody_of(notes, bar=48, beat=12, tonic=0, minor=False):
-    """A Melody in one meter and key, from (onset, duration, pitch) in pulses."""
+    """A piece that is only a melody in one meter, from (onset, duration, pitch) in pulses."""
     onset, duration, pitch = np.array(notes, np.int64).T
     bars = math.ceil((onset[-1] + duration[-1]) / bar)
-    key = np.full(len(onset), tonic), np.full(len(onset), minor)
-    grid = np.arange(bars + 1) * float(bar), np.full(bars, float(beat))
-    return Melody(onset, duration, pitch, *key, *grid)
+    columns = {"onset": onset, "duration": duration, "pitch": pitch, "in_melody": duration}
+    same = {"part": 0, "tonic": tonic, "minor": minor}
+    columns |= {name: np.broadcast_to(value, len(onset)) for name, value in same.items()}
+    return Piece(typed(columns), np.arange(bars + 1) * float(bar), np.full(bars, float(beat)))
 
 
-def labelled(melodies, styles, sources=None):
+def named(name, style, group, piece, source=None):
+    return replace(piece, name=name, style=style, group=group, source=source)
+
+
+def labelled(pieces, styles, sources=None):
     """Pieces that are named by their numbers, each in a group of its own."""
-    rows = zip(melodies, styles, sources or [None] * len(styles), strict=True)
-    return [
-        LabelledPiece(f"{n:03}", style, f"{n:03}", melody, source)
-        for n, (melody, style, source) in enumerate(rows)
-    ]
+    rows = zip(pieces, styles, sources or [None] * len(styles), strict=True)
+    return [named(f"{n:03}", row[1], f"{n:03}", row[0], row[2]) for n, row in enumerate(rows)]
+
+
+def described(pieces, model, window=WHOLE):
+    """The values of a model's descriptors, with a row for each segment."""
+    return resolve_descriptor_set(model).describe(cut(Notes(pieces), window)).dense
 
 
 def kern_score(rng, style, voices=3, bars=12):

@@ -3,35 +3,68 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from stylegrid.errors import InputError, describe
+
+Found = TypeVar("Found")
 
 # Compiled files differ between the machines of a cluster; the version stands in for them.
 _COMPILED = {".pyc", ".so", ".pyd", ".dylib", ".dll", ".nbi", ".nbc"}
 
 
-@cache
+class Plugin(NamedTuple):
+    """A function or an estimator, and a digest that changes with its version, code or data."""
+
+    code: Any
+    digest: str
+
+
+_given: dict[tuple[str, str], Plugin] = {}
+_caches: list[Any] = []
+
+
+def cached(function: Callable[[str], Found]) -> Callable[[str], Found]:
+    """Keep what a function makes of a name, until `offer` gives some name another meaning."""
+    _caches.append(keeping := cache(function))
+    return keeping
+
+
+@cached
 def names(group: str) -> tuple[str, ...]:
-    return tuple(sorted(entry_points(group=group).names))
+    given = (name for own, name in _given if own == group)
+    return tuple(sorted({*entry_points(group=group).names, *given}))
+
+
+def load(group: str, name: str) -> Plugin:
+    if name not in names(group):
+        kind = group.rpartition(".")[2].removesuffix("s")
+        raise InputError(f"needs the {kind} {name!r}: install the plug-in that has it")
+    return _given.get((group, name)) or _installed(group, name)
+
+
+def clash(group: str, name: str) -> InputError:
+    """The error for a plug-in with a built-in name."""
+    entry = next(iter(entry_points(group=group, name=name)), None)
+    where = f" ({entry.value})" if entry else ""
+    return InputError(f"plug-in {name}{where}: that name is built in; give the plug-in another")
 
 
 @cache
-def load(group: str, name: str) -> tuple[Any, str]:
-    """A plug-in, and a digest that changes with its package's version, code or data."""
+def _installed(group: str, name: str) -> Plugin:
     entry, *others = entry_points(group=group, name=name)
     if any(other.value != entry.value for other in others):
         raise InputError(f"plug-in {name}: both {entry.value} and {others[0].value} have this name")
     try:
-        plugin = entry.load()
+        code = entry.load()
         contents = sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in _files(entry))
     except Exception as error:
         raise InputError(f"plug-in {name} ({entry.value}): {describe(error)}") from error
-    return plugin, digest(entry.value, entry.dist.version if entry.dist else "", *contents)
+    return Plugin(code, digest(entry.value, entry.dist.version if entry.dist else "", *contents))
 
 
 def digest(*parts: str) -> str:

@@ -24,14 +24,14 @@ from stylegrid.analysis.tables.output import data_frame
 from stylegrid.arrays import Ints
 from stylegrid.classifiers.conformance import check_classifier
 from stylegrid.corpus.frames import corpus_path, is_frame
-from stylegrid.corpus.reading import read_files
+from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors.plugin import Segment
 from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing
 from stylegrid.files import user_path
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.training.classification import Classification, classify_corpus
-from stylegrid.training.fit import fit_corpus, make_recipe
+from stylegrid.training.fit import fit, make_recipe
 from stylegrid.training.model_file import load_model, save_model
 from stylegrid.training.trained_model import TrainedModel
 
@@ -288,11 +288,11 @@ def summary(sweep: str | None = None, *, db: Database = None) -> Summary:
     >>> api.summary()["best"]["corrected"] > api.summary()["chance"]
     True
     """
-    from stylegrid.analysis.statistics.findings import Findings
+    from stylegrid.analysis.evidence.gathering import gather_findings
     from stylegrid.analysis.summary import summarise
 
     with _opened(sweep, db) as found:
-        plain: Summary = json.loads(json.dumps(summarise(Findings(*found)), allow_nan=False))
+        plain: Summary = json.loads(json.dumps(summarise(gather_findings(*found)), allow_nan=False))
     return plain
 
 
@@ -353,11 +353,11 @@ def figures(
     >>> list(api.figures(model=22))
     ['plane', 'width', 'segments', 'confusion', 'separability', 'distributions']
     """
+    from stylegrid.analysis.evidence.gathering import gather_findings
     from stylegrid.analysis.plots.figures import draw
-    from stylegrid.analysis.statistics.findings import Findings
 
     with _opened(sweep, db) as found:
-        return draw(Findings(*found), score, model, classifier)
+        return draw(gather_findings(*found), score, model, classifier)
 
 
 def inspect(
@@ -559,9 +559,8 @@ def train(
     >>> api.train("melodies", omega=8, model=22, classifier="nn").window
     Window(omega=8, delta=4.0)
     """
-    options = ReadOptions(keys or "auto", jobs, part, parts=parts or "melody")
-    recipe = make_recipe(omega, delta, model, classifier, seed, options.parts)
-    return fit_corpus(corpus_path(corpus), recipe, options)
+    recipe = make_recipe(omega, delta, model, classifier, seed, keys, part, parts, jobs)
+    return fit(read_corpus(corpus_path(corpus), recipe.reading).pieces, recipe)
 
 
 def train_best(
@@ -585,12 +584,12 @@ def train_best(
     >>> api.train_best().classifier == api.summary()["best"]["classifier"]
     True
     """
-    from stylegrid.analysis.statistics.findings import allow_for_picking
-    from stylegrid.training.from_sweep import fit_best
+    from stylegrid.analysis.evidence.best_model import fit_best
+    from stylegrid.analysis.evidence.gathering import read_sweep
 
     with _opened(sweep, db) as found:
-        trained = fit_best(*found, None if corpus is None else corpus_path(corpus), jobs)
-        return allow_for_picking(*found, trained)
+        stored = read_sweep(*found)
+    return fit_best(stored, None if corpus is None else corpus_path(corpus), jobs)
 
 
 def classify(
@@ -626,7 +625,8 @@ def classify(
     listed = [corpus_path(one) for one in (cast(Iterable[Any], paths) if is_several else [paths])]
     if output is not None and not explain:
         raise InputError("the page shows explanations, so give --explain too")
-    options = ReadOptions(keys or trained.keys, jobs, part or trained.part, parts=trained.parts)
+    known = trained.reading
+    options = ReadOptions(keys or known.keys, jobs, part or known.track, parts=known.parts)
     corpus = read_files(listed, options)
     if output is None:
         return classify_corpus(trained, corpus, explain, together, jobs)

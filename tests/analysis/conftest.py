@@ -7,13 +7,13 @@ import pytest
 from sqlalchemy import Engine
 
 from benchmarks.plans import plan_of
+from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.plots.figures import draw
-from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.summary import summarise
 from stylegrid.analysis.tables.exports import result_table
 from stylegrid.analysis.tables.output import data_frame
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.scheduler.plan import register
 from stylegrid.scheduler.settings import make_settings
 from stylegrid.store.database import open_store
@@ -40,11 +40,11 @@ def results(engine, sweep, per="experiment"):
 
 
 def summary(engine, sweep):
-    return json.loads(json.dumps(summarise(Findings(engine, sweep)), allow_nan=False))
+    return json.loads(json.dumps(summarise(gather_findings(engine, sweep)), allow_nan=False))
 
 
 def figures(engine, sweep, *view, **named):
-    return draw(Findings(engine, sweep), *view, **named)
+    return draw(gather_findings(engine, sweep), *view, **named)
 
 
 @pytest.fixture(scope="session")

@@ -13,19 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-from stylegrid.analysis.statistics import comparisons, resampling
+from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.corpus.reading import read_corpus
+from stylegrid.experiment import resampling
 from stylegrid.experiment.grid import PAPER_CLASSIFIERS, PAPER_MODELS, Batch, Grid, make_windows
 from stylegrid.experiment.study import make_study
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.worker.runner import Runner
 
 GRID = Grid(make_windows("4,8,16,24,32,48,64,96", "4,8,12,16,20"), PAPER_MODELS, PAPER_CLASSIFIERS)
 
 
 def results_of(study, pieces, grid=GRID):
-    runner = Runner(study, [piece.melody for piece in pieces])
+    runner = Runner(study, pieces)
     return [result for window in grid.windows for result in runner.run(Batch(window, grid.configs))]
 
 

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from stylegrid.analysis.statistics import mistakes as mistakes_module
-from stylegrid.analysis.statistics.findings import Findings
-from stylegrid.analysis.statistics.mistakes import mistakes
+from stylegrid.analysis.evidence import mistakes as mistakes_module
+from stylegrid.analysis.evidence.gathering import gather_findings
+from stylegrid.analysis.evidence.mistakes import mistakes
 from stylegrid.analysis.text.summary import summary_text
 from stylegrid.experiment.result import Result
 from tests.analysis.conftest import results, summary
@@ -103,7 +103,7 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
     spliced = scale(range(8), 46) + scale(range(8, 12), 86) + scale(range(12, 16), 46)
     write_midi(tmp_path / "low" / "spliced.mid", spliced)
     sweep = swept(tmp_path, omega=2, delta=2, models="pitch_mean", classifiers="nn")
-    (found,) = mistakes(Findings(*sweep))
+    (found,) = mistakes(gather_findings(*sweep))
     (file,) = found.wrong
     assert np.flatnonzero(found.bars[file]).tolist() == [8, 9, 10, 11]
     assert (found.given[file] / found.given[file].sum()).tolist() == [0.25, 0.75]
@@ -119,7 +119,7 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
 @pytest.mark.parametrize("model", ["top-3", "22", "ngrams"])
 def test_classifying_again_repeats_the_stored_counts(swept, corpus, model):
     sweep = swept(corpus, omega=2, delta=0.5, models=model, repeats=2)
-    for found in mistakes(Findings(*sweep)):
+    for found in mistakes(gather_findings(*sweep)):
         assert found.shortfall is None
         assert set(found.bars) == set(found.wrong) and len(found.wrong) > 8
         assert np.diag(found.confusion).mean() == pytest.approx(
@@ -129,6 +129,6 @@ def test_classifying_again_repeats_the_stored_counts(swept, corpus, model):
 
 def test_a_slow_experiment_is_not_trained_again(swept, corpus, monkeypatch):
     monkeypatch.setattr(mistakes_module, "_MOST_VALUES", 10)
-    found = mistakes(Findings(*swept(corpus, omega=2, delta=2, models=6)))[0]
+    found = mistakes(gather_findings(*swept(corpus, omega=2, delta=2, models=6)))[0]
     assert "too long" in found.shortfall
     assert found.wrong

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
+from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.plots.charts import by_width
 from stylegrid.analysis.plots.figures import save
 from stylegrid.analysis.plots.report import _by_kind, write_report
-from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.errors import InputError
 from tests.analysis.conftest import ODD_FILE, ODD_STYLES, figures, results, summary
 from tests.plugin_packages import write_plugin
@@ -239,7 +239,7 @@ def test_repairs_go_by_kind_and_classifiers_keep_their_colours(small, many):
         "reduced … notes to a top line of …": 50
     }
     first, second = (
-        {one.name: one.colour for one in by_width(Findings(*sweep)).curves}
+        {one.name: one.colour for one in by_width(gather_findings(*sweep)).curves}
         for sweep in (small, many)
     )
     assert first.items() < second.items()

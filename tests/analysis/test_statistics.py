@@ -7,22 +7,21 @@ from scipy.stats import binomtest
 from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.length import length_outcomes
-from stylegrid.analysis.statistics.resampling import DEPENDENCE, Resamples, interval
-from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Grid, make_windows
+from stylegrid.experiment.resampling import DEPENDENCE, Resamples, interval
 from stylegrid.experiment.result import STYLE_MISSING
 from stylegrid.experiment.run import PredictionCounts, results_of
 from stylegrid.experiment.study import make_study
 from tests.analysis.simulation import bootstrap_of, shuffled
-from tests.tunes import melody_of
+from tests.tunes import melody_of, named
 
 MELODY = melody_of([(0, 12, 60), (12, 12, 62)])
 
 
 def study_of(files=(50, 50), group=1, folds="stratified"):
     pieces = [
-        LabelledPiece(f"{style}/{at:03}", str(style), f"{style}/{at - at % group:03}", MELODY)
+        named(f"{style}/{at:03}", str(style), f"{style}/{at - at % group:03}", MELODY)
         for style, count in enumerate(files)
         for at in range(count)
     ]
@@ -166,8 +165,7 @@ def test_a_group_that_spans_styles_is_drawn_as_one():
     names = [f"{style}/{number}" for style in "ab" for number in range(6)]
     groups = [*names[:6], *names[:3], *names[9:]]
     pieces = [
-        LabelledPiece(name, name[0], group, MELODY)
-        for name, group in zip(names, groups, strict=True)
+        named(name, name[0], group, MELODY) for name, group in zip(names, groups, strict=True)
     ]
     study = make_study(pieces, 0, "stratified")
     weights = Resamples(study).weights
@@ -211,8 +209,10 @@ def test_for_independent_coin_tosses_the_interval_is_wilsons(size, share):
 
 def test_length_alone_on_the_reference_corpus(paper_corpus):
     study = make_study(paper_corpus.pieces, 0)
-    outcomes = length_outcomes(study, [piece.melody for piece in paper_corpus.pieces])
+    pieces = paper_corpus.pieces
+    lengths = {"bars": [one.bars for one in pieces], "notes": [one.melody_notes for one in pieces]}
+    outcomes = length_outcomes(study, lengths)
     assert metrics.balanced(study, outcomes["notes"][None])[0] == pytest.approx(0.85, abs=0.01)
     mixed = make_study(shuffled(paper_corpus, 0), 0)
-    outcomes = length_outcomes(mixed, [piece.melody for piece in paper_corpus.pieces])
+    outcomes = length_outcomes(mixed, lengths)
     assert metrics.balanced(mixed, outcomes["notes"][None])[0] < 0.62

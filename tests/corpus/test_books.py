@@ -6,7 +6,7 @@ from stylegrid import api
 from stylegrid.corpus import loading
 from stylegrid.corpus.reading import read_files
 from stylegrid.errors import InputError
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 BOOK = (
     "L:1/4\n\nX:1\nT:Morning\nR:reel\nK:G\nGABc|d2G2|\n\n"

@@ -4,8 +4,13 @@ import pytest
 from stylegrid.corpus.copies import KnownPieces, connected, find_copies, pairs_of_copies
 from stylegrid.corpus.fingerprints import Fingerprint, make_fingerprint
 from stylegrid.corpus.reading import read_corpus
+from tests import tunes as made
 from tests.music.files import notes_of
-from tests.tunes import melody_of, random_notes, write_corpus, write_midi
+from tests.tunes import random_notes, write_corpus, write_midi
+
+
+def melody_of(notes):
+    return made.melody_of(notes).melody
 
 
 def twice(notes):

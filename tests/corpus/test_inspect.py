@@ -4,7 +4,9 @@ import numpy as np
 from matplotlib.colors import to_hex
 
 from stylegrid.analysis.plots.piano_roll import piano_roll
-from tests.music.files import TUNE, key, midi, name, played, read
+from stylegrid.corpus.reading import read_files
+from stylegrid.music.making import ReadOptions
+from tests.music.files import TUNE, key, midi, name, played
 from tests.tunes import write_corpus
 
 DUET = midi([key(0, 1)], played([(0, 384, 43)], 1), [name("Melody"), *played(TUNE, 4)])
@@ -38,9 +40,10 @@ def test_nothing_to_read(stylegrid, tmp_path):
     assert stylegrid("inspect", "b", status=2).stderr == "stylegrid: b: no such file or folder\n"
 
 
-def test_the_roll_shows_each_note_in_its_bar_and_marks_those_outside_the_key():
-    melody, facts = read(midi([key(0, 0)], played(TUNE)), keys="file")
-    (notes,) = piano_roll(melody, facts | {"file": "a.mid"}).axes[0].collections
+def test_the_roll_shows_each_note_in_its_bar_and_marks_those_outside_the_key(tmp_path):
+    (tmp_path / "a.mid").write_bytes(midi([key(0, 0)], played(TUNE)))
+    (piece,) = read_files([tmp_path / "a.mid"], ReadOptions("file")).pieces
+    (notes,) = piano_roll(piece).axes[0].collections
     corners = [path.vertices[0] for path in notes.get_paths()]
     assert np.allclose(corners, [(on / 48, pitch - 0.5) for on, _, pitch in TUNE])
     marked = [to_hex(colour) == "#d55e00" for colour in notes.get_facecolors()]

@@ -9,7 +9,7 @@ import pytest
 from stylegrid.corpus import loading
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.errors import InputError
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from tests.music.files import TUNE, midi, played
 from tests.tunes import write_corpus
 

@@ -9,11 +9,14 @@ import pytest
 
 from stylegrid.descriptors import patterns
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.pattern_table import count_patterns
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.window import Window
-from stylegrid.music.melody import Melody
-from tests.music.files import midi, played, read
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.music.formats import read_sheets
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.packing import pack_piece, unpack_piece
+from stylegrid.music.piece import make_piece
+from tests.music.files import midi, played
 from tests.tunes import random_notes
 
 SIZES = [0, 1, 1, 2, 2, 3, 4, 5, 6, 6, 7, 7, 8]
@@ -85,10 +88,15 @@ def plain_patterns(lines):
         yield "vertical", "changes", (a[0], b[0], (next_low - low + 5) % 12), a[1], b[1]
 
 
+def stored(data, file_format="midi"):
+    piece = make_piece(read_sheets(data, file_format)[0], ReadOptions(parts="all"))
+    return unpack_piece(pack_piece(piece))
+
+
 def counted(melody, window):
     segments = cut(Notes([melody]), window)
-    table = count_patterns(segments, patterns.FAMILIES, plain=True)
-    rows = [dict(zip(table.codes.tolist(), row, strict=True)) for row in table.matrix.toarray()]
+    table = resolve_descriptor_set("ngrams+vertical").describe(segments, plain=True)
+    rows = [dict(zip(table.codes.tolist(), row, strict=True)) for row in table.sparse.toarray()]
     return segments.start_bar, [
         {code: count for code, count in row.items() if count} for row in rows
     ]
@@ -104,14 +112,13 @@ def test_the_counts_equal_a_plain_reading(seed):
         ]
         for at in range(2 + seed % 4)
     ]
-    melody = read(midi(*map(played, lines)), parts="all").melody
-    melody = Melody.from_bytes(melody.to_bytes())
+    melody = stored(midi(*map(played, lines)))
     lines.sort(key=lambda line: -np.mean([note[2] for note in line]))
     found = [
         (patterns.encode(family, name, np.array(symbols)[:, None])[0], first, last)
         for family, name, symbols, first, last in plain_patterns(lines)
     ]
-    for window in (Window(0, 0.0), Window(3, 1.0), Window(1, 1 / 3)):
+    for window in (WHOLE, Window(3, 1.0), Window(1, 1 / 3)):
         starts, rows = counted(melody, window)
         assert starts[0] < 1
         for start, row in zip(np.rint(48 * starts), rows, strict=True):
@@ -131,7 +138,7 @@ def test_the_counts_equal_a_plain_reading(seed):
     ],
 )
 def test_a_keyboards_chords_count(data, file_format):
-    (row,) = counted(read(data, file_format, parts="all").melody, Window(0, 0.0))[1]
+    (row,) = counted(stored(data, file_format), WHOLE)[1]
     assert set(map(patterns.pattern_name, row)) >= {
         "over the bass: M3 5 to M3 5 m7, bass down a fourth",
         "two voices apart by: octave + minor seventh",

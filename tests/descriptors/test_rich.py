@@ -3,28 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stylegrid.descriptors import histograms, paper
+from stylegrid.descriptors import histograms, registry
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.window import WHOLE, Window
-from tests.tunes import melody_of, random_notes
-
-ALL_OF_IT = Window(WHOLE, 0)
+from tests.tunes import described, melody_of, random_notes
 
 
-def table(*melodies, window=ALL_OF_IT):
-    segments = cut(Notes(melodies), window)
-    return np.column_stack([describe(segments) for describe in histograms.DESCRIPTORS.values()])
+def table(*melodies, window=WHOLE):
+    return described(melodies, "neutral", window)
 
 
 def shares(melody, histogram):
     """The classes that occur, each with its share."""
-    segments = cut(Notes([melody]), ALL_OF_IT)
-    return {
-        name.removeprefix(f"{histogram}_"): value**2
-        for name, describe in histograms.HISTOGRAMS[histogram].items()
-        if (value := describe(segments)[0])
-    }
+    found = zip(histograms.FAMILY.models[histogram], described([melody], histogram)[0], strict=True)
+    return {name.removeprefix(f"{histogram}_"): value**2 for name, value in found if value}
 
 
 def tune(seed, bars=12, **key):
@@ -101,11 +94,10 @@ def test_a_value_depends_on_its_own_segment_alone(window):
     segments = cut(Notes(melodies), window)
     together = table(*melodies, window=window)
     for row in range(0, len(segments), 2):
-        melody = melodies[segments.melody[row]]
-        origin = segments.notes.offsets[segments.melody[row]]
+        melody = melodies[segments.piece[row]]
+        origin = segments.notes.offsets[segments.piece[row]]
         own = slice(segments.first[row] - origin, segments.stop[row] - origin)
-        columns = ("onset", "duration", "pitch", "tonic", "minor")
-        alone = replace(melody, **{name: getattr(melody, name)[own] for name in columns})
+        alone = replace(melody, columns={name: one[own] for name, one in melody.columns.items()})
         np.testing.assert_array_equal(together[row], table(alone)[0])
 
 
@@ -119,7 +111,8 @@ def test_a_few_notes_give_values_from_zero_to_one(count):
 @pytest.mark.parametrize("semitones", [-24, 5])
 def test_register_changes_nothing(semitones):
     melody = tune(1)
-    moved = replace(melody, pitch=melody.pitch + semitones, tonic=(melody.tonic + semitones) % 12)
+    pitch, tonic = (melody.columns[name] + semitones for name in ("pitch", "tonic"))
+    moved = replace(melody, columns=melody.columns | {"pitch": pitch, "tonic": tonic % 12})
     np.testing.assert_array_equal(table(melody), table(moved))
 
 
@@ -134,5 +127,7 @@ def test_nothing_grows_with_length():
 
 
 def test_names_are_distinct():
-    assert len(histograms.DESCRIPTORS) == sum(map(len, histograms.HISTOGRAMS.values()))
-    assert not histograms.DESCRIPTORS.keys() & paper.DESCRIPTORS.keys()
+    names = [*registry.JOINED_MODELS]
+    for family in registry.FAMILIES:
+        names += [*family.descriptors, *{family.name, *family.models}]
+    assert len(names) == len(set(names))

@@ -6,16 +6,16 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.cache import DescriptorCache
-from stylegrid.descriptors.sets import MODELS, resolve_descriptor_set
+from stylegrid.descriptors.paper import MODELS
+from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.experiment.grid import Batch, Configuration, make_windows
 from stylegrid.experiment.result import NO_FOLD
 from stylegrid.experiment.study import make_study
 from stylegrid.worker.runner import Runner
 from tests import plain
-from tests.tunes import melody_of, random_notes
+from tests.tunes import melody_of, named, random_notes
 
 
 def in_mixed_meters(rng, melody):
@@ -25,20 +25,21 @@ def in_mixed_meters(rng, melody):
         bar, beat = rng.choice([(48, 12), (36, 18), (30, 6), (40, 12), (22.5, 1.5), (48, 24)])
         lines.append(lines[-1] + bar)
         beats.append(beat)
-    keys = {"tonic": rng.integers(12, size=len(melody)), "minor": rng.random(len(melody)) < 0.5}
-    return replace(melody, bar_lines=np.array(lines), beats=np.array(beats), **keys)
+    notes = melody.melody_notes
+    keys = {"tonic": rng.integers(12, size=notes), "minor": rng.random(notes) < 0.5}
+    grid = {"bar_lines": np.array(lines), "beats": np.array(beats)}
+    return replace(melody, columns=melody.columns | keys, **grid)
 
 
-def rows_of(melody, window):
-    omega = None if window.omega == WHOLE else window.omega
+def rows_of(piece, window):
+    melody, omega = piece.melody, None if window.is_whole else window.omega
     delta = Fraction(window.delta).limit_denominator(100)
     return [plain.describe(melody, notes) for notes in plain.segments(melody, omega, delta)]
 
 
 def compare(labelled, window, models=("6", "13", "22"), classifiers=("bayes", "nn"), **splitting):
     pieces = [
-        LabelledPiece(f"{i:03}", style, f"{i:03}", melody)
-        for i, (style, melody) in enumerate(labelled)
+        named(f"{i:03}", style, f"{i:03}", melody) for i, (style, melody) in enumerate(labelled)
     ]
     study = make_study(pieces, 1, **splitting)
     configs = tuple(
@@ -76,7 +77,9 @@ def test_descriptors_in_any_order_of_points(most_bytes):
         assert sizes.tolist() == [len(own) for own in expected]
         wanted = [[row[name] for name in MODELS["22"]] for own in expected for row in own]
         np.testing.assert_allclose(
-            table.describe(resolve_descriptor_set("22"), rows).values, wanted, atol=1e-11
+            table.describe(resolve_descriptor_set("22"), windows[index], rows).dense,
+            wanted,
+            atol=1e-11,
         )
 
 
@@ -85,7 +88,7 @@ def test_descriptors_in_any_order_of_points(most_bytes):
     [
         ("ab", Window(1, 1), {}),
         ("abc", Window(3, 2), {"folds": "stratified"}),
-        ("ab", Window(WHOLE, 0), {"repeats": 2, "seed": 5}),
+        ("ab", WHOLE, {"repeats": 2, "seed": 5}),
         ("ba", Window(4, 1.5), {}),
     ],
 )

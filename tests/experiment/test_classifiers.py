@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,16 +10,35 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from stylegrid.arrays import offsets_of
 from stylegrid.classifiers.conformance import check_classifier
-from stylegrid.classifiers.folded_data import Classifier, FoldedData
-from stylegrid.classifiers.registry import BUILT_IN, expand_classifier, resolve_classifier, warm_up
-from stylegrid.descriptors.sets import Described, resolve_descriptor_set
+from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.registry import BUILT_IN, parse_classifier, resolve_classifier, warm_up
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.table import FeatureTable, unnamed_table
 from stylegrid.errors import InputError
 from stylegrid.experiment.run import fold_data
 from stylegrid.experiment.study import Study
 
 
 def predict(name, data):
-    return resolve_classifier(name).predict(data)
+    return resolve_classifier(name).predict_folds(data)
+
+
+def fold_by_fold(data, answer, scores=False):
+    """`answer(training rows, their classes, test rows)`, on standardised rows."""
+    models = []
+    for columns in data.descriptor_counts:
+        models.append(folds := [])
+        for tested in data.held_out.repeat(data.sizes, axis=1):
+            values = data.values[:, :columns]
+            values = (values - values[~tested].mean(axis=0)) / values[~tested].std(axis=0)
+            present, classes = np.unique(data.row_styles[~tested], return_inverse=True)
+            found = answer(values[~tested], classes, values[tested])
+            if scores:
+                folds.append(np.full((tested.sum(), data.style_count), -np.inf))
+                folds[-1][:, present] = found
+            else:
+                folds.append(present[found])
+    return np.array([np.concatenate(folds) for folds in models])
 
 
 def folded_data_of(values, styles=3, files=30, descriptor_counts=None, seed=0):
@@ -27,7 +47,7 @@ def folded_data_of(values, styles=3, files=30, descriptor_counts=None, seed=0):
     held_out = np.arange(files) % 10 == np.arange(2)[:, None]
     descriptor_counts = np.array(descriptor_counts or [values.shape[1]])
     return FoldedData(
-        values,
+        unnamed_table(values),
         offsets_of(sizes),
         rng.integers(styles, size=files),
         styles,
@@ -59,14 +79,14 @@ CLOUDS = {
 def test_nn_equals_brute_force(cloud, rows, styles):
     values = CLOUDS[cloud](np.random.default_rng(rows), (rows, 9))
     data = folded_data_of(values, styles, descriptor_counts=[1, 4, 4, 9], seed=rows)
-    np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
+    np.testing.assert_array_equal(predict("nn", data), fold_by_fold(data, brute_force))
 
 
 @pytest.mark.parametrize("counts", [[700], list(range(1, 33))])
 def test_nn_with_many_columns_or_models(counts):
     values = CLOUDS["heavy tails"](np.random.default_rng(0), (600, counts[-1]))
     data = folded_data_of(values, descriptor_counts=counts)
-    np.testing.assert_array_equal(predict("nn", data), data.predict_each(brute_force))
+    np.testing.assert_array_equal(predict("nn", data), fold_by_fold(data, brute_force))
 
 
 def test_nn_in_a_deep_tree():
@@ -74,15 +94,19 @@ def test_nn_in_a_deep_tree():
     sizes = np.array([100_000, 100, 100_000, 100])
     held_out = np.array([[False, True, False, True]])
     values = rng.normal(size=(sizes.sum(), 3))
-    data = FoldedData(values, offsets_of(sizes), np.array([0, 0, 1, 1]), 2, held_out, np.array([3]))
-    expected = data.predict_each(lambda x, y, tests: y[cKDTree(x).query(tests)[1]])
+    data = FoldedData(
+        unnamed_table(values), offsets_of(sizes), np.array([0, 0, 1, 1]), 2, held_out, np.array([3])
+    )
+    expected = fold_by_fold(data, lambda x, y, tests: y[cKDTree(x).query(tests)[1]])
     np.testing.assert_array_equal(predict("nn", data), expected)
 
 
 def test_nn_with_a_test_segment_so_far_that_all_others_round_alike():
     values = np.array([[0.0], [1e-8], [1e12], [-1e12]])
     held_out = np.array([[False, False, True, True]])
-    data = FoldedData(values, np.arange(5), np.array([1, 1, 0, 0]), 2, held_out, np.array([1]))
+    data = FoldedData(
+        unnamed_table(values), np.arange(5), np.array([1, 1, 0, 0]), 2, held_out, np.array([1])
+    )
     assert predict("nn", data).tolist() == [[1, 1]]
 
 
@@ -101,9 +125,9 @@ def test_knn_votes_as_brute_force_does(cloud, rows, styles, k):
 
     values = CLOUDS[cloud](np.random.default_rng(rows), (rows, 9))
     data = folded_data_of(values, styles, descriptor_counts=[1, 4, 4, 9], seed=rows)
-    classifier, expected = resolve_classifier(f"knn:k={k}"), data.score_each(votes)
-    np.testing.assert_array_equal(classifier.scores(data), expected)
-    np.testing.assert_array_equal(classifier.predict(data), expected.argmax(axis=2))
+    classifier, expected = resolve_classifier(f"knn:k={k}"), fold_by_fold(data, votes, True)
+    np.testing.assert_array_equal(classifier.score_folds(data), expected)
+    np.testing.assert_array_equal(classifier.predict_folds(data), expected.argmax(axis=2))
 
 
 @pytest.mark.parametrize("cloud", CLOUDS)
@@ -114,14 +138,14 @@ def test_nn_scores_are_the_distances_to_each_style(cloud):
 
     values = CLOUDS[cloud](np.random.default_rng(0), (1500, 9))
     data = folded_data_of(values, descriptor_counts=[1, 4, 4, 9])
-    scores = resolve_classifier("nn").scores(data)
-    np.testing.assert_allclose(scores, data.score_each(closeness), rtol=1e-6, atol=1e-9)
+    scores = resolve_classifier("nn").score_folds(data)
+    np.testing.assert_allclose(scores, fold_by_fold(data, closeness, True), rtol=1e-6, atol=1e-9)
 
 
 def test_knn_equals_scikit_learn_without_ties():
     data = folded_data_of(np.random.default_rng(0).normal(size=(400, 4)))
-    expected = data.predict_each(
-        lambda x, y, tests: KNeighborsClassifier(6).fit(x, y).predict(tests)
+    expected = fold_by_fold(
+        data, lambda x, y, tests: KNeighborsClassifier(6).fit(x, y).predict(tests)
     )
     np.testing.assert_array_equal(predict("knn:k=6", data), expected)
 
@@ -141,7 +165,7 @@ def test_bayes_full_takes_the_greatest_posterior(values_at_once, monkeypatch):
 
     values = CLOUDS["walk"](np.random.default_rng(0), (900, 5))
     data = folded_data_of(values, descriptor_counts=[2, 2, 5])
-    np.testing.assert_array_equal(predict("bayes-full", data), data.predict_each(posterior))
+    np.testing.assert_array_equal(predict("bayes-full", data), fold_by_fold(data, posterior))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -163,7 +187,8 @@ def test_built_in_classifiers_conform(name):
         ),
         (
             lambda data: predict(
-                "nn-raw", replace(data, values=data.values / data.values.std(0).clip(1e-9))
+                "nn-raw",
+                replace(data, table=unnamed_table(data.values / data.values.std(0).clip(1e-9))),
             ),
             "held-out",
         ),
@@ -171,7 +196,7 @@ def test_built_in_classifiers_conform(name):
 )
 def test_the_conformance_suite_catches(predict_rows, broken):
     with pytest.raises(AssertionError, match=broken):
-        check_classifier(Classifier("bad", None, predict_rows))
+        check_classifier(SimpleNamespace(key="bad", predict_folds=predict_rows))
 
 
 def test_the_seed_reaches_an_estimator():
@@ -181,7 +206,10 @@ def test_the_seed_reaches_an_estimator():
 
 
 def test_parameters_are_swept_and_their_order_does_not_matter():
-    assert expand_classifier("svm:gamma=0.1:C=1/10") == ["svm:C=1:gamma=0.1", "svm:C=10:gamma=0.1"]
+    assert parse_classifier("svm:gamma=0.1:C=1/10").expanded() == [
+        "svm:C=1:gamma=0.1",
+        "svm:C=10:gamma=0.1",
+    ]
     assert resolve_classifier("svm:gamma=1:C=2").key == resolve_classifier("svm:C=2:gamma=1").key
 
 
@@ -194,10 +222,15 @@ def test_a_held_out_file_changes_nothing_that_is_fitted_or_selected(model):
     def fitted(values, labels, tested):
         study = Study(tuple(labels), (np.arange(8) == tested)[None], names, names, names, 0, 1)
         (data,) = fold_data(
-            study, [resolve_descriptor_set(model)], Described(values), sizes, np.array([True])
+            study,
+            [resolve_descriptor_set(model)],
+            FeatureTable(resolve_descriptor_set("22").descriptors, values),
+            sizes,
+            np.array([True]),
         )
-        training, styles, _ = data.standardised(0, data.descriptor_counts[0])
-        return [array.tobytes() for array in (*data.moments, training, styles)]
+        training = data.training(0)[0]
+        arrays = *data.moments, *training.scaling(), training.table.dense, training.row_styles
+        return [array.tobytes() for array in arrays]
 
     changed = values.copy()
     changed[:10] = rng.normal(50, 100, size=(10, 22))
@@ -226,7 +259,7 @@ def test_the_style_with_the_highest_score_is_the_one_predicted(name):
     data = folded_data_of(rng.normal(size=(150, 4)) * [1, 9, 3, 1], descriptor_counts=[2, 4])
     data = replace(data, style_count=4)
     classifier = resolve_classifier({"forest": "forest:n_estimators=5"}.get(name, name))
-    scores = classifier.scores(data)
+    scores = classifier.score_folds(data)
     assert scores.shape == (2, len(data.tested), 4)
     assert np.isfinite(scores[:, :, :3]).all() and (scores[:, :, 3] == -np.inf).all()
-    np.testing.assert_array_equal(scores.argmax(axis=2), classifier.predict(data))
+    np.testing.assert_array_equal(scores.argmax(axis=2), classifier.predict_folds(data))

@@ -3,15 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.cross_validation import make_folds
 from stylegrid.experiment.grid import make_windows
 from stylegrid.experiment.result import pack, unpack
 from stylegrid.experiment.study import make_study
-from stylegrid.music.melody import Melody
-from tests.tunes import melody_of
+from stylegrid.music.packing import pack_piece, unpack_piece
+from tests.tunes import melody_of, named
 
 TUNE = melody_of([(0, 12, 60), (12, 50, 62)], bar=22.5, beat=1.5, tonic=3, minor=True)
 
@@ -19,7 +18,7 @@ TUNE = melody_of([(0, 12, 60), (12, 50, 62)], bar=22.5, beat=1.5, tonic=3, minor
 def pieces_of(styles, groups=None):
     first = {}
     return tuple(
-        LabelledPiece(f"{i:03}", style, first.setdefault(group, f"{i:03}"), TUNE)
+        named(f"{i:03}", style, first.setdefault(group, f"{i:03}"), TUNE)
         for i, (style, group) in enumerate(zip(styles, groups or range(len(styles)), strict=True))
     )
 
@@ -74,7 +73,7 @@ def test_the_papers_grid():
 
 def test_listings():
     assert make_windows("2, 4-8:4,whole", ["1/2", 4, "0.5"]) == (
-        (WHOLE, 0), (2, 0.5), (4, 0.5), (4, 4), (8, 0.5), (8, 4),
+        WHOLE, (2, 0.5), (4, 0.5), (4, 4), (8, 0.5), (8, 4),
     )  # fmt: skip
     assert make_windows(1, 1 / 3) == make_windows("1", "1/3")
 
@@ -110,6 +109,6 @@ def test_counts_survive_storage(largest):
 
 
 def test_a_melody_survives_storage():
-    copy = Melody.from_bytes(TUNE.to_bytes())
-    for name in Melody.__dataclass_fields__:
-        np.testing.assert_array_equal(getattr(copy, name), getattr(TUNE, name), strict=True)
+    copy = unpack_piece(pack_piece(TUNE))
+    np.testing.assert_equal(vars(copy.melody), vars(TUNE.melody))
+    np.testing.assert_equal(copy.columns, TUNE.columns)

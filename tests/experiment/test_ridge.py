@@ -8,6 +8,7 @@ from sklearn.linear_model import Ridge as Reference
 from stylegrid.arrays import offsets_of
 from stylegrid.classifiers import ridge
 from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.descriptors.table import unnamed_table
 
 
 def folded(seed=0, columns=0):
@@ -21,16 +22,14 @@ def folded(seed=0, columns=0):
     held_out = np.arange(12)[:, None] == groups
     values = rng.normal(size=(sizes.sum(), columns))
     return FoldedData(
-        values,
+        replace(unnamed_table(values), codes=np.arange(90), sparse=csr_array(counts)),
         offsets_of(sizes),
         groups % 3,
         3,
         held_out,
         np.array([columns]),
         0,
-        None,
         groups,
-        csr_array(counts),
     )
 
 
@@ -40,16 +39,13 @@ def plain_scores(data, fold):
     trains = ~data.held_out[fold].repeat(data.sizes)
     dense = data.values - data.values[trains].mean(axis=0)
     dense *= np.sqrt(0.2 / max(dense.shape[1], 1)) / dense[trains].std(axis=0)
-    rows = np.column_stack([data.patterns.toarray(), dense, np.ones(len(styles))])
+    rows = np.column_stack([data.table.sparse.toarray(), dense, np.full(len(styles), 10)])
     weights = (trains.sum() / 3 / np.bincount(styles[trains]))[styles]
 
     def scores(used):
         targets = np.eye(3)[styles[used]] - 1 / 3
-        return (
-            Reference(0.03, fit_intercept=False)
-            .fit(rows[used], targets, weights[used])
-            .predict(rows)
-        )
+        fitted = Reference(0.03, fit_intercept=False).fit(rows[used], targets, weights[used])
+        return rows[:, :-1] @ fitted.coef_.T[:-1]
 
     apart = np.zeros((len(styles), 3))
     for group in set(groups[trains]):
@@ -61,13 +57,13 @@ def plain_scores(data, fold):
 def test_the_scores_equal_those_of_refitting(columns):
     data = folded(columns=columns)
     expected = np.concatenate([plain_scores(data, fold) for fold in range(12)])
-    np.testing.assert_allclose(ridge.Ridge()(data)[0], expected, atol=1e-8)
+    np.testing.assert_allclose(ridge.Ridge().score_folds(data)[0], expected, atol=1e-8)
 
 
 def test_conjugate_gradients_learn_the_same_weights(monkeypatch):
-    exact = ridge.Ridge().fit(folded(columns=2))
+    exact = ridge.Ridge().fit(folded(columns=2).training(0)[0])
     monkeypatch.setattr(ridge, "MOST_SOLVED_SEGMENTS", 0)
-    stepped = ridge.Ridge().fit(folded(columns=2))
+    stepped = ridge.Ridge().fit(folded(columns=2).training(0)[0])
     np.testing.assert_allclose(stepped.pattern_weights, exact.pattern_weights, atol=1e-3)
     np.testing.assert_allclose(stepped.weights, exact.weights, atol=1e-3)
 
@@ -78,16 +74,18 @@ def test_a_held_out_piece_changes_nothing_that_is_learned(most, monkeypatch):
     data = folded(columns=2)
     tested = data.held_out[0].repeat(data.sizes)[:, None]
     # Other values, another style, and a pattern that no other piece has.
-    counts = np.hstack([data.patterns.toarray() + 9 * tested, tested])
+    counts = np.hstack([data.table.sparse.toarray() + 9 * tested, tested])
     other = replace(
         data,
-        values=data.values + 50 * tested,
-        patterns=csr_array(counts),
+        table=replace(
+            data.table,
+            dense=data.values + 50 * tested,
+            codes=np.arange(91),
+            sparse=csr_array(counts),
+        ),
         file_styles=data.file_styles + data.held_out[0],
     )
-    first, second = ridge.Ridge().fit(data), ridge.Ridge().fit(other)
-    assert not second.pattern_weights[-1].any()
-    for one, again in zip(
-        first, second._replace(pattern_weights=second.pattern_weights[:-1]), strict=True
-    ):
-        np.testing.assert_allclose(one, again, atol=1e-9)
+    first, second = (ridge.Ridge().fit(one.training(0)[0]).to_arrays() for one in (data, other))
+    assert not second["pattern_weights"][-1].any()
+    for name, learned in first.items():
+        np.testing.assert_allclose(learned, second[name][: len(learned)], atol=1e-9)

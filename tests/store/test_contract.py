@@ -17,7 +17,7 @@ from stylegrid.store.results import (
     save_results,
 )
 from stylegrid.store.runs import acquire_lease, cancel_sweep, finish_run
-from stylegrid.store.studies import load_melodies, load_study, save_study
+from stylegrid.store.studies import load_pieces, load_study, save_study
 from stylegrid.store.sweeps import (
     delete_sweep,
     find_sweep,
@@ -37,7 +37,7 @@ def test_studies_and_results_come_back_to_the_bit(engine, start, melodies):
     sweep = start()
     study = load_study(engine, sweep.study)
     assert study.names[1] == "a/é'; --" and study.held_out[1].tolist() == [False, True] * 2
-    assert [one.digest for one in load_melodies(engine, sweep.study)] == list(study.melodies)
+    assert [one.digest for one in load_pieces(engine, sweep.study)] == list(study.melodies)
     save_results(engine, sweep.study, results_for(sweep)[::-1])
     assert stored(engine, sweep) == results_for(sweep)
 
@@ -99,7 +99,7 @@ def test_delete_spares_what_another_sweep_uses(engine, start):
     assert stored(engine, narrow) == results_for(narrow)
     assert rows(schema.experiments) == 4
     delete_sweep(engine, narrow)
-    assert len(load_melodies(engine, apart.study)) == 4
+    assert len(load_pieces(engine, apart.study)) == 4
     delete_sweep(engine, apart)
     assert not any(map(rows, schema.metadata.tables.values()))
 

@@ -8,7 +8,7 @@ import pytest
 
 from stylegrid import api
 from stylegrid.store.database import REVISION, VERSION_TABLE, open_store
-from stylegrid.store.studies import load_melodies, load_study
+from stylegrid.store.studies import load_pieces, load_study
 from stylegrid.store.sweeps import find_sweep
 
 FOLDERS = sorted(Path(__file__).parent.glob("revision-*"))
@@ -29,7 +29,7 @@ def test_an_old_database_opens_whole(folder, tmp_path):
     assert api.summary(db=db)["corpus"]["skipped"] == {"calm/empty.mid": "is empty"}
     with open_store(db) as engine:
         study = find_sweep(engine).study
-        digests = tuple(melody.digest for melody in load_melodies(engine, study))
+        digests = tuple(melody.digest for melody in load_pieces(engine, study))
         assert digests == load_study(engine, study).melodies
     with open_store(db, create=True) as engine, engine.connect() as connection:
         assert connection.exec_driver_sql(f"SELECT * FROM {VERSION_TABLE}").scalar() == REVISION

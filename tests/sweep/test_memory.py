@@ -3,7 +3,7 @@ import os
 import pytest
 
 from stylegrid import api, memory, processes
-from stylegrid.descriptors import cache
+from stylegrid.descriptors.sets import DescriptorSet
 from stylegrid.scheduler import workload
 from tests.tunes import write_corpus
 
@@ -56,7 +56,7 @@ def test_what_cannot_fit_gets_one_line(stylegrid, corpus, tmp_path, command):
 
 def test_jobs_share_a_large_table(tmp_path, monkeypatch):
     grid = {"omega": "2,4", "delta": "1,2", "models": "6,rich", "progress": False}
-    corpus, describe = write_corpus(tmp_path / "tunes"), cache.apply_model
+    corpus, describe = write_corpus(tmp_path / "tunes"), DescriptorSet.describe
     api.sweep(corpus, db=tmp_path / "one.db", jobs=1, **grid)
 
     def noted(*arguments):
@@ -64,7 +64,7 @@ def test_jobs_share_a_large_table(tmp_path, monkeypatch):
             print(os.getpid(), file=file)
         return describe(*arguments)
 
-    monkeypatch.setattr(cache, "apply_model", noted)
+    monkeypatch.setattr(DescriptorSet, "describe", noted)
     monkeypatch.setattr(workload, "MOST_BYTES", 1)
     # So that δ = 1 is shared out by folds, and δ = 2 is not.
     monkeypatch.setattr(workload.Workload, "is_huge", lambda _, batch, __: batch.window.delta == 1)

@@ -107,7 +107,7 @@ def test_the_best_experiment_of_a_sweep(stylegrid, training_folder, tmp_path):
     stylegrid("train", "--sweep", "first", "-o", "best.model")
     best = load_model(tmp_path / "best.model")
     assert (best.window, best.model, best.classifier) == ((20, 1), "6", "bayes")
-    assert (best.seed, best.keys, len(best.melodies)) == (3, "file", 24)
+    assert (best.seed, best.reading.keys, len(best.melodies)) == (3, "file", 24)
     other = write_corpus(tmp_path / "other", styles=("x", "y"), files=2)
     assert train_best(db=db, corpus=other, jobs=1).styles == ("x", "y")
 

@@ -1,22 +1,20 @@
 """Probabilities, unfamiliar music and explanations."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from stylegrid import api
 from stylegrid.corpus.reading import read_files
-from stylegrid.descriptors import histograms, traits
+from stylegrid.descriptors import histograms, registry
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.patterns import pattern_name
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import DESCRIPTORS, describe_segments
-from stylegrid.descriptors.window import Window
-from stylegrid.descriptors.words import in_words, onsets_counted
-from stylegrid.music.piece import ReadOptions
-from stylegrid.training.validation import fit_temperature, probabilities
-from tests.tunes import melody_of, random_notes, write_corpus, write_midi, write_scores
+from stylegrid.descriptors.table import Columns
+from stylegrid.descriptors.window import WHOLE, Window
+from tests.tunes import described, melody_of, random_notes, write_corpus, write_midi, write_scores
 
 
 @pytest.fixture
@@ -24,19 +22,10 @@ def scores(tmp_path):
     return write_scores(tmp_path / "scores", 10), write_scores(tmp_path / "new", 2, seed=1)
 
 
-def test_the_temperature_is_that_of_the_truth():
-    rng = np.random.default_rng(0)
-    evidence = rng.normal(size=(6000, 3))
-    styles = (probabilities(evidence, 0.4).cumsum(axis=1) < rng.random((6000, 1))).sum(axis=1)
-    assert fit_temperature(evidence, styles) == pytest.approx(0.4, rel=0.06)
-    few = np.eye(2).repeat(3, axis=0)
-    assert probabilities(few, fit_temperature(few, few.argmax(axis=1))).max() == pytest.approx(0.8)
-
-
 def test_train_expects_what_a_sweep_gets(tmp_path):
     corpus = write_corpus(tmp_path / "corpus", ("a", "b", "c"), 7, bars=6)
     recipe = {"models": "broad", "classifiers": "kernel-ridge:alpha=0.3", "db": tmp_path / "a.db"}
-    api.sweep(corpus, omega="whole", folds="leave-one-out", progress=False, **recipe)
+    api.sweep(corpus, omega="whole", folds="stratified", progress=False, **recipe)
     api.save_model(api.train(corpus), tmp_path / "m")
     expected = api.load_model(tmp_path / "m").validation.balanced_accuracy
     assert expected == pytest.approx(api.results(db=recipe["db"])["melody_accuracy"][0])
@@ -62,15 +51,15 @@ def test_removing_a_reason_moves_the_margin_by_its_weight(scores, recipe):
         "plain",
         "falling",
     )
-    options = ReadOptions(track=model.part, parts=model.parts)
-    segments = cut(Notes([read_files([path], options).pieces[0].melody]), model.window)
-    dense, sparse = model.columns(model.describe(segments))
-    names = [*model.descriptors, *map(pattern_name, model.codes.tolist())]
+    segments = cut(Notes(read_files([path], model.reading).pieces), model.window)
+    table = model.described.describe(segments).select(model.columns)
+    names = [registry.label_of(table.columns.key(at)) for at in range(table.columns.size)]
     for reason in [*why["reasons_for"][:3], *why["reasons_against"][:1]]:
-        changed = np.hstack([dense, *([] if sparse is None else [sparse.toarray()])])
+        changed = np.hstack([table.dense, *([table.sparse.toarray()] if len(table.codes) else [])])
         changed[:, names.index(reason["name"])] = reason["usual"]
-        left, right = np.hsplit(changed, [dense.shape[1]])
-        own, rival = model.score_rows(left, None if sparse is None else right).mean(axis=0)
+        left, right = np.hsplit(changed, [len(table.keys)])
+        usual = replace(table, dense=left, sparse=csr_array(right) if right.size else None)
+        own, rival = model.scores(usual).mean(axis=0)
         assert own - rival == pytest.approx(why["margin"] - reason["weight"])
 
 
@@ -83,36 +72,32 @@ def test_a_planted_pattern_is_the_top_reason_with_its_bars(scores):
     assert planted["bars"] == [beat // 4 + 1 for beat in range(0, 93, 6)]
 
 
-def described(melodies, window, names):
-    return describe_segments(cut(Notes(melodies), window), names)
-
-
 def test_every_descriptor_has_words_and_counts_the_notes_that_it_shows():
     melody = melody_of(random_notes(np.random.default_rng(0), 20))
-    words = [in_words(name) for name in histograms.DESCRIPTORS]
-    assert len(set(words)) == len(words)
-    assert not [name for name in DESCRIPTORS if "_" in in_words(name)]
-    for histogram in histograms.HISTOGRAMS.values():
-        roots = described([melody], Window(0, 0.0), list(histogram))[0]
-        counts = np.array([len(onsets_counted(name, Notes([melody]))) for name in histogram])
+    for family in registry.FAMILIES:
+        words = [*map(family.words, family.descriptors)]
+        assert len(set(words)) == len(words) and "_" not in "".join(words)
+    for histogram, names in histograms.FAMILY.models.items():
+        roots = described([melody], histogram)[0]
+        counts = np.bincount(registry.locate(melody, Columns(names)).column, minlength=len(names))
         np.testing.assert_allclose(counts / counts.sum(), roots**2)
 
 
 def test_traits_depend_on_their_segment_alone():
     rng = np.random.default_rng(0)
     melodies = [melody_of(random_notes(rng, bars)) for bars in (9, 1, 30, 5)]
-    names, window = list(traits.DESCRIPTORS), Window(4, 1.0)
-    apart = [described([one], window, names) for one in melodies]
-    np.testing.assert_allclose(described(melodies, window, names), np.concatenate(apart))
+    names, window = "traits", Window(4, 1.0)
+    apart = [described([one], names, window) for one in melodies]
+    np.testing.assert_allclose(described(melodies, names, window), np.concatenate(apart))
     twice = melody_of([(12 * beat, 12, 60 + beat % 8) for beat in range(16)])
-    assert described([twice], window, ["trait_phrases", "trait_density"])[0] ** 2 == pytest.approx(
+    assert described([twice], "trait_phrases+trait_density", window)[0] ** 2 == pytest.approx(
         [1 / 9, 4]
     )
 
 
 def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, stylegrid, tmp_path):
     said = stylegrid("train", "scores", "--parts", "all", "-o", "m").stderr
-    assert "Expect 100.0% balanced accuracy (chance is 50%), from 20 folds with groups" in said
+    assert "Expect 100.0% balanced accuracy (95% interval 72.2 to 100.0%; chance is 50%)" in said
     write_midi(tmp_path / "<jig>.mid", random_notes(np.random.default_rng(0), 16))
     lines = stylegrid(
         "classify", "m", "<jig>.mid", "new", "--explain", "-o", "why.html"
@@ -146,12 +131,12 @@ def test_new_sources_and_unfamiliar_music_in_the_reference_corpora(shared):
     assert known.balanced_accuracy >= 0.88
 
 
-@pytest.mark.parametrize("window", [Window(4, 1.0), Window(3, 0.5), Window(2, 2.0), Window(0, 0.0)])
+@pytest.mark.parametrize("window", [Window(4, 1.0), Window(3, 0.5), Window(2, 2.0), WHOLE])
 def test_shares_and_recurrences_equal_a_plain_count(window):
     rng = np.random.default_rng(0)
     tunes = [[(6 * at, 6, rng.integers(60, 63)) for at in range(size)] for size in (90, 2, 41)]
     segments = cut(Notes([*map(melody_of, tunes)]), window)
-    found = describe_segments(segments, ["trait_cells", "step_up1"]) ** 2
+    found = described(segments.notes.pieces, "trait_cells+step_up1", window) ** 2
     for row, first, stop in zip(found, segments.first, segments.stop, strict=True):
         pitches = segments.notes.pitch[first:stop].tolist()
         cells = [pitches[at : at + 3] for at in range(len(pitches) - 2)]

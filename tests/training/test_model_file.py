@@ -8,14 +8,11 @@ import pytest
 
 from stylegrid import api
 from stylegrid.corpus.copies import melody_hash
-from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import describe_segments
 from stylegrid.errors import InputError
 from stylegrid.training import model_file
 from stylegrid.training.model_file import load_model, save_model
 from stylegrid.training.prediction import predict_styles
-from tests.tunes import melody_of
+from tests.tunes import described, melody_of
 
 # Never regenerate these: they stand for the models that users have saved.
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -65,9 +62,9 @@ def test_the_second_format_gives_what_it_did(form):
 
 def test_descriptors_and_shapes_mean_what_they_did_in_the_first_format():
     saved = load_model(FORMAT_1 / "examples.model")
-    now = describe_segments(cut(Notes(MELODIES), saved.window), saved.descriptors)
-    np.testing.assert_allclose(now, saved.learned.values, atol=1e-12)
-    assert saved.melodies == tuple(melody_hash(melody).hex() for melody in MELODIES)
+    now = described(MELODIES, saved.model, saved.window)
+    np.testing.assert_allclose(now, saved.learned.to_arrays()["values"], atol=1e-12)
+    assert saved.melodies == tuple(melody_hash(one.melody).hex() for one in MELODIES)
 
 
 def test_saving_what_was_loaded_gives_the_same_bytes(default_model, tmp_path):

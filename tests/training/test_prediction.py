@@ -120,7 +120,7 @@ def test_scores_worked_by_hand():
 
 def test_the_shift_defaults_to_half_the_width():
     windows = [make_recipe(omega).window for omega in (None, "whole", 1, "15")]
-    assert windows == [Window(WHOLE, 0), Window(WHOLE, 0), Window(1, 1), Window(15, 8)]
+    assert windows == [WHOLE, WHOLE, Window(1, 1), Window(15, 8)]
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Classifiers, one file each, behind the protocol in `data`."""
+"""Classifiers, one file each, of the kind that `classifier.py` defines."""

@@ -5,19 +5,25 @@ import numpy as np
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.compiled import kernel
 from stylegrid.classifiers.decision import winner
+from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
 
 VARIANCE_FLOOR = 0.01
 """Added to standardised variances, so a descriptor that is constant in a style cannot decide."""
 
 
-def predict(data: FoldedData) -> Ints:
-    return _measure(data, keeps_distances=False)[0]
+class Bayes(AllFoldsAtOnce):
+    """A style's score is minus the squared Mahalanobis distance to it."""
 
+    about = "a Bayes rule, which takes the style whose average is nearest for its spread"
+    cost = 0.1
+    memory = (1.2, 0)
 
-def scores(data: FoldedData) -> Floats:
-    """Minus the squared Mahalanobis distance to each style."""
-    return -_measure(data, keeps_distances=True)[1].transpose(1, 0, 2)
+    def predict_folds(self, data: FoldedData) -> Ints:
+        return _measure(data, keeps_distances=False)[0]
+
+    def score_folds(self, data: FoldedData) -> Floats:
+        return -_measure(data, keeps_distances=True)[1].transpose(1, 0, 2)
 
 
 def _measure(data: FoldedData, keeps_distances: bool) -> tuple[Ints, Floats]:

@@ -5,14 +5,24 @@ import numpy as np
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.bayes import VARIANCE_FLOOR
 from stylegrid.classifiers.compiled import kernel
+from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
 
 _VALUES_AT_ONCE = 1_000_000
 _TESTS_AT_ONCE = 32
 
 
-def scores(data: FoldedData) -> Floats:
-    """Twice the log posterior, up to a constant."""
+class FullBayes(AllFoldsAtOnce):
+    """A style's score is twice its log posterior, up to a constant."""
+
+    about = "a Bayes rule that also allows for descriptors varying together"
+    cost = 0.5
+
+    def score_folds(self, data: FoldedData) -> Floats:
+        return _scores(data)
+
+
+def _scores(data: FoldedData) -> Floats:
     moments, counts, columns = data.moments, data.descriptor_counts, data.values.shape[1]
     found = np.empty((data.style_count, len(counts), len(data.tested)))
     with np.errstate(divide="ignore"):

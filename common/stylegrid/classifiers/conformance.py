@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from stylegrid.arrays import Ints, offsets_of
-from stylegrid.classifiers.folded_data import Classifier, FoldedData
+from stylegrid.classifiers.classifier import Classifier
+from stylegrid.classifiers.folded_data import FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.descriptors.table import unnamed_table
 from stylegrid.errors import describe
 
 Predict = Callable[[FoldedData], Ints]
@@ -22,13 +24,14 @@ def check_classifier(classifier: str | Classifier) -> None:
     Raises:
         AssertionError: Listing each promise that the classifier breaks.
 
-    >>> check_classifier("knn:k=3")
+    >>> from stylegrid import api
+    >>> api.check_classifier("knn:k=3")
     """
     chosen = resolve_classifier(classifier) if isinstance(classifier, str) else classifier
     broken = []
     for check in CHECKS:
         try:
-            if not check(chosen.predict):
+            if not check(chosen.predict_folds):
                 broken.append(f"- {check.__doc__}")
         except Exception as error:
             broken.append(f"- {check.__doc__} It raised {describe(error)}")
@@ -42,7 +45,8 @@ def _sample(distance: float = 1.0, segments: int = 12) -> FoldedData:
     values = np.random.default_rng(0).normal(size=(12 * segments, 4))
     values[:, :3] += distance * np.eye(3)[styles.repeat(segments)]
     held_out = np.arange(12) % 4 == np.arange(2)[:, None]
-    return FoldedData(values, offsets_of(np.full(12, segments)), styles, 3, held_out, np.array([4]))
+    offsets = offsets_of(np.full(12, segments))
+    return FoldedData(unnamed_table(values), offsets, styles, 3, held_out, np.array([4]))
 
 
 def _learns(predict: Predict) -> bool:
@@ -65,7 +69,7 @@ def _keeps_folds_and_models_apart(predict: Predict) -> bool:
     data = replace(_sample(), descriptor_counts=np.array([2, 4]))
     alone = replace(
         data,
-        values=data.values[:, :2].copy(),
+        table=data.table.first(2),
         held_out=data.held_out[1:],
         descriptor_counts=np.array([2]),
     )
@@ -78,7 +82,7 @@ def _ignores_held_out_files(predict: Predict) -> bool:
     first = data.sizes[0]
     values, styles = data.values.copy(), data.file_styles.copy()
     values[:first], styles[0] = values[:first] * 1000 + 500, 2
-    changed = replace(data, values=values, file_styles=styles)
+    changed = replace(data, table=unnamed_table(values), file_styles=styles)
     return np.array_equal(predict(data)[:, first:], predict(changed)[:, first:])
 
 
@@ -93,7 +97,7 @@ def _skips_absent_styles(predict: Predict) -> bool:
 def _copes_with_little(predict: Predict) -> bool:
     """It predicts with a few segments, and with descriptors that are constant."""
     few = _sample(segments=1)
-    constant = replace(few, values=np.ones_like(few.values))
+    constant = replace(few, table=unnamed_table(np.ones_like(few.values)))
     return all(np.isin(predict(data), [0, 1, 2]).all() for data in (few, constant))
 
 

@@ -11,59 +11,79 @@ from typing import Any
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
-from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.classifier import Arrays, Classifier, Fitted, Saved, check_parameters
+from stylegrid.classifiers.training import Scaling, Training
+from stylegrid.descriptors.table import FeatureTable
 
 MOST_LANDMARKS = 2000
 """With more training segments than this, the kernels sit on a seeded sample. All are fitted."""
 
 _ROWS_AT_ONCE, _TESTS_AT_ONCE, _ROWS_IN_CACHE = 2000, 400, 64
+_SOLUTION = ("landmarks", "weights", "sharpness")
 
 
 @dataclass(frozen=True, eq=False)
-class KernelRidgeFit:
+class KernelRidgeFit(Fitted):
     """A row's score for style `s` is the sum of `weights[i, s] * exp(-sharpness * d[i]²)`.
 
-    `d[i]` is its distance to `landmarks[i]`. Styles count up from 0 without a gap.
+    `d[i]` is its distance, once it is standardised, to `landmarks[i]`.
     """
 
+    form = "solved"
+
+    scaling: Scaling
     landmarks: Floats
     weights: Floats
     sharpness: float
 
-    def classify(self, rows: Floats) -> Ints:
+    def predict(self, table: FeatureTable) -> Ints:
         # Scaling a row's scores changes no prediction, and a far row's would all round to 0.
-        return np.asarray(self.scores(rows, rescaled=True).round(9).argmax(axis=1))
+        return np.asarray(self.scores(table, rescaled=True).round(9).argmax(axis=1))
 
-    def scores(self, rows: Floats, rescaled: bool = False) -> Floats:
-        scores = np.empty((len(rows), self.weights.shape[1]))
+    def scores(self, table: FeatureTable, rescaled: bool = False) -> Floats:
+        scores = np.empty((len(table), self.weights.shape[1]))
         right = _right_factor(self.landmarks)
-        for part in _parts(len(rows), _TESTS_AT_ONCE):
-            exponents = _left_factor(rows[part], self.sharpness) @ right.T
+        for part in _parts(len(table), _TESTS_AT_ONCE):
+            exponents = _left_factor(self.scaling(table.dense[part]), self.sharpness) @ right.T
             exponents -= exponents.max(axis=1, keepdims=True) if rescaled else 0
             scores[part] = np.exp(exponents, out=exponents) @ self.weights
         return scores
 
+    def usual(self) -> Floats:
+        return self.scaling.centre
+
+    def to_arrays(self) -> Arrays:
+        solution = {name: np.asarray(getattr(self, name)) for name in _SOLUTION}
+        return self.scaling._asdict() | solution
+
 
 @dataclass(frozen=True)
-class KernelRidge:
+class KernelRidge(Classifier):
     """The kernel is `exp(-gamma * d² / descriptors)`, and `alpha` is the ridge penalty."""
+
+    about = "kernel ridge regression, a weighted sum of likenesses to known segments"
+    has_graded_scores = True
 
     gamma: float = 0.25
     alpha: float = 0.03
 
     def __post_init__(self) -> None:
-        check_parameters(vars(self))
+        check_parameters(gamma=self.gamma, alpha=self.alpha)
 
-    def winners(self, data: FoldedData) -> Ints:
-        return data.predict_each(
-            lambda x, y, tests: self.fit(x, y, data.seed).classify(tests), True
-        )
+    def fit(self, training: Training) -> KernelRidgeFit:
+        scaling = training.scaling(emphasised=True)
+        rows = scaling(training.table.dense)
+        return KernelRidgeFit(scaling, *self._solved(rows, training.row_styles, training.seed))
 
-    def __call__(self, data: FoldedData) -> Floats:
-        return data.score_each(lambda x, y, tests: self.fit(x, y, data.seed).scores(tests), True)
+    def load(self, saved: Saved) -> KernelRidgeFit:
+        columns = len(saved.columns.keys)
+        scaling = Scaling(*(saved.array(name, np.float64, columns) for name in Scaling._fields))
+        landmarks = saved.array("landmarks", np.float64, None, int(np.count_nonzero(scaling.scale)))
+        weights = saved.array("weights", np.float64, len(landmarks), saved.styles)
+        sharpness = float(saved.array("sharpness", np.float64))
+        return KernelRidgeFit(scaling, landmarks, weights, sharpness)
 
-    def fit(self, rows: Floats, styles: Ints, seed: int) -> KernelRidgeFit:
-        """Learn from standardised rows, whose styles count up from 0 without a gap."""
+    def _solved(self, rows: Floats, styles: Ints, seed: int) -> tuple[Floats, Floats, float]:
         sharpness = self.gamma / rows.shape[1]
         sizes = np.bincount(styles)
         importance = (sizes.mean() / sizes)[styles]
@@ -74,7 +94,7 @@ class KernelRidge:
             with _thread_pools().limit(limits=1):
                 system = _lower_kernel(rows, sharpness)
                 system.flat[:: len(rows) + 1] += self.alpha / importance
-                return KernelRidgeFit(rows, _solve(system, targets), sharpness)
+                return rows, _solve(system, targets), sharpness
 
         landmarks = np.random.default_rng(seed).choice(
             rows, MOST_LANDMARKS, replace=False, p=importance / importance.sum()
@@ -89,13 +109,7 @@ class KernelRidge:
             projected += block.T @ (targets[part] * root)
         # Equal landmarks would leave the system singular.
         system += 1e-12 * system.trace() * np.eye(len(system))
-        return KernelRidgeFit(landmarks, _solve(system, projected), sharpness)
-
-
-def check_parameters(parameters: dict[str, Any]) -> None:
-    for name, value in parameters.items():
-        if type(value) not in (int, float) or not 1e-6 <= value <= 1e6:
-            raise ValueError(f"{name} must be a number from 1e-6 to 1e6, not {value}")
+        return landmarks, _solve(system, projected), sharpness
 
 
 def _left_factor(rows: Floats, sharpness: float) -> Floats:

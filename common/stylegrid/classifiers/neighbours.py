@@ -6,30 +6,42 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers import _kdtree
+from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
 
 
-def predict(data: FoldedData) -> Ints:
-    return _kdtree.winners(data, data.moments.scale, 1)
+class Nearest(AllFoldsAtOnce):
+    """A style's score is minus the squared distance to its nearest training segment."""
+
+    about = "the nearest-neighbour rule, which takes the style of the most similar known segment"
+    cost = 1
+    memory = (2.2, 0)
+
+    def predict_folds(self, data: FoldedData) -> Ints:
+        return _kdtree.winners(data, self._scales(data), 1)
+
+    def score_folds(self, data: FoldedData) -> Floats:
+        return _kdtree.closeness(data, self._scales(data))
+
+    def _scales(self, data: FoldedData) -> Floats:
+        return data.moments.scale
 
 
-def predict_raw(data: FoldedData) -> Ints:
-    """The same without standardising: pulses, semitones and counts weigh alike."""
-    return _kdtree.winners(data, np.ones_like(data.moments.scale), 1)
+class NearestRaw(Nearest):
+    """Pulses, semitones and counts weigh alike."""
 
+    about = "the nearest-neighbour rule on descriptors that are not standardised"
 
-def scores(data: FoldedData) -> Floats:
-    """Minus the squared distance to each style's nearest training segment."""
-    return _kdtree.closeness(data, data.moments.scale)
-
-
-def raw_scores(data: FoldedData) -> Floats:
-    return _kdtree.closeness(data, np.ones_like(data.moments.scale))
+    def _scales(self, data: FoldedData) -> Floats:
+        return np.ones_like(data.moments.scale)
 
 
 @dataclass(frozen=True)
-class Neighbours:
-    """Each style's score is its votes among the `k` nearest training segments."""
+class Neighbours(AllFoldsAtOnce):
+    """A style's score is its votes among the `k` nearest training segments."""
+
+    about = "a vote of the most similar known segments"
+    memory = Nearest.memory
 
     k: int = 5
 
@@ -37,9 +49,13 @@ class Neighbours:
         if type(self.k) is not int or not 1 <= self.k <= 1000:
             raise ValueError(f"k must be a whole number from 1 to 1000, not {self.k}")
 
-    def winners(self, data: FoldedData) -> Ints:
+    @property
+    def cost(self) -> float:  # type: ignore[override]
+        return 1 + self.k / 5
+
+    def predict_folds(self, data: FoldedData) -> Ints:
         return _kdtree.winners(data, data.moments.scale, self.k)
 
-    def __call__(self, data: FoldedData) -> Floats:
+    def score_folds(self, data: FoldedData) -> Floats:
         trained = (data.moments.count > 0).repeat(np.diff(data.fold_offsets), axis=0)
         return np.where(trained, _kdtree.votes(data, data.moments.scale, self.k), -np.inf)

@@ -5,50 +5,101 @@ row, so one inverse serves all the folds whose styles weigh the same: a fold's o
 with its held-out rows taken out, which is exact.
 
 With so many columns the fit is nearly perfect, so weighing the styles does little, and new music
-leans to the style with most pieces. Each fold therefore measures that lean, by holding out its own
-training groups, and takes it off.
+leans to the style with most pieces. Each fold therefore holds out its own training groups, and in
+place of the intercept takes what centres their scores. Their scores are taken without the
+intercept, which follows the styles' sizes, and so would count the missing group against its style.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.folded_data import FoldedData
-from stylegrid.classifiers.kernel_ridge import check_parameters
+from stylegrid.classifiers.classifier import (
+    Arrays,
+    Classifier,
+    Fitted,
+    Saved,
+    check_parameters,
+    highest,
+)
+from stylegrid.classifiers.folded_data import FoldedData, single_fold
+from stylegrid.classifiers.training import Scaling, Training
+from stylegrid.descriptors.table import FeatureTable
 
 MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS, MOST_SOLVED_DENSE = 11_000, 3000, 500
 """Training rows. With more, conjugate gradients take the place of an inverse."""
 
 BESIDE_PATTERNS = 0.2
 """The variance of all descriptors together, about that of a row of patterns."""
+_CONSTANT = 100.0
+"""In every product of two rows: so large that the intercept is as good as free."""
 _AT_ONCE = 1000
 
 
-class RidgeFit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RidgeFit(Fitted):
     """The scores are `(values - centre) * scale @ weights + patterns @ pattern_weights + bias`."""
+
+    form = "linear"
 
     centre: Floats
     scale: Floats
     weights: Floats
     pattern_weights: Floats
     bias: Floats
+    pattern_means: Floats
+
+    def scores(self, table: FeatureTable) -> Floats:
+        scores: Floats = (table.dense - self.centre) * self.scale @ self.weights + self.bias
+        return scores if table.sparse is None else scores + table.sparse @ self.pattern_weights
+
+    def usual(self) -> Floats:
+        return np.append(self.centre, self.pattern_means)
+
+    def contributions(self, table: FeatureTable, contrast: Floats) -> Floats:
+        slopes = np.concatenate([self.scale[:, None] * self.weights, self.pattern_weights])
+        return (table.means() - self.usual()) * (slopes @ contrast)
+
+    def to_arrays(self) -> Arrays:
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
-class Ridge:
+class Ridge(Classifier):
     """`alpha` is the penalty."""
+
+    about = "linear ridge regression, a weighted sum of the descriptors"
+    revision = "2"
+    takes_sparse = has_graded_scores = shares_folds = True
 
     alpha: float = 0.03
 
     def __post_init__(self) -> None:
-        check_parameters(vars(self))
+        check_parameters(alpha=self.alpha)
 
-    def __call__(self, data: FoldedData) -> Floats:
+    def fit(self, training: Training) -> RidgeFit:
+        table = training.table
+        problem = _Problem(single_fold(training), len(table.keys), self.alpha)
+        _, dense, duals, bias = next(problem.solutions())
+        of_patterns = duals[:0] if table.sparse is None else table.sparse.T @ duals
+        means = table.means()[len(table.keys) :]
+        return RidgeFit(*problem.scaling(0), dense.T @ duals, of_patterns, bias, means)
+
+    def load(self, saved: Saved) -> RidgeFit:
+        (dense, sparse), styles = map(len, saved.columns), saved.styles
+        shapes = [(dense,), (dense,), (dense, styles), (sparse, styles), (styles,), (sparse,)]
+        names = zip(fields(RidgeFit), shapes, strict=True)
+        return RidgeFit(*(saved.array(one.name, np.float64, *shape) for one, shape in names))
+
+    def predict_folds(self, data: FoldedData) -> Ints:
+        return highest(self.score_folds(data))
+
+    def score_folds(self, data: FoldedData) -> Floats:
         scores = np.full((*data.blank_predictions().shape, data.style_count), -np.inf)
         for model, columns in enumerate(data.descriptor_counts):
             problem = _Problem(data, columns, self.alpha)
@@ -57,23 +108,17 @@ class Ridge:
                 scores[model, place] = problem.products(data.tested[place], dense, duals) + bias
         return scores
 
-    def fit(self, data: FoldedData) -> RidgeFit:
-        """What the first fold learns."""
-        problem = _Problem(data, data.values.shape[1], self.alpha)
-        _, dense, duals, bias = next(problem.solutions())
-        of_patterns = duals[:0] if data.patterns is None else data.patterns.T @ duals
-        return RidgeFit(*problem.scaling(0), dense.T @ duals, of_patterns, bias + duals.sum(axis=0))
-
 
 class _Problem:
-    """The product of two rows is that of their patterns, plus that of their `dense`, plus 1."""
+    """The product of two rows is that of their patterns, and of their `dense`, plus _CONSTANT."""
 
     def __init__(self, data: FoldedData, columns: int, alpha: float) -> None:
         self.data, self.columns, self.alpha = data, columns, alpha
+        self.patterns = data.table.sparse
         groups = np.arange(len(data.sizes)) if data.file_groups is None else data.file_groups
         self.groups = groups.repeat(data.sizes)
         self.most_solved = MOST_SOLVED_PIECES if data.sizes.max() == 1 else MOST_SOLVED_SEGMENTS
-        if data.patterns is None:
+        if self.patterns is None:
             self.most_solved = MOST_SOLVED_DENSE
 
     def solutions(self) -> Iterator[tuple[int, Floats, Floats, Floats]]:
@@ -96,25 +141,22 @@ class _Problem:
             for fold, (duals, rows, held_out) in zip(
                 folds, solve(folds, dense, penalties, targets), strict=True
             ):
-                yield (
-                    fold,
-                    dense,
-                    duals,
-                    np.where(present, -self._lean(fold, rows, held_out), -np.inf),
-                )
+                bias = self._bias(fold, duals, rows, held_out)
+                yield fold, dense, duals, np.where(present, bias, -np.inf)
 
-    def scaling(self, fold: int) -> tuple[Floats, Floats]:
+    def scaling(self, fold: int) -> Scaling:
         if not self.columns:
-            return np.empty(0), np.empty(0)
-        scale = self.data.scales(fold, self.columns, emphasised=True)
-        variance = 1 if self.data.patterns is None else BESIDE_PATTERNS
-        centre = self.data.moments.centre[fold, : self.columns]
-        return centre, scale * np.sqrt(variance / max(int(np.count_nonzero(scale)), 1))
+            return Scaling(np.empty(0), np.empty(0))
+        table = FeatureTable(self.data.table.keys, self.data.values).first(self.columns)
+        training = replace(self.data, table=table).training(fold)[0]
+        centre, scale = training.scaling(emphasised=True)
+        variance = 1 if self.patterns is None else BESIDE_PATTERNS
+        return Scaling(centre, scale * np.sqrt(variance / max(int(np.count_nonzero(scale)), 1)))
 
     def products(self, rows: Ints | slice, dense: Floats, duals: Floats) -> Floats:
         """The scores of some rows, before the bias."""
-        scores: Floats = dense[rows] @ (dense.T @ duals) + duals.sum(axis=0)
-        if (patterns := self.data.patterns) is None:
+        scores: Floats = dense[rows] @ (dense.T @ duals)
+        if (patterns := self.patterns) is None:
             return scores
         if "_gram" in vars(self):
             return scores + self._gram[rows] @ duals
@@ -125,34 +167,37 @@ class _Problem:
 
     @cached_property
     def _gram(self) -> Floats:
-        return _row_products(self.data.patterns)
+        return _row_products(self.patterns)
 
-    def _lean(self, fold: int, rows: Ints, scores: Floats) -> Floats:
-        """The mean over styles of the scores that these training rows got when held out."""
+    def _bias(self, fold: int, duals: Floats, rows: Ints, scores: Floats) -> Floats:
+        """Minus the mean over styles of the scores that these training rows got when held out."""
         styles, training = self.data.row_styles, self._training(fold)
         sizes = np.bincount(styles[rows], minlength=self.data.style_count)
         for style in np.flatnonzero(np.bincount(styles[training])):
             own = self.groups[training & (styles == style)]
-            # Holding out a style's only group says nothing of new music.
+            # Holding out a style's only group says nothing of new music. A perfect fit's
+            # intercept is only its lean, though.
             if own.min() == own.max() or not sizes[style]:
-                return np.zeros(len(sizes))
-        return np.asarray((1 / sizes[styles[rows]] / np.count_nonzero(sizes)) @ scores)
+                is_perfect = self.patterns is not None or self.columns >= training.sum()
+                return np.asarray(_CONSTANT * duals.sum(axis=0) * (not is_perfect))
+        return -np.asarray((1 / sizes[styles[rows]] / np.count_nonzero(sizes)) @ scores)
 
     def _solve_exactly(
         self, folds: list[int], dense: Floats, penalties: Floats, targets: Floats
     ) -> Iterator[tuple[Floats, Ints, Floats]]:
-        """For each fold: the duals, its training rows, and their scores when held out by group."""
+        """For each fold: the duals, its training rows, and their `products` when held out."""
         rows = np.flatnonzero(~self.data.held_out[folds].all(axis=0).repeat(self.data.sizes))
-        has_patterns = self.data.patterns is not None
+        has_patterns = self.patterns is not None
         system = self._gram[np.ix_(rows, rows)] if has_patterns else np.zeros((len(rows),) * 2)
-        system += 1
+        system += _CONSTANT
         for first in range(0, len(rows), _AT_ONCE) if self.columns else ():
             system[first : first + _AT_ONCE] += (
                 dense[rows[first : first + _AT_ONCE]] @ dense[rows].T
             )
         system[np.diag_indices(len(rows))] += penalties[rows]
         inverse = _inverted(system)
-        shared = inverse @ targets[rows]
+        # The last column gives the change in the intercept when a group is held out.
+        shared = inverse @ np.column_stack([targets[rows], np.ones(len(rows))])
         blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in _by_size(self.groups[rows])]
         for fold in folds:
             trains = self._training(fold)[rows]
@@ -160,12 +205,14 @@ class _Problem:
             crossed = inverse[out]
             taken = np.linalg.solve(crossed[:, out], crossed)
             own = (shared - taken.T @ shared[out]) * trains[:, None]
-            held_out = targets[rows]
+            own, pull = own[:, :-1], own[:, -1]
+            held_out = targets[rows] - _CONSTANT * own.sum(axis=0)
             for members, block in blocks:
                 kept = trains[members[:, 0]]
                 at = members[kept]
                 update = crossed.T[at] @ taken.T[at].swapaxes(1, 2)
-                held_out[at] -= np.linalg.solve(block[kept] - update, own[at])
+                errors = np.linalg.solve(block[kept] - update, own[at])
+                held_out[at] += _CONSTANT * pull[at][:, None] @ errors - errors
             duals = np.zeros_like(targets)
             duals[rows] = own
             yield duals, rows[trains], held_out[trains]
@@ -178,7 +225,8 @@ class _Problem:
 
         def solve(trains: Bools) -> Floats:
             def times(duals: Floats) -> Floats:
-                return (self.products(slice(None), dense, duals) + penalties * duals) * trains
+                scores = self.products(slice(None), dense, duals) + _CONSTANT * duals.sum()
+                return np.asarray((scores + penalties * duals) * trains)
 
             system = LinearOperator((len(trains),) * 2, times, dtype=np.float64)
             duals = [cg(system, column * trains, rtol=1e-5)[0] for column in targets.T[1:]]

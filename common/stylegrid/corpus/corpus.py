@@ -1,14 +1,12 @@
 """A corpus: its files as they were listed, and its pieces as they were read."""
 
-import math
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from stylegrid.arrays import from_ranges
-from stylegrid.music.melody import Melody
-from stylegrid.music.piece import MelodyInfo, ReadOptions
+from stylegrid.music.making import MelodyInfo, ReadOptions
+from stylegrid.music.piece import Piece
 
 
 class PieceInfo(MelodyInfo):
@@ -32,38 +30,13 @@ _FIELDS = [
 
 
 @dataclass(frozen=True)
-class LabelledPiece:
-    """A melody with its name and its style.
-
-    Attributes:
-        name: The path below the corpus folder, with `/`, in NFC, and in a book `#` and the tune.
-        group: Shared by copies of a tune and by files that the user grouped: the first of their
-            names. A fold that tests some of a group trains on none of it.
-        source: The collection or edition that it comes from, if that is known.
-
-    >>> piece = read_corpus(Path("melodies")).pieces[0]
-    >>> piece.name, piece.style, piece.group
-    ('calm/00.mid', 'calm', 'calm/00.mid')
-    """
-
-    name: str
-    style: str
-    group: str
-    melody: Melody
-    source: str | None = None
-
-
-@dataclass(frozen=True)
 class Corpus:
     """The readable `pieces`, by name, and the `facts` of every file, skipped ones too.
 
     Files, labels and options with the same `fingerprint` give the same corpus.
-
-    >>> read_corpus(Path("melodies")).styles
-    ('calm', 'wild')
     """
 
-    pieces: tuple[LabelledPiece, ...]
+    pieces: tuple[Piece, ...]
     facts: tuple[PieceInfo, ...]
     fingerprint: str = ""
 
@@ -108,8 +81,3 @@ def completed(facts: dict[str, Any]) -> PieceInfo:
     lists: dict[str, Any] = {name: [] for name in ("bar_numbers", "repairs", "remarks", "copies")}
     known = {"title": "", **lists, **facts}
     return cast(PieceInfo, {name: known.get(name) for name in _FIELDS})
-
-
-def printed_numbers(facts: PieceInfo) -> list[int]:
-    """The number that users see for each bar of a melody."""
-    return from_ranges(facts["bar_numbers"] or [[1, math.ceil(facts["bars"])]])

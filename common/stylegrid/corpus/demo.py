@@ -14,7 +14,8 @@ from stylegrid.errors import InputError
 from stylegrid.files import cache_folder
 from stylegrid.music.formats import format_of, read_sheets
 from stylegrid.music.formats.midi.writer import write_melody
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
 
 CREDIT = """\

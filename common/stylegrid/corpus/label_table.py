@@ -17,7 +17,7 @@ from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats import FORMATS
 from stylegrid.music.key import Key
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 FOLDER_NOTE = ".stylegrid-folder"
 """Beside the table made from a data frame, this file names the folder that its paths start from."""

@@ -10,7 +10,7 @@ from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
 from stylegrid.music.formats import format_names, is_music
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 LABELS = "labels.csv"
 

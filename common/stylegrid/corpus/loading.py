@@ -13,11 +13,11 @@ from stylegrid.corpus.cache import ReadingCache, key_of
 from stylegrid.corpus.corpus import CorpusFile, clean_name
 from stylegrid.errors import InputError, describe
 from stylegrid.music.formats import file_bytes, format_of, read_sheets
-from stylegrid.music.melody import Melody
-from stylegrid.music.piece import make_piece
+from stylegrid.music.packing import pack_piece, unpack_piece
+from stylegrid.music.piece import Piece, make_piece
 from stylegrid.music.sheet import Sheet
 
-READER_VERSION = 10
+READER_VERSION = 11
 """Raise it with any change to the pieces or facts that a file gives."""
 
 # Starting a pool costs about as much as reading this many bytes.
@@ -28,11 +28,11 @@ _log = logging.getLogger(__name__)
 
 
 class Outcome(NamedTuple):
-    """What became of one piece that `entry` asked for. With no melody, it was `skipped`."""
+    """What became of one piece that `entry` asked for. With no music, it was `skipped`."""
 
     entry: CorpusFile
     facts: dict[str, Any]
-    melody: Melody | None = None
+    piece: Piece | None = None
 
 
 def load(entries: Sequence[CorpusFile]) -> tuple[list[Outcome], list[str]]:
@@ -113,7 +113,7 @@ def _read_all(files: list[list[CorpusFile]], size: int) -> Iterator[tuple[Any, b
 
 @_without_collecting()
 def _read(entries: list[CorpusFile]) -> tuple[Any, bytes]:
-    """A file's outcomes as the cache holds them: each one's entry, facts and size, and melodies."""
+    """A file's outcomes as the cache holds them: each one's entry, facts and size, and music."""
     content, key = _open(entries)
     try:
         if content is None:
@@ -158,16 +158,14 @@ def _piece(sheet: Sheet, entry: CorpusFile, is_book: bool) -> tuple[dict[str, An
         piece = make_piece(sheet, entry.options)
     except InputError as error:
         return names | {"skipped": describe(error)}, b""
-    return names | piece.info, piece.melody.to_bytes()
+    return names | dict(piece.info), pack_piece(piece)
 
 
-def _unpacked(entries: list[CorpusFile], records: Any, melodies: bytes) -> Iterator[Outcome]:
+def _unpacked(entries: list[CorpusFile], records: Any, music: bytes) -> Iterator[Outcome]:
     at = 0
     for number, facts, size in records:
         at += size
-        yield Outcome(
-            entries[number], facts, Melody.from_bytes(melodies[at - size : at]) if size else None
-        )
+        yield Outcome(entries[number], facts, unpack_piece(music[at - size : at]) if size else None)
 
 
 def _open(entries: list[CorpusFile]) -> tuple[bytes | None, str]:

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from stylegrid.corpus.copies import connected, find_copies
-from stylegrid.corpus.corpus import Corpus, CorpusFile, LabelledPiece, PieceInfo, completed
+from stylegrid.corpus.corpus import Corpus, CorpusFile, PieceInfo, completed
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import Outcome, load
 from stylegrid.errors import InputError
 from stylegrid.files import user_path
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 OTHER_LABEL = "a copy has another label"
 _MOST_COPIES = 100
@@ -112,8 +112,8 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     outcomes = [by_name[name] for name in sorted(by_name)]
     facts = list(map(_facts, outcomes))
     rows = [row for row in facts if not row["skipped"]]
-    melodies = [outcome.melody for outcome in outcomes if outcome.melody]
-    copies = find_copies(melodies)
+    music = [outcome.piece for outcome in outcomes if outcome.piece]
+    copies = find_copies([piece.melody for piece in music])
     _note_copies(rows, connected(len(rows), copies))
     firsts: dict[str, int] = {}
     grouped = [
@@ -123,8 +123,15 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     ]
     groups = connected(len(rows), copies + grouped)
     pieces = (
-        LabelledPiece(row["file"], row["style"], rows[group]["file"], melody, row["source"])
-        for row, group, melody in zip(rows, groups, melodies, strict=True)
+        replace(
+            piece,
+            info=row,
+            name=row["file"],
+            style=row["style"],
+            group=rows[group]["file"],
+            source=row["source"],
+        )
+        for row, group, piece in zip(rows, groups, music, strict=True)
     )
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))
 

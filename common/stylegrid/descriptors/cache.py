@@ -13,9 +13,10 @@ from cachetools import LRUCache
 from stylegrid.arrays import Ints, count_within, offsets_of
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import BarGrid
-from stylegrid.descriptors.sets import Described, DescriptorSet, apply_model
-from stylegrid.descriptors.window import WHOLE, Window
-from stylegrid.music.melody import Melody
+from stylegrid.descriptors.sets import DescriptorSet
+from stylegrid.descriptors.table import FeatureTable
+from stylegrid.descriptors.window import Window
+from stylegrid.music.piece import Piece
 
 MOST_BYTES = 64 * 2**20
 
@@ -29,16 +30,15 @@ class DescriptorTable:
         self.window = window
         self._bar_grid = bar_grid
         self._positions = bar_grid.count(window)
-        if window.omega != WHOLE:
-            # A wider shift may start its last window anywhere before the melody's end.
+        if not window.is_whole:
+            # A wider shift may start its last window anywhere before the piece's end.
             to_the_end = -(-bar_grid.lengths // bar_grid.cells(window.shift))
             self._positions = np.where(self._positions > 1, to_the_end, 1)
         self._segments, kept = bar_grid.cut(window, self._positions)
         self._offsets = offsets_of(self._positions)
         self._rows = np.full(self._offsets[-1], -1)
         self._rows[kept] = np.arange(len(kept))
-        self._values: dict[_Columns, Described] = {}
-        self._kept: tuple[Ints, dict[_Columns, Described]] = np.empty(0, np.int64), {}
+        self._values: dict[tuple[_Columns, Window | None], FeatureTable] = {}
 
     def serves(self, window: Window) -> bool:
         return window == self.window or window.shift % self.window.shift == 0
@@ -50,23 +50,22 @@ class DescriptorTable:
         starts = self._offsets[:-1].repeat(counts)
         rows = self._rows[starts + count_within(counts) * stride]
         rows = rows[rows >= 0]
-        return rows, np.bincount(self._segments.melody[rows], minlength=len(counts))
+        return rows, np.bincount(self._segments.piece[rows], minlength=len(counts))
 
-    def describe(self, model: DescriptorSet, rows: Ints) -> Described:
-        key = model.descriptors, model.patterns
-        if key not in self._values:
+    def describe(self, model: DescriptorSet, window: Window, rows: Ints) -> FeatureTable:
+        """The segments of a point, which are these rows."""
+        columns = model.descriptors, model.counted
+        if (columns, None) not in self._values:
             # On a copy, so that the statistics behind the descriptors are not kept too.
-            self._values[key] = apply_model(replace(self._segments), *key)
-        kept_rows, kept = self._kept
-        if key in kept and np.array_equal(rows, kept_rows):
-            return kept[key]
-        return self._values[key].take(rows)
+            self._values[columns, None] = model.describe(replace(self._segments))
+        return self._values.get((columns, window)) or self._values[columns, None].take(rows)
 
-    def keep(self, models: Sequence[DescriptorSet], rows: Ints) -> None:
-        """Describe these rows now, and give the same arrays for them until others are kept."""
-        self._kept = rows, {}
-        for model in models:
-            self._kept[1][model.descriptors, model.patterns] = self.describe(model, rows)
+    def keep(self, model: DescriptorSet, window: Window, with_rows: bool) -> None:
+        """Make the table now, and perhaps one point's rows, so that forked processes share them."""
+        self._values = {key: one for key, one in self._values.items() if key[1] in (None, window)}
+        table = self.describe(model, window, self.select(window)[0][: None if with_rows else 0])
+        if with_rows:
+            self._values[(model.descriptors, model.counted), window] = table
 
     @property
     def nbytes(self) -> int:
@@ -76,8 +75,8 @@ class DescriptorTable:
 class DescriptorCache:
     """The latest table, and earlier ones while they fit in `most_bytes`."""
 
-    def __init__(self, melodies: Sequence[Melody], most_bytes: int = MOST_BYTES) -> None:
-        self._notes = Notes(melodies)
+    def __init__(self, pieces: Sequence[Piece], most_bytes: int = MOST_BYTES) -> None:
+        self._notes = Notes(pieces)
         self._bar_grids: LRUCache[int, BarGrid] = LRUCache(2)
         self._earlier: LRUCache[tuple[int, int], DescriptorTable] = LRUCache(
             most_bytes, lambda t: t.nbytes

@@ -5,66 +5,91 @@ share does not grow with the segment, and its root is about as noisy for a rare 
 common one. The name is the histogram's and then the class's: `step_up2`, `syllables_ti_do`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
 from stylegrid.arrays import Floats
-from stylegrid.descriptors import note_categories
-from stylegrid.descriptors.note_categories import RECURRENCE, repetition
+from stylegrid.descriptors import note_categories as by
+from stylegrid.descriptors.family import Descriptor, Family
 from stylegrid.descriptors.notes import SeriesMaker
-from stylegrid.descriptors.paper import Descriptor
+from stylegrid.descriptors.patterns import STEP_NAMES, WIDEST_STEP
 from stylegrid.descriptors.segments import Segments
 
-_CATEGORIES = {
-    "step": note_categories.step,
-    "moves": note_categories.move.paired(note_categories.move, later=1),
-    "span": note_categories.two_steps,
-    "pitchvariety": note_categories.pitch_variety,
-    "tone": note_categories.tone,
-    "syllables": note_categories.syllable.paired(note_categories.syllable, later=1),
-    "stress": note_categories.syllable.paired(note_categories.stress),
-    "length": note_categories.length,
-    "values": note_categories.note_value.paired(note_categories.note_value, later=1),
-    "paces": note_categories.pace.paired(note_categories.pace, later=1).paired(
-        note_categories.pace, later=2
-    ),
-    "lengthvariety": note_categories.length_variety,
-    "rest": note_categories.rest,
-    "place": note_categories.place.paired(note_categories.note_value),
-    "motion": note_categories.move.paired(note_categories.pace),
-}
-
-
-CLASSES: dict[str, tuple[SeriesMaker, int]] = {}
-"""The notes that each descriptor counts: those with this value in this series."""
+_PLACES = {"strong": "on a strong beat", "off": "off the beat", "between": "between half-beats"}
+_PLACES |= {"other": "a chromatic note", "early": "just after a beat", "late": "just before a beat"}
+for _beat in ("first", "weak", "middle", "last"):
+    _named = f"{'a' if _beat == 'weak' else 'the'} {_beat} beat"
+    _PLACES |= {_beat: f"on {_named}", f"off{_beat}": f"on the off-beat of {_named}"}
+_DEGREES = ("1", "♭2", "2", "♭3", "3", "4", "♯4", "5", "♭6", "6", "♭7", "7")
+_LENGTHS = (
+    "a 32nd", "a 16th", "a triplet 8th", "an 8th", "a triplet quarter", "a dotted 8th", "a quarter",
+    "a dotted quarter", "a half", "a half and an 8th", "a dotted half", "a whole",
+    "more than a whole",
+)  # fmt: skip
+_ECHOES = (
+    "no note starting", "only an onset", "the same length", "the same length and interval",
+    "the same note",
+)  # fmt: skip
+_STEPS = [f"moving {name}" for name in STEP_NAMES[WIDEST_STEP - 12 : WIDEST_STEP + 13]]
+_STEPS[12] = "repeating a note"
 
 
 def _root_share(series: SeriesMaker, value: int, segments: Segments) -> Floats:
     return np.sqrt(segments.of(series).share(value))
 
 
-def _histogram(name: str, series: SeriesMaker, labels: Iterable[object]) -> dict[str, Descriptor]:
-    classes = {f"{name}_{label}": (series, value) for value, label in enumerate(labels)}
-    CLASSES.update(classes)
-    return {label: partial(_root_share, *one) for label, one in classes.items()}
+def _classes(
+    series: SeriesMaker, labels: Iterable[object], words: Iterable[str]
+) -> dict[str, Descriptor]:
+    return {
+        str(label): Descriptor(partial(_root_share, series, at), text, "square root", (series, at))
+        for at, (label, text) in enumerate(zip(labels, words, strict=True))
+    }
 
 
-HISTOGRAMS: dict[str, dict[str, Descriptor]] = {
-    **{name: _histogram(name, category, category.labels) for name, category in _CATEGORIES.items()},
-    "held": _histogram("held", note_categories.held_tone, range(12)),
+def _worded(category: by.NoteCategory, wording: str | Iterable[str]) -> dict[str, Descriptor]:
+    """`wording` is a phrase for each class, or one with a {} for each part of a class's label."""
+    if isinstance(wording, str):
+        parts = (label.split("_") for label in category.labels)
+        fill: Callable[..., str] = wording.format
+        wording = [fill(*(_PLACES.get(part, part) for part in own)) for own in parts]
+    return _classes(category, category.labels, wording)
+
+
+_HISTOGRAMS = {
+    "step": _worded(by.step, _STEPS),
+    "moves": _worded(by.move.paired(by.move, later=1), "moves: {}, then {}"),
+    "span": _worded(by.two_steps, "notes {} semitones from the note after next"),
+    "pitchvariety": _worded(by.pitch_variety, "{} different pitches in eight notes"),
+    "tone": _worded(
+        by.tone, (f"degree {one} in {mode}" for mode in ("major", "minor") for one in _DEGREES)
+    ),
+    "syllables": _worded(by.syllable.paired(by.syllable, later=1), "{} followed by {}"),
+    "stress": _worded(by.syllable.paired(by.stress), "{} {}"),
+    "length": _worded(by.length, map("notes that last {}".format, _LENGTHS)),
+    "values": _worded(by.note_value.paired(by.note_value, later=1), "note values: {}, then {}"),
+    "paces": _worded(by.pace.paired(by.pace, 1).paired(by.pace, 2), "note values: {}, {}, {}"),
+    "lengthvariety": _worded(by.length_variety, "{} different lengths in eight notes"),
+    "rest": _worded(by.rest, "the rest after a note: {}"),
+    "place": _worded(by.place.paired(by.note_value), "{1} notes {0}"),
+    "motion": _worded(by.move.paired(by.pace), "moves: {}, after {} notes"),
+    "held": _classes(
+        by.held_tone, range(12), map("long notes on degree {} of the major scale".format, _DEGREES)
+    ),
     **{
-        f"echo{bars}": _histogram(f"echo{bars}", repetition(bars), RECURRENCE)
-        for bars in (1, 2, 4, 8)
+        f"echo{bars}": _classes(
+            by.repetition(bars), by.RECURRENCE, (f"notes with {one} {ago} later" for one in _ECHOES)
+        )
+        for bars, ago in {1: "a bar", 2: "2 bars", 4: "4 bars", 8: "8 bars"}.items()
     },
 }
 
-DESCRIPTORS: dict[str, Descriptor] = {
-    name: descriptor for histogram in HISTOGRAMS.values() for name, descriptor in histogram.items()
-}
-
-MODELS: dict[str, tuple[str, ...]] = {
-    "neutral": tuple(DESCRIPTORS),
-    "rich": (*DESCRIPTORS, "pitch_mean"),
-}
+FAMILY = Family(
+    "neutral",
+    "histograms of intervals, scale degrees, rhythm and repetition",
+    {f"{name}_{label}": one for name, own in _HISTOGRAMS.items() for label, one in own.items()},
+    {name: tuple(f"{name}_{label}" for label in own) for name, own in _HISTOGRAMS.items()},
+    ignores_length=True,
+)

@@ -151,7 +151,7 @@ def repetition(bars: int) -> SeriesMaker:
     """
 
     def recurrence(notes: Notes) -> Series:
-        origins = offsets_of(np.array([len(melody.beats) for melody in notes.melodies]))
+        origins = offsets_of(np.array([len(piece.beats) for piece in notes.pieces]))
         longest = notes.bar_length.max()
         time = (origins[:-1].repeat(np.diff(notes.offsets)) + notes.bar) * longest + notes.into_bar
         later = np.minimum(time.searchsorted(time + bars * longest), len(time) - 1)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.arrays import Bools, Floats, Ints, offsets_of
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 
 
 class Series:
@@ -48,11 +48,12 @@ class Series:
             self._places[value] = np.flatnonzero(self.values == value)
         return self._places[value]
 
-    def notes_with(self, value: int, count: int) -> Ints:
-        """The notes that have this value, in a melody of `count` notes."""
+    def notes_with(self, value: int, count: int) -> tuple[Ints, Ints]:
+        """The first and last note behind each such value, in a melody of `count` notes."""
         places = np.flatnonzero(self.values[:-1] == value)
         notes = places if self._rank is None else self._rank.searchsorted(places + 1) - 1
-        return np.asarray(notes[notes < self.first_reaching(np.array([count]))[0]])
+        notes = notes[notes < self.first_reaching(np.array([count]))[0]]
+        return notes, notes + (self._reach if isinstance(self._reach, int) else self._reach[notes])
 
     @cached_property
     def _last_needed(self) -> Ints:
@@ -71,14 +72,15 @@ SeriesMaker = Callable[["Notes"], Series]
 
 
 class Notes:
-    """Melody `i` has notes `offsets[i]` to `offsets[i + 1]` of every array here.
+    """The melody of piece `i` has notes `offsets[i]` to `offsets[i + 1]` of every array here.
 
     Beside a Melody's own arrays: each note's `bar`, its pulses `into_bar`, and that bar's
     `bar_length` and `beat` in pulses.
     """
 
-    def __init__(self, melodies: Sequence[Melody]) -> None:
-        self.melodies = melodies
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self.pieces = pieces
+        melodies = [piece.melody for piece in pieces]
         self.offsets = offsets_of(np.array([len(melody) for melody in melodies]))
         self.onset: Ints = np.concatenate([melody.onset for melody in melodies])
         self.duration: Ints = np.concatenate([melody.duration for melody in melodies])
@@ -88,13 +90,13 @@ class Notes:
         bars = [melody.bar_lines.searchsorted(melody.onset, "right") - 1 for melody in melodies]
         self.bar: Ints = np.concatenate(bars)
 
-        def at_notes(per_bar: Callable[[Melody], Floats]) -> Floats:
-            pairs = zip(melodies, bars, strict=True)
-            return np.concatenate([per_bar(melody)[bar] for melody, bar in pairs])
+        def at_notes(per_bar: Callable[[Piece], Floats]) -> Floats:
+            pairs = zip(pieces, bars, strict=True)
+            return np.concatenate([per_bar(piece)[bar] for piece, bar in pairs])
 
-        self.into_bar = self.onset - at_notes(lambda melody: melody.bar_lines)
-        self.bar_length = at_notes(lambda melody: np.diff(melody.bar_lines))
-        self.beat = at_notes(lambda melody: melody.beats)
+        self.into_bar = self.onset - at_notes(lambda piece: piece.bar_lines)
+        self.bar_length = at_notes(lambda piece: np.diff(piece.bar_lines))
+        self.beat = at_notes(lambda piece: piece.beats)
         self._series: dict[SeriesMaker, Series] = {}
 
     def series(self, make: SeriesMaker) -> Series:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Ints
+from stylegrid.descriptors.family import NOWHERE, Places
 from stylegrid.descriptors.patterns import GENERIC, LINE_FAMILIES, WIDEST_STEP, encode
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.music.voices import Line, Voices
 
 MOST_PAIRED = 12
@@ -17,26 +17,22 @@ MOST_PAIRED = 12
 _SILENT = -1
 
 
-class Occurrences(NamedTuple):
-    """Each one's pattern, and the onsets of its first and last notes."""
-
-    codes: Ints
-    first: Ints
-    last: Ints
-
-
-def find_patterns(melody: Melody, families: Sequence[str]) -> Occurrences:
-    """In all its voices. Without any, the melody is the top line."""
-    own = Line(melody.onset, melody.duration, melody.pitch)
-    voices = melody.voices or Voices((own,), Line(*np.empty((3, 0), np.int64)))
-    roles = [0, *[1] * (len(voices.lines) - 2), 2][: len(voices.lines)]
-    found = [Occurrences(*np.empty((3, 0), np.int64))]
-    for line, role in zip(voices.lines, roles, strict=True):
-        if LINE_FAMILIES[role] in families:
+def in_lines(role: int, piece: Piece) -> Places:
+    """In the lines with one of the ROLES. The columns are the patterns' codes."""
+    lines, found = piece.lines, [NOWHERE]
+    for line, own in zip(lines, _roles(lines), strict=True):
+        if own == role:
             found += _in_line(line, LINE_FAMILIES[role])
-    if "vertical" in families:
-        found += _between_lines(voices, roles)
-    return Occurrences(*map(np.concatenate, zip(*found, strict=True)))
+    return Places(*np.concatenate(found, axis=1))
+
+
+def between_lines(piece: Piece) -> Places:
+    voices = piece.voices
+    return Places(*np.concatenate([*_between_lines(voices, _roles(voices.lines))], axis=1))
+
+
+def _roles(lines: Sequence[Line]) -> list[int]:
+    return [0, *[1] * (len(lines) - 2), 2][: len(lines)]
 
 
 def _runs(
@@ -45,15 +41,15 @@ def _runs(
     times: Ints,
     lengths: Sequence[int],
     known: Bools | None = None,
-) -> Iterator[Occurrences]:
+) -> Iterator[Places]:
     """Each run of `known` symbols. With one more time than symbols, each leads to the next note."""
     for length in lengths:
         count = max(len(symbols) - length + 1, 0)
         codes = encode(*key, [symbols[at : at + count] for at in range(length)])
-        found = Occurrences(codes, times[:count], times[len(times) - count :])
+        found = Places(codes, times[:count], times[len(times) - count :])
         if known is not None:
             whole = np.all([known[at : at + count] for at in range(length)], axis=0)
-            found = Occurrences(*(column[whole] for column in found))
+            found = Places(*(column[whole] for column in found))
         yield found
 
 
@@ -61,7 +57,7 @@ def _generic_steps(steps: Ints) -> Ints:
     return np.asarray(np.sign(steps) * GENERIC[np.minimum(abs(steps), WIDEST_STEP)] + GENERIC[-1])
 
 
-def _in_line(line: Line, family: str) -> Iterator[Occurrences]:
+def _in_line(line: Line, family: str) -> Iterator[Places]:
     steps, gaps = (
         np.diff(line.pitch).clip(-WIDEST_STEP, WIDEST_STEP) + WIDEST_STEP,
         np.diff(line.onset),
@@ -78,7 +74,7 @@ def _in_line(line: Line, family: str) -> Iterator[Occurrences]:
     yield from _runs((family, "pitches"), line.pitch, line.onset, (1,))
 
 
-def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Occurrences]:
+def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Places]:
     times = np.unique(voices.notes.onset)
     sizes = [-len(line.onset) for line in voices.lines]
     paired = sorted(np.argsort(sizes, kind="stable")[:MOST_PAIRED].tolist())
@@ -96,7 +92,7 @@ def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Occurrences]:
     textures = 9 * by_role[0] + 3 * by_role[1] + by_role[2]
     yield from _runs(("vertical", "textures"), textures, times, (1, 2))
     counts = [moves.sum(axis=0), (pitches == _SILENT).sum(axis=0)]
-    yield Occurrences(encode("vertical", "attacks", counts), times, times)
+    yield Places(encode("vertical", "attacks", counts), times, times)
 
 
 def _sounding(line: Line, times: Ints) -> tuple[Ints, Ints]:
@@ -108,7 +104,7 @@ def _sounding(line: Line, times: Ints) -> tuple[Ints, Ints]:
 
 def _in_pair(
     upper: Ints, lower: Ints, movers: Ints, times: Ints, roles: tuple[int, int]
-) -> Iterator[Occurrences]:
+) -> Iterator[Places]:
     both, apart = (upper != _SILENT) & (lower != _SILENT), upper - lower
     simple, distances = abs(apart) % 12, apart.clip(-13, 37) + 13
     sizes = GENERIC[simple]
@@ -116,13 +112,13 @@ def _in_pair(
     yield from _runs(("vertical", "harmonies"), simple + 12 * (apart < 0), times, (2, 3), both)
     yield from _runs(("vertical", "arrivals"), 3 * sizes + movers, times, (2, 3), both)
     spacing = [*(np.full(both.sum(), role) for role in roles), distances[both]]
-    yield Occurrences(encode("vertical", "spacings", spacing), times[both], times[both])
+    yield Places(encode("vertical", "spacings", spacing), times[both], times[both])
     at = np.flatnonzero(both[:-1] & both[1:])
     progression = [sizes[at], sizes[at + 1], _generic_steps(lower[at + 1] - lower[at])]
-    yield Occurrences(encode("vertical", "progressions", progression), times[at], times[at + 1])
+    yield Places(encode("vertical", "progressions", progression), times[at], times[at + 1])
 
 
-def _chords(voices: Voices, times: Ints) -> Iterator[Occurrences]:
+def _chords(voices: Voices, times: Ints) -> Iterator[Places]:
     """The pitch classes over the lowest note that sounds, from every note of every part."""
     notes = voices.notes
     pitches, columns = np.unique(notes.pitch, return_inverse=True)
@@ -135,7 +131,7 @@ def _chords(voices: Voices, times: Ints) -> Iterator[Occurrences]:
     chords = (classes * 4097 >> bass % 12 & 4095) >> 1
     yield from _runs(("vertical", "chords"), chords, times, (1, 2))
     change = [chords[:-1], chords[1:], (np.diff(bass) + 5) % 12]
-    yield Occurrences(encode("vertical", "changes", change), times[:-1], times[1:])
+    yield Places(encode("vertical", "changes", change), times[:-1], times[1:])
     # The notes of chords are in no line, so their distances are taken from the bass.
     onset, _, pitch = voices.chord_notes
     above = pitch - bass[times.searchsorted(onset)]

@@ -1,15 +1,9 @@
 """The paper's 22 descriptors and its five models. Durations are in pulses, pitch in semitones."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from stylegrid.arrays import Floats
-from stylegrid.descriptors.notes import Notes, Series
-from stylegrid.descriptors.segments import Segments
-
-Descriptor = Callable[[Segments], Floats]
-"""One value for each segment."""
+from stylegrid.descriptors.family import Descriptor, Family, Measure
+from stylegrid.descriptors.notes import Notes, Series, SeriesMaker
 
 SIXTEENTH = 3
 _NON_DIATONIC = {"major": [1, 3, 6, 8, 10], "minor": [1, 4, 6, 8, 10]}
@@ -49,61 +43,42 @@ def syncopated(notes: Notes) -> Series:
     return Series((late > 0) & (notes.into_bar + notes.duration > next_beat))
 
 
+def _of(series: SeriesMaker, statistic: str) -> Measure:
+    return lambda segments: getattr(segments.of(series), statistic)
+
+
+_PULSES, _DEGREE = "pulses, 12 to a quarter note", "degree, 0 to 4"
+
 # Each model is the first µ of these.
-DESCRIPTORS: dict[str, Descriptor] = {
-    "pitch_range": lambda segments: segments.of(pitch).max - segments.of(pitch).min,
-    "interval_max": lambda segments: segments.of(interval).max,
-    "duration_sd": lambda segments: segments.of(duration).sd,
-    "duration_max": lambda segments: segments.of(duration).max,
-    "pitch_sd": lambda segments: segments.of(pitch).sd,
-    "duration_mean": lambda segments: segments.of(duration).mean,
-    "syncopations": lambda segments: segments.of(syncopated).sum,
-    "pitch_mean": lambda segments: segments.of(pitch).mean,
-    "interval_sd": lambda segments: segments.of(interval).sd,
-    "notes": lambda segments: segments.of(pitch).count,
-    "silences": lambda segments: segments.of(silence).count,
-    "interval_min": lambda segments: segments.of(interval).min,
-    "non_diatonic": lambda segments: segments.of(degree).count,
-    "duration_min": lambda segments: segments.of(duration).min,
-    "silence_min": lambda segments: segments.of(silence).min,
-    "silence_max": lambda segments: segments.of(silence).max,
-    "silence_mean": lambda segments: segments.of(silence).mean,
-    "silence_sd": lambda segments: segments.of(silence).sd,
-    "interval_mean": lambda segments: segments.of(interval).mean,
-    "degree_mean": lambda segments: segments.of(degree).mean,
-    "degree_sd": lambda segments: segments.of(degree).sd,
-    "pitch_min": lambda segments: segments.of(pitch).min,
+DESCRIPTORS = {
+    "pitch_range": Descriptor(
+        lambda s: s.of(pitch).max - s.of(pitch).min, "the range", "semitones"
+    ),
+    "interval_max": Descriptor(_of(interval, "max"), "the largest interval", "semitones"),
+    "duration_sd": Descriptor(_of(duration, "sd"), "the spread of note length", _PULSES),
+    "duration_max": Descriptor(_of(duration, "max"), "the longest note", _PULSES),
+    "pitch_sd": Descriptor(_of(pitch, "sd"), "the spread of pitch", "semitones"),
+    "duration_mean": Descriptor(_of(duration, "mean"), "the mean note length", _PULSES),
+    "syncopations": Descriptor(_of(syncopated, "sum"), "syncopations", "count"),
+    "pitch_mean": Descriptor(_of(pitch, "mean"), "the mean pitch", "MIDI pitch"),
+    "interval_sd": Descriptor(_of(interval, "sd"), "the spread of interval sizes", "semitones"),
+    "notes": Descriptor(_of(pitch, "count"), "the number of notes", "count"),
+    "silences": Descriptor(_of(silence, "count"), "rests", "count"),
+    "interval_min": Descriptor(_of(interval, "min"), "the smallest interval", "semitones"),
+    "non_diatonic": Descriptor(_of(degree, "count"), "notes outside the key", "count"),
+    "duration_min": Descriptor(_of(duration, "min"), "the shortest note", _PULSES),
+    "silence_min": Descriptor(_of(silence, "min"), "the shortest rest", _PULSES),
+    "silence_max": Descriptor(_of(silence, "max"), "the longest rest", _PULSES),
+    "silence_mean": Descriptor(_of(silence, "mean"), "the mean rest length", _PULSES),
+    "silence_sd": Descriptor(_of(silence, "sd"), "the spread of rest lengths", _PULSES),
+    "interval_mean": Descriptor(_of(interval, "mean"), "the mean interval", "semitones"),
+    "degree_mean": Descriptor(
+        _of(degree, "mean"), "how high in the scale its chromatic notes lie", _DEGREE
+    ),
+    "degree_sd": Descriptor(_of(degree, "sd"), "the variety of its chromatic notes", _DEGREE),
+    "pitch_min": Descriptor(_of(pitch, "min"), "the lowest pitch", "MIDI pitch"),
 }
 
 MODELS = {str(size): tuple(DESCRIPTORS)[:size] for size in (6, 7, 10, 13, 22)}
 
-
-_OF = {
-    "pitch": "pitch",
-    "interval": "interval",
-    "duration": "note length",
-}
-_STATISTICS = {
-    "min": "the smallest",
-    "max": "the largest",
-    "mean": "the mean",
-    "sd": "the spread of",
-}
-WORDS = {
-    **{f"{a}_{b}": f"{_STATISTICS[b]} {_OF[a]}" for a in _OF for b in _STATISTICS},
-    "pitch_min": "the lowest pitch",
-    "duration_min": "the shortest note",
-    "duration_max": "the longest note",
-    "silence_min": "the shortest rest",
-    "silence_max": "the longest rest",
-    "silence_sd": "the spread of rest lengths",
-    "silence_mean": "the mean rest length",
-    "degree_mean": "how high in the scale its chromatic notes lie",
-    "degree_sd": "the variety of its chromatic notes",
-    "interval_sd": "the spread of interval sizes",
-    "pitch_range": "the range",
-    "notes": "the number of notes",
-    "silences": "rests",
-    "syncopations": "syncopations",
-    "non_diatonic": "notes outside the key",
-}
+FAMILY = Family("22", "statistics of pitch and rhythm from the paper", DESCRIPTORS, MODELS)

@@ -15,8 +15,6 @@ from stylegrid.arrays import Ints
 
 ROLES = ("top", "inner", "lowest")
 LINE_FAMILIES = tuple(f"ngrams_{role}" for role in ROLES)
-FAMILIES = (*LINE_FAMILIES, "vertical")
-MODELS = {"ngrams": LINE_FAMILIES, **{family: (family,) for family in FAMILIES}}
 
 WIDEST_STEP = 13
 GENERIC = np.array([0, 1, 1, 2, 2, 3, 4, 5, 6, 6, 7, 7, 8, 9])
@@ -143,13 +141,10 @@ def encode(family: str, name: str, symbols: Sequence[Ints]) -> Ints:
     return codes + (_NUMBERS[key] << KIND_SHIFT)
 
 
-def are_codes(codes: Ints) -> bool:
-    return bool(((codes >= 0) & (codes >> KIND_SHIFT < len(KINDS))).all())
-
-
 def pattern_name(code: int) -> str:
     """In a musician's words.
 
+    >>> from stylegrid.descriptors.patterns import encode, np, pattern_name
     >>> pattern_name(encode("ngrams_lowest", "steps", [np.array([6]), np.array([15])])[0])
     'lowest: down a fifth, up a step'
     """

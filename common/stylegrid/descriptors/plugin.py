@@ -3,15 +3,18 @@
 The example plug-in imports Segment from here, so this module keeps its name.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.descriptors.paper import Descriptor
+from stylegrid.descriptors.family import NOWHERE, Descriptor, Family, Measure, Places
 from stylegrid.descriptors.segments import Segments
+from stylegrid.descriptors.table import Key
 from stylegrid.errors import InputError, describe
+from stylegrid.music.piece import Piece
+from stylegrid.plugins import Plugin
 
 PLUGIN_GROUP = "stylegrid.descriptors"
 LARGEST_VALUE = 1e12
@@ -24,13 +27,6 @@ class Segment:
     Times are in pulses, 12 to a quarter note. `onset` counts from the melody's first bar line and
     `into_bar` from the note's own; `bar_length` and `beat` give that bar's meter. `pitch` is MIDI,
     and the key is `tonic` (0 is C) and `minor`.
-
-    >>> def span(segment: Segment) -> float:
-    ...     return segment.pitch.max() - segment.pitch.min()
-    >>> (sheet,) = read_sheets(b"L:1/4\\nK:C\\nC2 G2", "abc")
-    >>> melody = make_piece(sheet, ReadOptions()).melody
-    >>> over_segments("span", span)(cut(Notes([melody]), Window(1, 1)))
-    array([7.])
     """
 
     onset: Ints
@@ -43,7 +39,28 @@ class Segment:
     beat: Floats
 
 
-def over_segments(name: str, function: Callable[[Segment], float]) -> Descriptor:
+@dataclass(frozen=True, eq=False)
+class PluginFamily(Family):
+    """Nothing is known of its descriptors but their names."""
+
+    cost: float = 40
+
+    def words(self, key: Key) -> str:
+        return str(key)
+
+    def unit(self, key: Key) -> str:
+        return "its own unit"
+
+    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
+        return NOWHERE
+
+
+def plugin_family(plugins: Mapping[str, Plugin]) -> Family:
+    measures = {name: _over_segments(name, plugin.code) for name, plugin in plugins.items()}
+    return PluginFamily("", "", {name: Descriptor(one, "", "") for name, one in measures.items()})
+
+
+def _over_segments(name: str, function: Callable[[Segment], float]) -> Measure:
     def compute(segments: Segments) -> Floats:
         arrays = [getattr(segments.notes, field.name) for field in fields(Segment)]
         try:

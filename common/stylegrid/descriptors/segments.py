@@ -1,10 +1,11 @@
-"""Cutting melodies into segments: windows ω bars wide, δ bars apart.
+"""Cutting pieces into segments: windows ω bars wide, δ bars apart.
 
 A segment holds the notes whose onset lies in it. One with fewer than two notes is discarded,
 counting those of all parts if they were read.
 Positions are counted in whole cells, δ's denominator to a bar, so that no rounding moves a note.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -13,24 +14,23 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints, count_within, offsets_of
 from stylegrid.descriptors.notes import Notes, SeriesMaker, Statistics
-from stylegrid.descriptors.window import WHOLE, Window
-from stylegrid.music.melody import Melody
+from stylegrid.descriptors.window import Window
+from stylegrid.music.piece import Piece
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
     """Segment `i` holds notes `first[i]` to `stop[i]` of `notes`.
 
-    It is from melody number `melody[i]`, where it starts at bar `start_bar[i]`, and is `width` bars
-    wide unless that is WHOLE.
+    It is from piece number `piece[i]`, where the `window` starts at bar `start_bar[i]`.
     """
 
     notes: Notes
-    melody: Ints
+    piece: Ints
     start_bar: Floats
     first: Ints
     stop: Ints
-    width: int
+    window: Window
     _statistics: dict[SeriesMaker, Statistics] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -42,6 +42,18 @@ class Segments:
             self._statistics[make] = Statistics(self.notes.series(make), self.first, self.stop)
         return self._statistics[make]
 
+    def by_piece(self) -> Iterator[tuple[Piece, slice]]:
+        """Each piece that has any, with its rows."""
+        bounds = self.piece.searchsorted(np.arange(len(self.notes.pieces) + 1)).tolist()
+        for piece, first, stop in zip(self.notes.pieces, bounds, bounds[1:], strict=False):
+            if stop > first:
+                yield piece, slice(first, stop)
+
+    @property
+    def sizes(self) -> Ints:
+        """How many each piece has."""
+        return np.bincount(self.piece, minlength=len(self.notes.pieces))
+
 
 class BarGrid:
     """Where the notes lie on a grid of `cells_per_bar` equal cells in every bar."""
@@ -49,9 +61,7 @@ class BarGrid:
     def __init__(self, notes: Notes, cells_per_bar: int) -> None:
         self.notes = notes
         self.cells_per_bar = cells_per_bar
-        ends = [
-            (len(melody.beats) - 1, melody.end, *melody.bar_lines[-2:]) for melody in notes.melodies
-        ]
+        ends = [(len(one.beats) - 1, one.end, *one.bar_lines[-2:]) for one in notes.pieces]
         last_bar, end, line, next_line = np.array(ends).T
         cells_in_last_bar = -((line - end) * cells_per_bar // (next_line - line))
         self.lengths: Ints = (last_bar * cells_per_bar + cells_in_last_bar).astype(np.int64)
@@ -68,39 +78,33 @@ class BarGrid:
         return int(bars * self.cells_per_bar)
 
     def count(self, window: Window) -> Ints:
-        """Each melody's windows, before any is discarded: the paper's equation 1."""
-        if window.omega == WHOLE:
+        """Each piece's windows, before any is discarded: the paper's equation 1."""
+        if window.is_whole:
             return np.ones_like(self.lengths)
         beyond = np.maximum(self.lengths - self.cells(window.omega), 0)
         shifts: Ints = -(-beyond // self.cells(window.shift))
         return 1 + shifts
 
     def cut(self, window: Window, counts: Ints) -> tuple[Segments, Ints]:
-        """The segments among each melody's first `counts` windows, and which windows they are."""
-        melody = np.arange(len(counts)).repeat(counts)
+        """The segments among each piece's first `counts` windows, and which windows they are."""
+        piece = np.arange(len(counts)).repeat(counts)
         start = count_within(counts) * self.cells(window.shift)
-        origin, length = self._origins[melody], self.lengths[melody]
-        end = length if window.omega == WHOLE else start + self.cells(window.omega)
+        origin, length = self._origins[piece], self.lengths[piece]
+        end = length if window.is_whole else start + self.cells(window.omega)
         first = self._cells.searchsorted(origin + np.minimum(start, length))
         stop = self._cells.searchsorted(origin + np.minimum(end, length))
         sizes, start_bar, offsets = stop - first, start / self.cells_per_bar, offsets_of(counts)
-        for number, one in enumerate(self.notes.melodies):
-            if one.voices:
+        for number, one in enumerate(self.notes.pieces):
+            if one.has_all_parts:
                 own = slice(*offsets[number : number + 2])
-                times = time_spans(one, start_bar[own], window.omega)
+                times = window.spans(one, start_bar[own])
                 sizes[own] = np.diff(np.sort(one.voices.notes.onset).searchsorted(times), axis=0)[0]
         kept = np.flatnonzero(sizes >= 2)
-        places = melody[kept], start_bar[kept], first[kept], stop[kept]
-        return Segments(self.notes, *places, window.omega), kept
-
-
-def time_spans(melody: Melody, start_bars: Floats, width: int) -> Floats:
-    """Two rows: the pulses at which these windows start and end, less a hair against rounding."""
-    bars = [start_bars, start_bars + (width or len(melody.beats))]
-    return np.asarray(np.interp(bars, np.arange(len(melody.bar_lines)), melody.bar_lines)) - 1e-6
+        places = piece[kept], start_bar[kept], first[kept], stop[kept]
+        return Segments(self.notes, *places, window), kept
 
 
 def cut(notes: Notes, window: Window) -> Segments:
-    """Every segment of every melody, in order."""
+    """Every segment of every piece, in order."""
     bar_grid = BarGrid(notes, window.shift.denominator)
     return bar_grid.cut(window, bar_grid.count(window))[0]

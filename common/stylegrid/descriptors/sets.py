@@ -6,34 +6,26 @@ N most separable of the paper's 22 in each fold, and `top-N=list` those of a lis
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid import plugins
-from stylegrid.arrays import Floats, Ints
-from stylegrid.descriptors import histograms, paper, patterns, traits
+from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.descriptors import paper, registry
+from stylegrid.descriptors.family import Family, Need
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.pattern_table import PatternTable, count_patterns
-from stylegrid.descriptors.plugin import PLUGIN_GROUP, over_segments
+from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
+from stylegrid.descriptors.table import Columns, FeatureTable, side_by_side
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
-from stylegrid.music.melody import Melody
-
-DESCRIPTORS = paper.DESCRIPTORS | histograms.DESCRIPTORS | traits.DESCRIPTORS
-MODELS = paper.MODELS | histograms.MODELS
-# A plug-in's descriptor, or a user's model, may have one of these names and then keeps it.
-_OTHER_MODELS = {
-    "traits": tuple(traits.DESCRIPTORS),
-    "broad": (*histograms.DESCRIPTORS, *traits.DESCRIPTORS),
-    **patterns.MODELS,
-    **{name: tuple(histogram) for name, histogram in histograms.HISTOGRAMS.items()},
-}
+from stylegrid.music.piece import Piece
+from stylegrid.plugins import Plugin
 
 COMMON_PATTERNS = 500
 """How many patterns a classifier gets if it cannot take them all."""
@@ -43,13 +35,57 @@ _LONGEST_TEXT = 2000
 """A key must fit in a PostgreSQL index entry."""
 
 
+class ModelSetting(NamedTuple):
+    """A model as it is `written`, taken apart. It needs none of its plug-ins to be installed."""
+
+    written: str
+    label: str
+    items: tuple[str, ...]
+    top: int | None
+    digest: str
+
+    @property
+    def needs_all_parts(self) -> bool:
+        """Whether any of its built-in families does, or has more to count there."""
+        return any(family.need is not Need.MELODY for family in self._families)
+
+    @property
+    def words(self) -> str:
+        if self.top:
+            return f"the {self.top} most separable descriptors, chosen anew in each fold"
+        about = {family.name: family.about for family in registry.FAMILIES}
+        about |= {name: words for name, (_, words) in registry.JOINED_MODELS.items()}
+        about |= {size: f"{size} {paper.FAMILY.about}" for size in paper.MODELS}
+        if set(self.items) <= about.keys():
+            return ", and ".join(about[item] for item in self.items)
+        return "the descriptors that were listed for it in the sweep's command"
+
+    @property
+    def _families(self) -> set[Family]:
+        members = (one for item in self.items for one in _built_in(item) or ())
+        return {one if isinstance(one, Family) else registry.family_of(one) for one in members}
+
+
+@cache
+def parse_model(text: str) -> ModelSetting:
+    """From what a user writes, or from a key."""
+    written, _, digest = "".join(text.split()).partition("@")
+    if len(written.encode()) > _LONGEST_TEXT:
+        raise InputError(f"model {written[:20]}…: longer than {_LONGEST_TEXT} characters")
+    label, named, listed = written.partition("=")
+    top = re.fullmatch(r"top-([0-9]+)", label)
+    items = (listed if named else "22" if top else written).split("+")
+    return ModelSetting(written, label, tuple(items), int(top[1]) if top else None, digest)
+
+
 @dataclass(frozen=True)
 class DescriptorSet:
-    """`descriptors`, or if `top` is set, that many of them, chosen on training segments.
+    """The named `descriptors`, and all that the families `counted` find.
 
-    `patterns` are the families of patterns that are counted too.
-    `key` identifies results: the model as written and, after `@`, a digest of what that means.
+    With `top`, only so many of those columns are used, chosen on training segments. `key`
+    identifies results: the model as written and, after `@`, a digest of what that means.
 
+    >>> from stylegrid.descriptors.sets import resolve_descriptor_set
     >>> resolve_descriptor_set("mine=6+notes").descriptors[-2:]
     ('duration_mean', 'notes')
     """
@@ -57,121 +93,156 @@ class DescriptorSet:
     key: str
     descriptors: tuple[str, ...]
     top: int | None = None
-    patterns: tuple[str, ...] = ()
-
-    def check_parts(self, parts: str) -> None:
-        if parts != "all" and (
-            "vertical" in self.patterns or (self.patterns and "ngrams_top" not in self.patterns)
-        ):
-            raise InputError(
-                f"model {self.key.partition('@')[0]}: needs the other voices, so give --parts all"
-            )
-
-    def select(self, values: Floats, styles: Ints) -> Ints:
-        """The columns to use, from training segments: the `top` most separable, or all."""
-        if self.top:
-            return best_first(separability(values, styles))[: self.top]
-        return np.arange(values.shape[1])
-
-
-@cache
-def resolve_descriptor_set(text: str) -> DescriptorSet:
-    """The model as written, or that of a stored key if it still means the same."""
-    written, _, digest = "".join(text.split()).partition("@")
-    if written in paper.MODELS:
-        return DescriptorSet(written, paper.MODELS[written])
-    if len(written.encode()) > _LONGEST_TEXT:
-        raise InputError(f"model {written[:20]}…: longer than {_LONGEST_TEXT} characters")
-    name, named, listed = written.partition("=")
-    top = re.fullmatch(r"top-([0-9]+)", name)
-    if named and (name in MODELS or not re.fullmatch(r"\w[\w.-]*", name)):
-        raise InputError(f"model {written}: start it with a new name, as in mine=notes+silences")
-    if not named:
-        listed = "22" if top else written
-    members = dict.fromkeys(one for item in listed.split("+") for one in _members(item))
-    families = tuple(family for family in patterns.FAMILIES if (family,) in members)
-    descriptors = tuple(one for one in members if isinstance(one, str))
-    choice = len(descriptors) + COMMON_PATTERNS * bool(families)
-    if top and not 1 <= int(top[1]) <= choice:
-        raise InputError(f"model {name}: there are {choice} descriptors to choose from")
-    meaning = [
-        one if one in DESCRIPTORS else plugins.load(PLUGIN_GROUP, one)[1] for one in descriptors
-    ]
-    key = f"{written}@{plugins.digest(*meaning, *families)}"
-    if digest and key != text:
-        raise InputError(f"model {name}: another version of its descriptors is installed here")
-    return DescriptorSet(key, descriptors, int(top[1]) if top else None, families)
-
-
-class Described(NamedTuple):
-    """Some segments under one model: the `values` of its descriptors, and its `patterns`."""
-
-    values: Floats
-    patterns: PatternTable | None = None
-
-    def take(self, rows: Ints) -> "Described":
-        table = self.patterns
-        if table and len(rows) < len(self.values):
-            table = table._replace(matrix=table.matrix[rows])
-        return Described(self.values.take(rows, axis=0), table)
+    counted: tuple[str, ...] = ()
+    plugins: Mapping[str, Plugin] = field(default_factory=dict, compare=False)
 
     @property
-    def nbytes(self) -> int:
-        return self.values.nbytes + (12 * self.patterns.matrix.nnz if self.patterns else 0)
+    def families(self) -> list[Family]:
+        """In the order of their first columns."""
+        counted = (one for one in registry.counted_families() if one.name in self.counted)
+        return [*registry.by_family(self.descriptors), *counted]
+
+    @property
+    def width(self) -> int:
+        """How many dense columns it has at most, before `top` chooses."""
+        return len(self.descriptors) + COMMON_PATTERNS * bool(self.counted)
+
+    @cached_property
+    def cost(self) -> float:
+        """Of describing a segment, where classifying it by `nn` costs 1."""
+        named = sum(registry.family_of(name).cost for name in self.descriptors)
+        return named + sum(one.cost for one in self.families if one.name in self.counted)
+
+    def check_parts(self, parts: str) -> None:
+        needs = {family.need for family in self.families if family.name not in self._optional}
+        if parts != "all" and (lacking := [one for one in Need if one in needs - {Need.MELODY}]):
+            raise InputError(
+                f"model {parse_model(self.key).written}: needs {lacking[0].value}, "
+                "so give --parts all"
+            )
+
+    def describe(self, segments: Segments, plain: bool = False) -> FeatureTable:
+        """All its columns. With `plain`, those of patterns are counts."""
+        tables = [FeatureTable((), np.empty((len(segments), 0)))] * (not self.descriptors)
+        for family, places in registry.by_family(self.descriptors).items():
+            own = family if family in registry.FAMILIES else plugin_family(self.plugins)
+            tables.append(own.compute(segments, [self.descriptors[at] for at in places]))
+        counted = [one for one in registry.counted_families() if one.name in self.counted]
+        weight = None if plain else sum(family.weight for family in counted)
+        table = side_by_side([*tables, *(family.count(segments, weight) for family in counted)])
+        return self.restricted(table)
+
+    def choose(
+        self, table: FeatureTable, training: Bools, styles: Ints, sparse: bool = False
+    ) -> FeatureTable:
+        """The columns that the training rows choose, `sparse` ones too or dense alone."""
+        if self.top or not sparse:
+            table = table.with_commonest(COMMON_PATTERNS, np.flatnonzero(training))
+        if not table.columns.size:
+            raise InputError("none of the model's patterns occurs in the training pieces")
+        if not self.top:
+            return table
+        best = best_first(separability(table.dense[training], styles[training]))[: self.top]
+        return FeatureTable(tuple(table.keys[at] for at in best), table.dense.take(best, axis=1))
+
+    def behind(self, columns: Columns) -> "DescriptorSet":
+        """Only as much of it as these columns need."""
+        names = tuple(key for key in columns.keys if isinstance(key, str))
+        counted = self.counted if columns.size > len(names) else ()
+        theirs = {name: self.plugins[name] for name in names if name in self.plugins}
+        return DescriptorSet(self.key, names, None, counted, theirs)
+
+    def restricted(self, table: FeatureTable) -> FeatureTable:
+        """What `describe` would give, from the table of a larger set."""
+        return table.select(Columns(self.descriptors, table.codes[: None if self.counted else 0]))
+
+    def chooses(self, table: FeatureTable, sparse: bool) -> bool:
+        """Whether `choose` depends on the training rows."""
+        return bool(self.top or (self.counted and not (sparse and len(table.codes))))
+
+    def extends(self, smaller: "DescriptorSet") -> bool:
+        """Whether the other's columns are always the first of these."""
+        if self.counted or smaller.counted:
+            return False
+        if self.top or smaller.top:
+            return bool(self.top and smaller.top) and self.descriptors == smaller.descriptors
+        return self.descriptors[: len(smaller.descriptors)] == smaller.descriptors
+
+    @property
+    def _optional(self) -> tuple[str, ...]:
+        """`ngrams` counts whichever lines there are."""
+        lines = registry.JOINED_MODELS["ngrams"][0]
+        return lines if lines[0] in self.counted else ()
 
 
-def apply_model(
-    segments: Segments, descriptors: Sequence[str], families: Sequence[str]
-) -> Described:
-    table = count_patterns(segments, families) if families else None
-    return Described(describe_segments(segments, descriptors), table)
+@plugins.cached
+def resolve_descriptor_set(text: str) -> DescriptorSet:
+    """The model as written, or that of a stored key if it still means the same."""
+    written, label, items, top, digest = parse_model(text)
+    if written in paper.MODELS:
+        return DescriptorSet(written, paper.MODELS[written])
+    is_free = _built_in(label) in (None, (label,)) and re.fullmatch(r"\w[\w.-]*", label)
+    if label != written and not (is_free or digest):
+        raise InputError(f"model {written}: start it with a new name, as in mine=notes+silences")
+    members = dict.fromkeys(one for item in items for one in _members(item))
+    counted = tuple(family.name for family in registry.FAMILIES if family in members)
+    descriptors = tuple(one for one in members if isinstance(one, str))
+    theirs = load_plugins(descriptors)
+    meaning = [theirs[one].digest if one in theirs else one for one in descriptors]
+    key = f"{written}@{plugins.digest(*meaning, *counted)}"
+    model = DescriptorSet(key, descriptors, top, counted, theirs)
+    if top is not None and not 1 <= top <= model.width:
+        raise InputError(f"model {label}: there are {model.width} descriptors to choose from")
+    if digest and key != text:
+        raise InputError(f"model {label}: another version of its descriptors is installed here")
+    return model
 
 
-def emphasis_of(descriptors: Sequence[str]) -> Floats:
-    return np.array(
-        [traits.EMPHASIS if name in traits.DESCRIPTORS else 1.0 for name in descriptors]
-    )
-
-
-def counts_other_voices(key: str) -> bool:
-    """By a model's key alone, since its plug-ins may not be installed here."""
-    listed = key.partition("@")[0].rpartition("=")[2].split("+")
-    return any(item in patterns.MODELS and item != "ngrams_top" for item in listed)
-
-
-def describe_segments(segments: Segments, descriptors: Sequence[str]) -> Floats:
-    """A row for each segment, with a column for each of the named descriptors."""
-    columns = np.empty((len(descriptors), len(segments)))
-    for column, name in zip(columns, descriptors, strict=True):
-        compute = DESCRIPTORS.get(name) or over_segments(name, plugins.load(PLUGIN_GROUP, name)[0])
-        column[:] = compute(segments)
-    return np.ascontiguousarray(columns.T)
-
-
-def _members(item: str) -> Sequence[str | tuple[str]]:
-    """Descriptors by name, and each family of patterns in a tuple."""
-    if item in MODELS:
-        return MODELS[item]
-    if item in DESCRIPTORS or item in plugins.names(PLUGIN_GROUP):
-        return (item,)
-    if item in _OTHER_MODELS:
-        return [(one,) if item in patterns.MODELS else one for one in _OTHER_MODELS[item]]
-    raise InputError(
-        f"unknown model or descriptor {item!r}: the models are {', '.join(MODELS)}, broad, "
-        "traits, ngrams, vertical, top-N, a histogram such as step, "
-        "and descriptors joined by +, built in or from a plug-in that is installed here"
-    )
+def load_plugins(descriptors: Sequence[str]) -> dict[str, Plugin]:
+    """For each of these that is not built in."""
+    others = (name for name in descriptors if not registry.built_in_family(name))
+    return {name: plugins.load(PLUGIN_GROUP, name) for name in others}
 
 
 def describe_in_parts(
-    melodies: Sequence[Melody], window: Window, descriptors: Sequence[str]
+    pieces: Sequence[Piece], window: Window, model: DescriptorSet
 ) -> Iterator[tuple[Floats, Ints, Floats]]:
-    """Some segments at a time: their descriptors, their melodies' numbers and their first bars."""
+    """Some segments at a time: their descriptors, their pieces' numbers and their first bars."""
+    sizes = window.counts(np.array([piece.bars for piece in pieces])) * len(model.descriptors)
     first, size = 0, 0.0
-    for stop, melody in enumerate(melodies, 1):
-        size += (1 + melody.bars / (window.delta or melody.bars)) * len(descriptors)
-        if size > _VALUES_AT_ONCE or stop in (first + _FILES_AT_ONCE, len(melodies)):
-            segments = cut(Notes(melodies[first:stop]), window)
-            values = describe_segments(segments, descriptors)
-            yield values, segments.melody + first, segments.start_bar
+    for stop, own in enumerate(sizes.tolist(), 1):
+        size += own
+        if size > _VALUES_AT_ONCE or stop in (first + _FILES_AT_ONCE, len(pieces)):
+            segments = cut(Notes(pieces[first:stop]), window)
+            yield model.describe(segments).dense, segments.piece + first, segments.start_bar
             first, size = stop, 0
+
+
+def _built_in(item: str) -> tuple[str | Family, ...] | None:
+    """Descriptors by name, and families of patterns as they are."""
+    if item in registry.JOINED_MODELS:
+        members = registry.JOINED_MODELS[item][0]
+        return tuple(one for member in members for one in _built_in(member) or ())
+    for family in registry.FAMILIES:
+        if item == family.name:
+            return tuple(family.descriptors) or (family,)
+        if item in family.models or family.has(item):
+            return family.models.get(item, (item,))
+    return None
+
+
+def _members(item: str) -> tuple[str | Family, ...]:
+    members = _built_in(item)
+    if item in plugins.names(PLUGIN_GROUP):
+        if members:
+            raise plugins.clash(PLUGIN_GROUP, item)
+        return (item,)
+    if not members:
+        named = [*paper.MODELS, *registry.JOINED_MODELS]
+        named += [family.name for family in registry.FAMILIES if family is not paper.FAMILY]
+        raise InputError(
+            f"unknown model or descriptor {item!r}: the models are {', '.join(named)}, top-N, "
+            "a histogram such as step, and descriptors joined by +, built in or from a plug-in "
+            "that is installed here"
+        )
+    return members

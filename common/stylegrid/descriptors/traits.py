@@ -11,12 +11,10 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.descriptors import paper
+from stylegrid.descriptors.family import Descriptor, Family, Measure
 from stylegrid.descriptors.note_categories import above_major_tonic, lengths_of, steps_of
 from stylegrid.descriptors.notes import Notes, Series, SeriesMaker
 from stylegrid.descriptors.segments import Segments
-
-EMPHASIS = 4.0
-"""How far the two ridges stretch a standardised trait, so that the histograms do not drown them."""
 
 
 def _flag(test: Callable[[Notes], Bools], reach: int = 0) -> SeriesMaker:
@@ -123,7 +121,7 @@ def _mean(series: SeriesMaker, segments: Segments) -> Floats:
 
 
 def _per_note(name: str, segments: Segments) -> Floats:
-    return paper.DESCRIPTORS[name](segments) / np.maximum(segments.of(paper.pitch).count, 1)
+    return paper.DESCRIPTORS[name].measure(segments) / np.maximum(segments.of(paper.pitch).count, 1)
 
 
 def _density(segments: Segments) -> Floats:
@@ -131,7 +129,7 @@ def _density(segments: Segments) -> Floats:
 
 
 _COUNTS = ("syncopations", "silences", "non_diatonic")
-_MEASURES: dict[str, tuple[str, paper.Descriptor]] = {
+_MEASURES: dict[str, tuple[str, Measure]] = {
     **{name: (words, partial(_mean, series)) for name, (words, series) in SHARES.items()},
     "length_spread": ("the variety of note lengths", lambda s: s.of(_log_lengths).sd),
     "bar_share": ("a note's share of the bar", partial(_mean, _bar_shares)),
@@ -142,18 +140,26 @@ _MEASURES: dict[str, tuple[str, paper.Descriptor]] = {
     "phrases": ("eight pitches that come again", partial(_recurring, lambda n: n.pitch, 8, 64)),
     "cells": ("three pitches that soon come again", partial(_recurring, lambda n: n.pitch, 3, 16)),
     **{
-        name: (paper.WORDS[name], partial(_per_note, name) if name in _COUNTS else compute)
-        for name, compute in paper.DESCRIPTORS.items()
+        name: (one.words, partial(_per_note, name) if name in _COUNTS else one.measure)
+        for name, one in paper.DESCRIPTORS.items()
         if name != "notes"
     },
 }
 
 
-def _root(measure: paper.Descriptor, segments: Segments) -> Floats:
+def _root(measure: Measure, segments: Segments) -> Floats:
     return np.sqrt(measure(segments))
 
 
-WORDS = {f"trait_{name}": words for name, (words, _) in _MEASURES.items()}
-DESCRIPTORS: dict[str, paper.Descriptor] = {
-    f"trait_{name}": partial(_root, measure) for name, (_, measure) in _MEASURES.items()
-}
+FAMILY = Family(
+    "traits",
+    "broad shares and rates of melody and rhythm",
+    {
+        f"trait_{name}": Descriptor(partial(_root, measure), words, "square root", counts)
+        for name, (words, measure) in _MEASURES.items()
+        for counts in [(SHARES[name][1], 1) if name in SHARES else None]
+    },
+    # Or the many histograms would drown them.
+    emphasis=4.0,
+    ignores_length=True,
+)

@@ -9,14 +9,14 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Ints
-from stylegrid.corpus.corpus import LabelledPiece
 from stylegrid.errors import InputError
+from stylegrid.music.piece import Piece
 
 FOLDS = 10
 MOST_REPEATS = 100
@@ -27,7 +27,7 @@ Splitter = Callable[[dict[str, list[str]], int], list[list[str]]]
 
 
 class Labels(NamedTuple):
-    """A LabelledPiece without its music."""
+    """A Piece without its music."""
 
     name: str
     style: str
@@ -35,7 +35,7 @@ class Labels(NamedTuple):
     source: str | None
 
 
-Labelled = LabelledPiece | Labels
+Labelled = Piece | Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,7 @@ class Folds:
         held_out: Folds by files.
         other_styles: Styles that may be predicted, though no file here has them.
 
+    >>> from stylegrid.experiment.cross_validation import Folds, np
     >>> folds = Folds(("jazz", "folk"), np.array([[False, True], [True, True]]))
     >>> folds.file_styles, folds.test_folds, folds.test_files
     (array([1, 0]), array([0, 1, 1]), array([1, 0, 1]))
@@ -99,11 +100,13 @@ def leave_k_out(styles_of: dict[str, list[str]], seed: int) -> list[list[str]]:
     return [fold.groups for fold in folds]
 
 
-def stratified_k_fold(styles_of: dict[str, list[str]], seed: int) -> list[list[str]]:
-    """Ten folds that test every group exactly once, with each style spread evenly over them."""
-    folds = [_Fold(styles_of) for _ in range(FOLDS)]
+def stratified_k_fold(
+    styles_of: dict[str, list[str]], seed: int, count: int = FOLDS
+) -> list[list[str]]:
+    """Folds that test every group exactly once, with each style spread evenly over them."""
+    folds = [_Fold(styles_of) for _ in range(count)]
     places = (place for stratum in _strata(styles_of, seed) for place in enumerate(stratum))
-    for group in [group for at, group in places if not folds[at % FOLDS].add(group)]:
+    for group in [group for at, group in places if not folds[at % count].add(group)]:
         if not any(fold.add(group) for fold in sorted(folds, key=lambda one: len(one.groups))):
             raise InputError(
                 f"the group of {group} fits in no fold: it holds so many styles that one of them "
@@ -144,7 +147,7 @@ def make_folds(
 ) -> Bools:
     """Which pieces each fold tests, as folds by pieces: a splitter's, under `repeats` seeds.
 
-    More groups or sources than `most` are shared out among ten folds.
+    With `most`, stratified folds are so many, and more sources than that share ten folds.
     """
     if kind == "sources" and (obstacle := why_no_source_folds(pieces)):
         raise InputError(f"sources cannot be held out: {obstacle}")
@@ -160,6 +163,8 @@ def make_folds(
             "so none is left to train on when they are tested"
         )
     splitter = stratified_k_fold if most and len(members) > most else SPLITTERS[kind]
+    if most and SPLITTERS[kind] is stratified_k_fold:
+        splitter = partial(stratified_k_fold, count=most)
     folds = [fold for repeat in range(repeats) for fold in splitter(styles_of, seed + repeat)]
     if len(folds) > MOST_FOLDS:
         raise InputError(

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from stylegrid.classifiers.registry import parse_classifier
+from stylegrid.descriptors.sets import parse_model
 from stylegrid.descriptors.window import FINEST_SHIFT, WHOLE, Window
 from stylegrid.errors import InputError
 
@@ -40,6 +42,7 @@ class Batch(NamedTuple):
 class Grid:
     """Windows in order of ω and δ, and the keys of models and classifiers.
 
+    >>> from stylegrid.experiment.grid import *
     >>> len(Grid(make_windows(), PAPER_MODELS, PAPER_CLASSIFIERS))
     22750
     """
@@ -61,12 +64,12 @@ class Grid:
 
 def model_label(key: str) -> str:
     """A model's key as it is shown."""
-    return key.partition("@")[0].partition("=")[0]
+    return parse_model(key).label
 
 
 def classifier_label(key: str) -> str:
     """A classifier's key as it is shown."""
-    return key.partition("@")[0]
+    return parse_classifier(key).label
 
 
 def items(listing: Listing) -> list[str]:
@@ -79,6 +82,7 @@ def items(listing: Listing) -> list[str]:
 def make_windows(omega: Listing | None = None, delta: Listing | None = None) -> tuple[Window, ...]:
     """Each pair with δ ≤ ω. Without `delta`, it is the paper's: 1 to ω, but 1 to 20 past ω = 50.
 
+    >>> from stylegrid.experiment.grid import make_windows
     >>> len(make_windows()), make_windows("2,whole", "0.5")
     (2275, (Window(omega=0, delta=0.0), Window(omega=2, delta=0.5)))
     """
@@ -88,8 +92,8 @@ def make_windows(omega: Listing | None = None, delta: Listing | None = None) -> 
     shifts = None if delta is None else sorted({x for item in items(delta) for x in _shifts(item)})
     windows = []
     for width in sorted(widths):
-        if width == WHOLE:
-            windows.append(Window(WHOLE, 0.0))
+        if width == WHOLE.omega:
+            windows.append(WHOLE)
         for shift in shifts or range(1, 51 if width <= 50 else 21):
             if shift > width:
                 break
@@ -104,8 +108,8 @@ def make_windows(omega: Listing | None = None, delta: Listing | None = None) -> 
 def parse_window(omega: Listing, delta: Listing | None, shift: Callable[[int], int]) -> Window:
     """One ω and one δ, which is `shift(ω)` if not given."""
     if len(items(omega)) == 1 == len(widths := list(_widths(items(omega)[0]))):
-        if widths == [WHOLE] and delta is not None:
-            raise InputError("delta needs an omega in bars: a whole melody is not shifted")
+        if widths == [WHOLE.omega] and delta is not None:
+            raise InputError("delta needs an omega in bars: a whole piece is not shifted")
         if delta is None or sum(1 for item in items(delta) for _ in _shifts(item)) == 1:
             return make_windows(omega, shift(widths[0] or 1) if delta is None else delta)[0]
     raise InputError("give one omega and one delta, as in --omega 16 --delta 8")
@@ -113,7 +117,7 @@ def parse_window(omega: Listing, delta: Listing | None, shift: Callable[[int], i
 
 def _widths(item: str) -> Iterable[int]:
     if item.lower() == "whole":
-        return [WHOLE]
+        return [WHOLE.omega]
     return _whole_numbers("omega", item, "whole bars, as in 8, 1-100, 10-100:5 or whole")
 
 

@@ -67,6 +67,20 @@ def melody_accuracy(folds: Folds, counts: Ints) -> Floats:
     return balanced(folds, file_votes(folds, counts))
 
 
+def confusion(folds: Folds, counts: Ints) -> Floats:
+    """One experiment's shares by true and predicted style, each file weighing the same.
+
+    The mean of the diagonal is the balanced accuracy.
+    """
+    sizes = counts[0].sum(axis=0)
+    times = np.bincount(folds.test_files, sizes > 0)[folds.test_files]
+    matrix = np.zeros((len(folds.styles),) * 2)
+    shares = counts[0] / np.maximum(sizes * times, 1)
+    np.add.at(matrix, folds.file_styles[folds.test_files], shares.T)
+    normalised: Floats = matrix / matrix.sum(axis=1, keepdims=True)
+    return normalised
+
+
 def baseline_counts(folds: Folds, sizes: Ints) -> Ints:
     """The counts of always answering the commonest training style, at each point.
 

@@ -31,6 +31,7 @@ class Result(NamedTuple):
     `model` and `classifier` are keys. `style_segments` is the number of segments in each style,
     and `counts` is read by `unpack`. Scores are fractions, and ω and δ are in bars.
 
+    >>> from stylegrid.experiment.result import Result
     >>> result = Result(16, 8.0, "22", "nn", style_segments=[30, 12], accuracy=0.9)
     >>> str(result.window), result.segments
     ('ω=16 δ=8', 42)

@@ -8,18 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Floats, Ints, offsets_of
+from stylegrid.arrays import Bools, Ints, offsets_of
 from stylegrid.classifiers.folded_data import MOST_NESTED, FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.cache import MOST_BYTES, DescriptorCache
-from stylegrid.descriptors.sets import (
-    COMMON_PATTERNS,
-    DESCRIPTORS,
-    Described,
-    DescriptorSet,
-    emphasis_of,
-    resolve_descriptor_set,
-)
+from stylegrid.descriptors.sets import DescriptorSet, resolve_descriptor_set
+from stylegrid.descriptors.table import FeatureTable
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
@@ -57,7 +51,7 @@ def count_predictions(
         try:
             resolved = resolve_classifier(classifier)
             chains = _chains(keys)
-        except Exception as error:
+        except InputError as error:
             outcome.errors.update({Configuration(key, classifier): describe(error) for key in keys})
             continue
         pending = list(chains)
@@ -66,13 +60,15 @@ def count_predictions(
             try:
                 parts: Iterable[FoldedData] | None = folded.get(chain)
                 if not parts:
-                    described = table.describe(chain[-1], rows)
-                    parts = fold_data(study, chain, described, sizes, usable, resolved.sparse)
+                    described = table.describe(chain[-1], batch.window, rows)
+                    parts = fold_data(study, chain, described, sizes, usable, resolved.takes_sparse)
                     # Other classifiers can share it, unless the folds' own columns are too many.
                     own_bytes = 8 * len(rows) * usable.sum() * (chain[-1].top or 0)
-                    if not chain[-1].patterns and own_bytes < MOST_BYTES:
+                    if not chain[-1].counted and own_bytes < MOST_BYTES:
                         parts = folded[chain] = list(parts)
-                predictions = np.concatenate([resolved.predict(data) for data in parts], axis=1)
+                predictions = np.concatenate(
+                    [resolved.predict_folds(data) for data in parts], axis=1
+                )
                 counts = count_by_style(predictions, test_sizes, len(study.styles))
                 if withheld.held_out is not study.held_out:
                     counts = counts[:, :, study.held_out[withheld.held_out]]
@@ -94,8 +90,8 @@ def describe_ahead(batch: Batch, tables: DescriptorCache, whole_point: bool) -> 
     """
     table = tables.at(batch.window)
     models = {chain[-1] for _, keys in _by_classifier(batch.configs) for chain in _chains(keys)}
-    rows = table.select(batch.window)[0] if whole_point else np.empty(0, np.int64)
-    table.keep([one for one in models if DESCRIPTORS.keys() >= set(one.descriptors)], rows)
+    for model in (one for one in models if not one.plugins):
+        table.keep(model, batch.window, whole_point)
 
 
 def usable_folds(study: Study, sizes: Ints) -> Bools:
@@ -110,7 +106,7 @@ def usable_folds(study: Study, sizes: Ints) -> Bools:
 def fold_data(
     study: Study,
     chain: Sequence[DescriptorSet],
-    described: Described,
+    table: FeatureTable,
     sizes: Ints,
     folds: Bools,
     sparse: bool = False,
@@ -119,54 +115,25 @@ def fold_data(
 
     There is one in all, or one for each fold where that chooses its columns.
     """
-    model, table = chain[-1], described.patterns
+    model = chain[-1]
     data = FoldedData(
-        described.values,
+        table,
         offsets_of(sizes),
         study.file_styles,
         len(study.styles),
         study.withheld.held_out[folds],
         np.array([one.top or len(one.descriptors) for one in chain]),
         study.seed,
-        emphasis_of(model.descriptors),
         study.file_groups,
+        study.file_sources,
     )
-    if not model.top and (not table or (sparse and len(table.codes))):
-        yield replace(data, patterns=table.matrix) if table else data
+    if not model.chooses(table, sparse):
+        yield data
         return
     for held_out in data.held_out:
-        chosen = choose_columns(model, described, ~held_out.repeat(sizes), data.row_styles)
-        yield replace(
-            data,
-            values=chosen.values,
-            held_out=held_out[None],
-            descriptor_counts=np.append(data.descriptor_counts[:-1], len(chosen.columns)),
-            emphasis=chosen.emphasis,
-        )
-
-
-class ChosenColumns(NamedTuple):
-    """`columns` count through a model's descriptors and then through the patterns in `codes`."""
-
-    values: Floats
-    columns: Ints
-    emphasis: Floats
-    codes: Ints
-
-
-def choose_columns(
-    model: DescriptorSet, described: Described, training: Bools, styles: Ints
-) -> ChosenColumns:
-    """Dense values by the training rows' choice, among the descriptors and the common patterns."""
-    values, table, codes = *described, np.empty(0, np.int64)
-    if table:
-        common = table.commonest(np.flatnonzero(training), COMMON_PATTERNS)
-        values, codes = np.hstack([values, table.matrix[:, common].toarray()]), table.codes[common]
-    if not values.shape[1]:
-        raise InputError("none of the model's patterns occurs in the training pieces")
-    columns = model.select(values[training], styles[training])
-    emphasis = np.append(emphasis_of(model.descriptors), np.ones(len(codes)))
-    return ChosenColumns(values.take(columns, axis=1), columns, emphasis[columns], codes)
+        chosen = model.choose(table, ~held_out.repeat(sizes), data.row_styles)
+        counts = np.append(data.descriptor_counts[:-1], len(chosen.keys))
+        yield replace(data, table=chosen, held_out=held_out[None], descriptor_counts=counts)
 
 
 def merge(parts: Sequence[PredictionCounts]) -> PredictionCounts:
@@ -226,17 +193,9 @@ def _chains(keys: tuple[str, ...]) -> list[tuple[DescriptorSet, ...]]:
         map(resolve_descriptor_set, keys), key=lambda one: one.top or len(one.descriptors)
     ):
         for index, chain in enumerate(chains):
-            if len(chain) < MOST_NESTED and _extends(model, chain[-1]):
+            if len(chain) < MOST_NESTED and model.extends(chain[-1]):
                 chains[index] += (model,)
                 break
         else:
             chains.append((model,))
     return chains
-
-
-def _extends(model: DescriptorSet, smaller: DescriptorSet) -> bool:
-    if model.patterns or smaller.patterns:
-        return False
-    if model.top or smaller.top:
-        return bool(model.top and smaller.top) and model.descriptors == smaller.descriptors
-    return model.descriptors[: len(smaller.descriptors)] == smaller.descriptors

@@ -1,18 +1,19 @@
-"""A study: labelled melodies and their folds. It is what results belong to."""
+"""A study: labelled pieces and their folds. It is what results belong to."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from stylegrid.arrays import Ints
-from stylegrid.corpus.corpus import LabelledPiece, PieceInfo
+from stylegrid.corpus.corpus import PieceInfo
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.cross_validation import Folds, make_folds, with_their_groups
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +23,9 @@ class Study(Folds):
     Attributes:
         names: Each file's name, in order.
         groups: Each file's group, as the first name in it.
-        melodies: The digest of each file's melody.
+        melodies: The digest of each file's music.
         seed: That of the classifiers.
-
-    >>> study = make_study(read_corpus(Path("melodies")).pieces, 1, folds="stratified")
-    >>> study.held_out.shape, study.styles
-    ((10, 12), ('calm', 'wild'))
+        sources: Each file's source, if all have one.
     """
 
     names: tuple[str, ...]
@@ -36,10 +34,15 @@ class Study(Folds):
     seed: int
     reader_version: int
     method_version: int = METHOD_VERSION
+    sources: tuple[str, ...] = ()
 
     @cached_property
     def file_groups(self) -> Ints:
-        return np.unique(self.groups, return_inverse=True)[1]
+        return numbered(self.groups)
+
+    @cached_property
+    def file_sources(self) -> Ints | None:
+        return numbered(self.sources) if self.sources else None
 
     @cached_property
     def withheld(self) -> Folds:
@@ -48,8 +51,8 @@ class Study(Folds):
 
     @cached_property
     def corpus_digest(self) -> str:
-        """A SHA-256 of the names, labels, groups and melodies as they were read."""
-        return _sha256([self.names, self.labels, self.groups, self.melodies])
+        """A SHA-256 of the names, labels, groups, music and any sources as they were read."""
+        return _sha256([self.names, self.labels, self.groups, self.melodies, *self.sources])
 
     @cached_property
     def digest(self) -> str:
@@ -60,21 +63,23 @@ class Study(Folds):
 
 
 def make_study(
-    pieces: Sequence[LabelledPiece],
+    pieces: Sequence[Piece],
     reader_version: int,
     folds: str = "paper",
     seed: int = 0,
     repeats: int = 1,
     most: int | None = None,
 ) -> Study:
+    sources = tuple(piece.source or "" for piece in pieces)
     return Study(
         names=tuple(piece.name for piece in pieces),
         labels=tuple(piece.style for piece in pieces),
         groups=tuple(piece.group for piece in pieces),
-        melodies=tuple(piece.melody.digest for piece in pieces),
+        melodies=tuple(piece.digest for piece in pieces),
         held_out=make_folds(pieces, folds, seed, repeats, most),
         seed=seed,
         reader_version=reader_version,
+        sources=sources if all(sources) else (),
     )
 
 
@@ -82,10 +87,19 @@ def _sha256(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def pieces_of(
-    study: Study, melodies: Sequence[Melody], facts: Iterable[PieceInfo]
-) -> list[LabelledPiece]:
-    """A study's files, with the sources that a sweep's `facts` give them."""
-    sources = {row["file"]: row["source"] for row in facts}
-    rows = zip(study.names, study.labels, study.groups, melodies, strict=True)
-    return [LabelledPiece(*row, sources.get(row[0])) for row in rows]
+def numbered(names: Sequence[str | None]) -> Ints:
+    """Each one's place among the different ones, in order."""
+    places = {name: at for at, name in enumerate(sorted(set(names), key=str))}
+    return np.array([places[name] for name in names], np.int64)
+
+
+def labelled(study: Study, music: Sequence[Piece], facts: Iterable[PieceInfo]) -> list[Piece]:
+    """A study's stored pieces, with their labels and with what a sweep's `facts` say of them."""
+    known: dict[str, Mapping[str, Any]] = {row["file"]: row for row in facts}
+    return [
+        replace(piece, name=name, style=style, group=group, info=info, source=info.get("source"))
+        for piece, name, style, group in zip(
+            music, study.names, study.labels, study.groups, strict=True
+        )
+        for info in [known.get(name, {})]
+    ]

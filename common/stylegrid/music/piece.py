@@ -1,212 +1,165 @@
-"""From a file's bytes to its pieces, each with its parts and its melody."""
+"""A piece of music: named columns of notes, with its bars, pedal and header.
 
-import re
-from bisect import bisect_right
-from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypedDict
+Time is in pulses, 12 to a quarter note, counted from the line of the bar that holds the first note.
+"""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stylegrid.arrays import Floats, as_ranges
-from stylegrid.errors import InputError, check_jobs
-from stylegrid.music.analysis.key_estimation import MODES, Span, key_spans
-from stylegrid.music.analysis.melody_selection import (
-    TOP,
-    holds_accompaniment,
-    is_drums,
-    select_melody,
-)
-from stylegrid.music.analysis.meter import Bars, grid_remark, lay_bars
-from stylegrid.music.analysis.skyline import voices_of
-from stylegrid.music.key import Key
-from stylegrid.music.melody import Melody
-from stylegrid.music.sheet import Part, Sheet, rounded
-from stylegrid.music.voices import Line
+from stylegrid.arrays import Floats, Ints, from_ranges
+from stylegrid.music.columns import PERFORMED, NoteColumns, end_of
+from stylegrid.music.making import ReadOptions as ReadOptions
+from stylegrid.music.making import piece_fields
+from stylegrid.music.melody import Melody, length_in_bars
+from stylegrid.music.sheet import Sheet, rounded
+from stylegrid.music.voices import Line, Voices
 
-PARTS = ("melody", "all")
-
-_MOST_LISTED = 8
+_OF_A_MELODY = ("part", "onset", "duration", "pitch", "tonic", "minor", "spelling", "in_melody")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """How files are read.
+@dataclass(frozen=True, eq=False, repr=False)
+class Piece:
+    """A piece of music, from `api.load` or `Piece.from_notes`. `notes` gives it as a data frame.
 
     Attributes:
-        keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
-        jobs: How many processes read, by default one per core. It changes no result.
-        track: The melody's part: its number from 0, its name, or "top" for the highest.
-        parts: "melody", or "all" to keep the other voices too.
-        channel, key: Where given, these too settle what is otherwise chosen.
-
-    >>> ReadOptions(keys="never")
-    Traceback (most recent call last):
-    stylegrid.errors.InputError: keys must be one of auto, file, estimate, not 'never'
+        columns: A value for each note, in order of onset. `onset` and `duration` are not rounded,
+            and `spelling` is on the line of fifths, where C is 0. Each `in_…` has the whole pulses
+            that a note lasts in one of the views, or 0: in the melody, in the `line` of its part
+            (numbered from the highest), in the bass, or in no line. A piece that was read for its
+            melody alone has only those notes, and neither lines nor the PERFORMED columns.
+        bar_lines: From 0 to the first line at or after the end of the last note.
+        beats: The length of a beat in each bar.
+        pedal: Rows of seconds, MIDI controller and value.
+        header: The fields that describe it, by their names in its format.
+        info: How it was read, as `inspect` shows it.
+        name: The path below the corpus folder, with `/`, in NFC, and in a book `#` and the tune.
+        style: Its label, or "".
+        group: Shared by all that is held out together: the first of their names.
+        source: The collection or edition that it comes from, if that is known.
     """
 
-    keys: str = "auto"
-    jobs: int | None = None
-    track: int | str | None = None
-    channel: int | None = None
-    key: Key | None = None
-    parts: str = "melody"
+    columns: NoteColumns
+    bar_lines: Floats
+    beats: Floats
+    pedal: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    header: Mapping[str, str] = field(default_factory=dict)
+    info: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""
+    style: str = ""
+    group: str = ""
+    source: str | None = None
 
-    def __post_init__(self) -> None:
-        if self.keys not in MODES:
-            raise InputError(f"keys must be one of {', '.join(MODES)}, not {self.keys!r}")
-        if self.parts not in PARTS:
-            raise InputError(f"parts must be melody or all, not {self.parts!r}")
-        check_jobs(self.jobs)
-        if isinstance(self.track, str):
-            part = self.track.strip()
-            number = int(part) if re.fullmatch("[0-9]{1,9}", part) else None
-            named = TOP if part.casefold() == TOP else part or None
-            object.__setattr__(self, "track", named if number is None else number)
+    def __repr__(self) -> str:
+        return f"<Piece {self.name!r}: {len(self.columns['pitch']):,} notes, {self.bars:.4g} bars>"
 
+    @property
+    def has_all_parts(self) -> bool:
+        return "line" in self.columns
 
-class MelodyInfo(TypedDict):
-    """Which part is a piece's melody, and what it is like. docs/corpora.md explains each field."""
+    @property
+    def melody(self) -> Melody:
+        rows, columns = self.rows_of("in_melody"), self.columns
+        key = columns["tonic"][rows].astype(np.int64), columns["minor"][rows]
+        return Melody(*self._line("in_melody", rows), *key, self.bar_lines, self.beats)
 
-    track: int
-    channel: int | None
-    track_name: str
-    choice: str
-    confidence: float
-    key: str
-    key_source: str
-    meter: str
-    bars: float
-    bar_numbers: list[list[int]]
-    notes: int
-    repairs: list[str]
-    remarks: list[str]
+    @property
+    def melody_notes(self) -> int:
+        return int(np.count_nonzero(self.columns["in_melody"]))
 
+    @property
+    def voices(self) -> Voices:
+        """Where only the melody was read, that is the one line."""
+        if not self.has_all_parts:
+            rows = self.rows_of("in_melody")
+            return Voices((self._line("in_melody", rows),), self._line("in_melody", rows[:0]))
+        *lines, others = (self._line(*view) for view in self.voice_rows())
+        return Voices(tuple(lines), others)
 
-class Piece(NamedTuple):
-    """A piece of music: all its `parts`, the `melody` that one of them gives, and how that went.
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """From the highest to the lowest."""
+        return self.voices.lines
 
-    >>> (sheet,) = read_sheets(b"X:1\\nL:1/4\\nK:G\\nGABc|d2 G2|", "abc")
-    >>> piece = make_piece(sheet, ReadOptions())
-    >>> len(piece.parts), piece.melody.pitch[:3], piece.info["key"]
-    (1, array([67, 69, 71]), 'G major')
-    """
+    def rows_of(self, view: str) -> Ints:
+        return np.flatnonzero(self.columns[view])
 
-    melody: Melody
-    info: MelodyInfo
-    parts: list[Part]
+    def voice_rows(self) -> list[tuple[str, Ints]]:
+        """The column and the rows of each of the `lines`, and last of the notes in none."""
+        upper = self.rows_of("in_line")
+        numbers = self.columns["line"][upper]
+        views = [("in_line", upper[numbers == number]) for number in range(numbers.max() + 1)]
+        views += [("in_bass", bass) for bass in [self.rows_of("in_bass")] if len(bass)]
+        return [*views, ("in_chord", self.rows_of("in_chord"))]
+
+    @cached_property
+    def end(self) -> int:
+        """The pulse at which the last note ends."""
+        return end_of(self.columns)
+
+    @property
+    def bars(self) -> float:
+        """The length in bars, up to the end of the last note: the paper's m."""
+        return length_in_bars(self.bar_lines, self.end)
+
+    @property
+    def bar_numbers(self) -> list[int]:
+        """The number that users see for each bar: in a score, the printed one."""
+        return from_ranges(self.info.get("bar_numbers") or [[1, len(self.beats)]])
+
+    def bar_of(self, pulses: NDArray[Any]) -> Ints:
+        """Counted from 0."""
+        return self.bar_lines.searchsorted(pulses, "right") - 1
+
+    def in_bars(self, notes: Melody | Line) -> tuple[Floats, Floats]:
+        """Where some notes start and end, in bars from the first bar line."""
+        lines, numbers = self.bar_lines, np.arange(len(self.bar_lines))
+        ends = notes.onset + notes.duration
+        return np.interp(notes.onset, lines, numbers), np.interp(ends, lines, numbers)
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of all that descriptors can see."""
+        digest = hashlib.sha256(self.melody.content())
+        if self.has_all_parts:
+            digest.update(self.voices.content())
+        for name in PERFORMED:
+            digest.update(self.columns[name].tobytes() if name in self.columns else b"")
+        digest.update(self.pedal.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+    def melody_alone(self) -> "Piece":
+        """As if only its melody had been read: with those notes, on the bars that they are in."""
+        rows = self.rows_of("in_melody")
+        columns = {name: self.columns[name][rows] for name in _OF_A_MELODY if name in self.columns}
+        onset = rounded(columns["onset"])
+        first = int(self.bar_of(onset[:1])[0])
+        # A bar line may lie between two pulses, and onsets may not: it is the notes that move.
+        origin, lines = math.ceil(self.bar_lines[first]), self.bar_lines[first:]
+        lines = lines - lines[0]
+        count = int(lines.searchsorted(onset[-1] - origin + columns["in_melody"][-1]))
+        columns["onset"] = columns["onset"] - origin
+        numbers = [[number, number] for number in self.bar_numbers[first : first + count]]
+        return replace(
+            self,
+            columns=columns,
+            bar_lines=lines[: count + 1],
+            beats=self.beats[first : first + count],
+            pedal=self.pedal[:0],
+            info={**self.info, "bar_numbers": numbers},
+        )
+
+    def _line(self, view: str, rows: Ints) -> Line:
+        duration, pitch = (self.columns[name][rows].astype(np.int64) for name in (view, "pitch"))
+        return Line(rounded(self.columns["onset"][rows]), duration, pitch)
 
 
 def make_piece(sheet: Sheet, options: ReadOptions) -> Piece:
     """An InputError gives the cause, and leaves out the name."""
-    if sheet.problem:
-        raise InputError(sheet.problem)
-    repairs, remarks = list(sheet.repairs), list(sheet.remarks)
-    part, line, reason, confidence = select_melody(sheet.parts, options.track, options.channel)
-    if sheet.separate_tracks and len({one.track for one in sheet.parts}) > 1:
-        remarks.append("a format-2 file, whose tracks are separate pieces: only one was read")
-        sheet = _one_sequence(sheet, part.track)
-    pitched = [one for one in sheet.parts if one is part or not is_drums(one)]
-    first, end = int(line.onset[0]), int(line.onset[-1] + line.duration[-1])
-    if options.parts == "all":
-        first = min(int(rounded(one.start).min()) for one in pitched)
-        end = max(
-            int(np.maximum(rounded(one.end), rounded(one.start) + 1).max()) for one in pitched
-        )
-    last_onset = max(float(one.start[-1]) for one in sheet.parts)
-    all_bars = lay_bars(sheet.meters, max(end, last_onset), repairs)
-    bars = all_bars.around(first, end)
-    if options.key:
-        spans = [Span(0, options.key, "table")]
-    else:
-        spans = key_spans(line, part.track, pitched, sheet.keys, options.keys)
-    lengths = np.diff([*(span.first for span in spans), len(line.onset)])
-    melody = _melody(
-        line, bars, [span.key for span in spans], lengths, pitched if options.parts == "all" else []
-    )
-
-    if len(melody) < len(part):
-        repairs.append(f"reduced {len(part):,} notes to a top line of {len(melody):,}")
-    if holds_accompaniment(part, line):
-        confidence = min(confidence, round(len(melody) / len(part), 3), 0.5)
-        remarks.append("the tune shares its part with accompaniment, which gets into the melody")
-    elif confidence < 0.6:
-        remarks.append("the choice of the melody is unsure; a label table can name the track")
-    numbers = _printed_numbers(sheet, all_bars, bars.lines[: len(melody.beats)])
-    remarks += _key_remarks(spans, melody, numbers)
-    if part.channel is not None:
-        remarks += filter(None, [grid_remark(np.concatenate([one.start for one in sheet.parts]))])
-    main = _main_span(spans, lengths)
-    info: MelodyInfo = {
-        "track": part.track,
-        "channel": part.channel,
-        "track_name": part.name,
-        "choice": reason,
-        "confidence": confidence,
-        "key": str(main.key),
-        "key_source": main.source,
-        "meter": _listed(list(dict.fromkeys(bars.signatures))),
-        "bars": melody.bars,
-        "bar_numbers": as_ranges(numbers),
-        "notes": len(melody),
-        "repairs": repairs,
-        "remarks": remarks,
-    }
-    return Piece(melody, info, pitched)
-
-
-def _one_sequence(sheet: Sheet, track: int) -> Sheet:
-    """One track of a format-2 file, with the events of any track that has no notes."""
-    others = {part.track for part in sheet.parts} - {track}
-    return replace(
-        sheet,
-        parts=[part for part in sheet.parts if part.track == track],
-        meters=[event for event in sheet.meters if event.track not in others],
-        keys=[event for event in sheet.keys if event.track not in others],
-    )
-
-
-def _melody(line: Line, bars: Bars, keys: list[Key], lengths: Any, parts: list[Part]) -> Melody:
-    # A bar line may lie between two pulses, and onsets may not: it is the notes that move.
-    origin = bars.lines[0]
-    onset = line.onset - int(np.ceil(origin))
-    lines = bars.lines - origin
-    voices = voices_of(parts, int(np.ceil(origin))) if parts else None
-    notes = voices.notes if voices else line._replace(onset=onset)
-    needed = int(lines.searchsorted((notes.onset + notes.duration).max()))
-    tonic, minor = np.array(keys, np.int64).T.repeat(lengths, axis=1)
-    grid = lines[: needed + 1], bars.beats[:needed]
-    return Melody(onset, line.duration, line.pitch, tonic, minor != 0, *grid, voices)
-
-
-def _printed_numbers(sheet: Sheet, bars: Bars, lines: Floats) -> list[int]:
-    """The score's numbers for the bars that start at `lines`. In MIDI, they count from 1."""
-    if not sheet.measures:
-        first = int(bars.lines.searchsorted(lines[0])) + 1
-        return list(range(first, first + len(lines)))
-    starts, numbers = zip(*sheet.measures, strict=True)
-    return [numbers[max(bisect_right(starts, line + 0.5) - 1, 0)] for line in lines.tolist()]
-
-
-def _main_span(spans: list[Span], lengths: Any) -> Span:
-    """The first span in the key that most notes are in."""
-    notes: Counter[Key] = Counter()
-    for span, length in zip(spans, lengths, strict=True):
-        notes[span.key] += length
-    return max(spans, key=lambda span: notes[span.key])
-
-
-def _key_remarks(spans: list[Span], melody: Melody, numbers: list[int]) -> list[str]:
-    overruled = dict.fromkeys((span.overruled, span.key) for span in spans if span.overruled)
-    remarks = [f"overruled the key {written}: the notes are in {key}" for written, key in overruled]
-    if len({span.key for span in spans}) > 1:
-        bars = melody.bar_lines.searchsorted(melody.onset[[span.first for span in spans]], "right")
-        changes = [
-            f"{span.key} from bar {numbers[bar - 1]}" for span, bar in zip(spans, bars, strict=True)
-        ]
-        remarks.append(f"the key changes: {_listed(changes)}")
-    return remarks
-
-
-def _listed(items: list[str]) -> str:
-    return ", ".join(items[:_MOST_LISTED]) + (", …" if len(items) > _MOST_LISTED else "")
+    return Piece(*piece_fields(sheet, options))

@@ -15,6 +15,15 @@ class Line(NamedTuple):
     pitch: Ints
 
 
+def durations_in(line: Line, onset: Ints, pitch: Ints) -> Ints:
+    """How long each of these notes lasts in a line drawn from them, or 0 if it is not in it."""
+    sounds = 128 * onset + pitch
+    order = sounds.argsort(kind="stable")
+    durations = np.zeros(len(sounds), np.int64)
+    durations[order[sounds[order].searchsorted(128 * line.onset + line.pitch)]] = line.duration
+    return durations
+
+
 class Voices(NamedTuple):
     """`lines` go from the highest to the lowest, and in each no note overlaps the next.
 
@@ -29,13 +38,7 @@ class Voices(NamedTuple):
         """All of them, line after line."""
         return Line(*np.concatenate([*self.lines, self.chord_notes], axis=1))
 
-    def to_bytes(self) -> bytes:
+    def content(self) -> bytes:
+        """Stored studies are known by a digest of this, so its layout must not change."""
         sizes = [len(self.lines), *(len(line.onset) for line in self.lines)]
         return np.concatenate([sizes, *self.notes]).astype("<i4").tobytes()
-
-    @classmethod
-    def from_bytes(cls, stored: bytes) -> "Voices":
-        numbers = np.frombuffer(stored, "<i4")
-        sizes, notes = np.split(numbers[1:], numbers[:1])
-        *lines, others = (Line(*one) for one in np.split(notes.reshape(3, -1), sizes.cumsum(), 1))
-        return cls(tuple(lines), others)

@@ -18,8 +18,8 @@ from stylegrid.errors import Damaged, InputError
 from stylegrid.files import user_path
 from stylegrid.store.schema import metadata
 
-REVISION = "0002"
-_SAME_TABLES = ("0001",)
+REVISION = "0003"
+_READ_AS_THEY_ARE = ("0001", "0002")
 """Earlier revisions, which are left as they are until a sweep is run in them."""
 VERSION_TABLE = "stylegrid_version"
 
@@ -220,7 +220,7 @@ def bring_up_to_date(engine: Engine, create: bool) -> None:
         tables = sa.inspect(connection).get_table_names()
         if VERSION_TABLE in tables:
             revision = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
-            if revision == REVISION or (revision in _SAME_TABLES and not create):
+            if revision == REVISION or (revision in _READ_AS_THEY_ARE and not create):
                 return
             if not (int(revision) > 0 and len(revision) == len(REVISION)):
                 raise ValueError(revision)

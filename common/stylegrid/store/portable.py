@@ -11,25 +11,25 @@ from stylegrid.files import replacing
 from stylegrid.store.database import decoding, open_store
 from stylegrid.store.results import count_progress, load_results, save_results
 from stylegrid.store.schema import sweeps
-from stylegrid.store.studies import id_of, load_melodies, load_study, save_study
+from stylegrid.store.studies import id_of, load_pieces, load_study, save_study
 from stylegrid.store.sweeps import Sweep, is_row_of, list_sweeps
 
 _ROWS_AT_ONCE = 5000
 
 
 def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
-    """Write a sweep, with its melodies and results, to a new SQLite database.
+    """Write a sweep, with its pieces and results, to a new SQLite database.
 
     A file that is already there is replaced only if it holds nothing but this sweep.
     """
     check_nothing_is_lost(engine, sweep, path)
     with decoding("a sweep"), engine.connect() as connection:
         row = connection.execute(sweeps.select().where(is_row_of(sweep))).one()._asdict()
-    study, melodies = load_study(engine, sweep.study), load_melodies(engine, sweep.study)
+    study, pieces = load_study(engine, sweep.study), load_pieces(engine, sweep.study)
     with replacing(path) as scratch:
         scratch.touch()
         with open_store(scratch, create=True) as copy:
-            save_study(copy, study, melodies)
+            save_study(copy, study, pieces)
             with copy.begin() as connection:
                 row |= {
                     "study_id": id_of(sweep.study),

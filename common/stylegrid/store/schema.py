@@ -41,6 +41,7 @@ files = Table(
     Column("card", Text, nullable=False, key="group"),
     Column("melody", ForeignKey("melodies.digest"), nullable=False, index=True),
     Column("tested_in", JSON, nullable=False),
+    Column("source", Text),
 )
 
 sweeps = Table(

@@ -1,7 +1,9 @@
-"""Studies and their melodies."""
+"""Studies and their pieces."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -9,7 +11,8 @@ from sqlalchemy import Connection, Engine
 
 from stylegrid.errors import Damaged
 from stylegrid.experiment.study import Study
-from stylegrid.music.melody import Melody
+from stylegrid.music.packing import pack_piece, unpack_piece
+from stylegrid.music.piece import Piece
 from stylegrid.store import schema
 from stylegrid.store.database import Vanished, decoding, exclusive, upsert
 from stylegrid.store.schema import files, studies
@@ -22,10 +25,10 @@ def id_of(digest: str) -> sa.ScalarSelect[int]:
     return sa.select(studies.c.id).where(studies.c.digest == digest).scalar_subquery()
 
 
-def save_study(engine: Engine, study: Study, melodies: Sequence[Melody]) -> str:
+def save_study(engine: Engine, study: Study, pieces: Sequence[Piece]) -> str:
     """The digest of the stored study, after storing it if it is new.
 
-    One that another version of the reader gave the same melodies is the same study.
+    One that another version of the reader gave the same music is the same study.
     """
     with decoding("its studies"), exclusive(engine) as connection:
         stored = connection.execute(sa.select(studies.c.reader_version, studies.c.digest)).all()
@@ -33,7 +36,7 @@ def save_study(engine: Engine, study: Study, melodies: Sequence[Melody]) -> str:
             digest = replace(study, reader_version=version).digest
             if (version, digest) in stored:
                 return digest
-        _insert(connection, study, melodies)
+        _insert(connection, study, pieces)
     return study.digest
 
 
@@ -42,21 +45,25 @@ def load_study(engine: Engine, digest: str) -> Study:
         stored = connection.execute(studies.select().where(studies.c.digest == digest)).first()
         if not stored:
             raise Vanished(engine)
-        query = files.select().where(files.c.study_id == stored.id).order_by(files.c.position)
-        rows = connection.execute(query).all()
+        # An earlier revision is read as it is, and lacks the later columns.
+        present = {column["name"] for column in sa.inspect(connection).get_columns(files.name)}
+        columns = (one if one.name in present else sa.null() for one in files.c)
+        query = sa.select(*columns).where(files.c.study_id == stored.id)
+        rows = connection.execute(query.order_by(files.c.position)).all()
         held_out = np.zeros((stored.fold_count, len(rows)), np.bool_)
         for row in rows:
             held_out[row.tested_in, row.position] = True
-        _, _, names, labels, groups, melodies, _ = zip(*rows, strict=True)
+        _, _, names, labels, groups, melodies, _, sources = zip(*rows, strict=True)
         settings = (getattr(stored, name) for name in _SETTINGS)
         study = Study(labels, held_out, names, groups, melodies, *settings)
+        study = replace(study, sources=sources if all(sources) else ())
         if study.digest != digest:
             raise Damaged("a study does not match its digest")
     return study
 
 
-def load_melodies(engine: Engine, digest: str) -> list[Melody]:
-    """One for each of the study's files, in their order."""
+def load_pieces(engine: Engine, digest: str) -> list[Piece]:
+    """The music of each of the study's files, in their order, with no names or labels."""
     query = (
         sa.select(schema.melodies.c.content)
         .outerjoin_from(files, schema.melodies)
@@ -64,23 +71,27 @@ def load_melodies(engine: Engine, digest: str) -> list[Melody]:
         .order_by(files.c.position)
     )
     with decoding("a melody"), engine.connect() as connection:
-        melodies = [Melody.from_bytes(content) for content in connection.scalars(query)]
-    if not melodies:
+        pieces = [unpack_piece(content) for content in connection.scalars(query)]
+    if not pieces:
         raise Vanished(engine)
-    return melodies
+    return pieces
 
 
-def _insert(connection: Connection, study: Study, melodies: Sequence[Melody]) -> None:
+def _insert(connection: Connection, study: Study, pieces: Sequence[Piece]) -> None:
     connection.execute(
         upsert(connection.dialect.name, schema.melodies).on_conflict_do_nothing(),
-        [{"digest": melody.digest, "content": melody.to_bytes()} for melody in melodies],
+        [{"digest": one.digest, "content": pack_piece(replace(one, header={}))} for one in pieces],
     )
     settings = {name: getattr(study, name) for name in ("digest", *_SETTINGS)}
     connection.execute(studies.insert().values(**settings, fold_count=len(study.held_out)))
     study_id = connection.scalar(sa.select(id_of(study.digest)))
     tested_in = (np.flatnonzero(folds).tolist() for folds in study.held_out.T)
-    columns = zip(study.names, study.labels, study.groups, study.melodies, tested_in, strict=True)
+    labels, sources = (study.names, study.labels, study.groups), study.sources or repeat(None)
+    columns = zip(*labels, study.melodies, tested_in, sources, strict=False)
     rows = ((study_id, position, *row) for position, row in enumerate(columns))
     connection.execute(
         files.insert(), [dict(zip(files.c.keys(), row, strict=True)) for row in rows]
     )
+
+
+load_melodies: Any = load_pieces

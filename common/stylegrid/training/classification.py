@@ -8,16 +8,15 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from stylegrid.classifiers.folded_data import highest
+from stylegrid.classifiers.classifier import highest
 from stylegrid.corpus.copies import melody_hash
-from stylegrid.corpus.corpus import Corpus, printed_numbers
+from stylegrid.corpus.corpus import Corpus
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.cross_validation import Folds
 from stylegrid.training.explanation import Explanation, explain
 from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.training.trained_model import TrainedModel
-from stylegrid.training.validation import probabilities
 
 _log = logging.getLogger(__name__)
 
@@ -68,6 +67,7 @@ class Classification:
         training_scores: The same over those that it was trained on.
         groups: A verdict for each group of a label table, or for all the files together.
 
+    >>> from stylegrid import api
     >>> api.classify(api.train("melodies"), "melodies").training_scores.files
     12
     """
@@ -86,8 +86,8 @@ def classify_corpus(
     together: bool = False,
     jobs: int | None = 1,
 ) -> Classification:
-    predictions = predict_styles(model, [piece.melody for piece in corpus.pieces], jobs)
-    known, facts_of = set(model.melodies), {facts["file"]: facts for facts in corpus.facts}
+    predictions = predict_styles(model, corpus.pieces, jobs)
+    known = set(model.melodies)
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Prediction]]] = {False: [], True: []}
     members: dict[str, dict[str, Prediction]] = {}
@@ -104,13 +104,11 @@ def classify_corpus(
             "bars": list(found.bars),
             "in_training": seen,
         }
-        row["bar_numbers"] = printed_numbers(facts_of[piece.name])
+        row["bar_numbers"] = piece.bar_numbers
         _, row["probabilities"], row["unfamiliar"] = _verdict(model, [found])
         if explained:
-            row["explanation"] = explain(
-                model, piece.melody, row["bar_numbers"], found.style, similar=found.similar
-            )
-        if group := "together" if together else facts_of[piece.name]["group"]:
+            row["explanation"] = explain(model, piece, found.style, similar=found.similar)
+        if group := "together" if together else piece.info.get("group"):
             members.setdefault(group, {})[piece.name] = found
         if piece.style in model.styles:
             labelled[seen].append((piece.style, found))
@@ -145,7 +143,7 @@ def _verdict(
     style = model.styles[int(highest(evidence))]
     if not model.validation or not model.reference:
         return style, None, None
-    chances = probabilities(evidence, model.validation.temperature).tolist()
+    chances = model.validation.probabilities(evidence).tolist()
     distance = np.median([np.mean([far for _, far in one.similar]) for one in found])
     # Distances are rounded, and in single precision.
     return (

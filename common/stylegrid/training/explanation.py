@@ -1,20 +1,18 @@
 """Why a piece got its style: what speaks for it and against it, and where."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Ints
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.patterns import pattern_name
+from stylegrid.descriptors.registry import family_of, locate
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.words import in_words, occurrences
-from stylegrid.music.melody import Melody
-from stylegrid.training.trained_model import Examples, Linear, TrainedModel
+from stylegrid.music.piece import Piece
+from stylegrid.training.trained_model import TrainedModel, blaming
 
 REASONS = 8
-_VALUES_AT_ONCE = 10_000_000
 
 
 class Reason(TypedDict):
@@ -51,28 +49,28 @@ class Explanation(TypedDict):
 
 def explain(
     model: TrainedModel,
-    melody: Melody,
-    numbers: list[int],
+    piece: Piece,
     given: str,
     against: str | None = None,
     segments: Ints | None = None,
     similar: Sequence[tuple[int, float]] = (),
 ) -> Explanation:
-    """Why the melody, or some of its `segments`, got one style and not another or the next.
+    """Why the piece, or some of its `segments`, got one style and not another or the next.
 
-    `numbers` are those that its bars are shown by, and `similar` is from its Prediction.
+    `similar` is from its Prediction.
     """
-    notes = Notes([melody])
-    described = model.describe(cut(notes, model.window))
-    rows, sparse = model.columns(described if segments is None else described.take(segments))
-    scores, style = model.score_rows(rows, sparse).mean(axis=0), model.styles.index(given)
+    table = model.described.describe(cut(Notes([piece]), model.window)).select(model.columns)
+    table = table if segments is None else table.take(segments)
+    scores, style = model.scores(table).mean(axis=0), model.styles.index(given)
     others = (at for at, name in enumerate(model.styles) if at != style and against in (None, name))
     rival = max(others, key=scores.__getitem__)
     contrast = np.eye(len(scores))[style] - np.eye(len(scores))[rival]
-    values, usual, weights = _weigh(model, rows, sparse, contrast)
+    values, usual = table.means(), model.learned.usual()
+    with blaming(model.method):
+        weights = model.learned.contributions(table, contrast)
 
-    columns, onsets = occurrences(model.descriptors, model.patterns, model.codes, melody, notes)
-    bars = melody.bar_lines.searchsorted(onsets, "right") - 1
+    columns, onsets, _ = locate(piece, model.columns)
+    bars, numbers = piece.bar_of(onsets), piece.bar_numbers
     # That a piece has too little of something is no evidence in the bars that do have it.
     shares = weights * (values > usual) / np.bincount(columns, minlength=len(weights)).clip(1)
 
@@ -80,16 +78,11 @@ def explain(
         listed = []
         for at in np.argsort(-sign * weights, kind="stable")[:REASONS].tolist():
             if sign * weights[at] > 1e-9:
-                is_pattern = at >= len(model.descriptors)
-                name = (
-                    pattern_name(int(model.codes[at - len(model.descriptors)]))
-                    if is_pattern
-                    else model.descriptors[at]
-                )
+                key = model.columns.key(at)
                 listed.append(
                     Reason(
-                        name=name,
-                        words=name if is_pattern else in_words(name),
+                        name=family_of(key).label(key),
+                        words=family_of(key).words(key),
                         weight=float(weights[at]),
                         value=float(values[at]),
                         usual=float(usual[at]),
@@ -114,25 +107,3 @@ def explain(
             if known
         ],
     )
-
-
-def _weigh(
-    model: TrainedModel, rows: Floats, sparse: Any, contrast: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean in the piece, its mean in training, and the weight of that difference."""
-    learned, values = model.learned, rows.mean(axis=0)
-    if isinstance(learned, Linear):
-        fit = learned.fitted
-        values = values if sparse is None else np.append(values, sparse.sum(axis=0) / len(rows))
-        usual = np.append(fit.centre, learned.pattern_means)
-        slopes = np.concatenate([fit.scale[:, None] * fit.weights, fit.pattern_weights]) @ contrast
-        return values, usual, (values - usual) * slopes
-    usual = learned.values.mean(axis=0) if isinstance(learned, Examples) else learned.centre
-    margins, step = [], 1 + _VALUES_AT_ONCE // rows.size
-    for first in range(0, len(usual), step):
-        columns = np.arange(first, min(first + step, len(usual)))
-        changed = np.tile(rows, (len(columns), 1, 1))
-        changed[np.arange(len(columns)), :, columns] = usual[columns, None]
-        scores = model.score_rows(changed.reshape(-1, len(usual))) @ contrast
-        margins.append(scores.reshape(len(columns), -1).mean(axis=1))
-    return values, usual, (model.score_rows(rows) @ contrast).mean() - np.concatenate(margins)

@@ -1,6 +1,6 @@
 """The saved model: a ZIP of `model.json` and NumPy arrays. Nothing in it is pickled.
 
-docs/recognising.md defines the format. Every later release must open the formats before its own.
+docs/limits.md defines the format. Every later release must open the formats before its own.
 """
 
 import json
@@ -13,21 +13,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.classifiers.kernel_ridge import KernelRidgeFit
-from stylegrid.classifiers.ridge import RidgeFit
-from stylegrid.descriptors.patterns import FAMILIES, are_codes
-from stylegrid.descriptors.window import FINEST_SHIFT, WHOLE, Window
+from stylegrid.classifiers.registry import BUILT_IN, make_classifier, parse_classifier
+from stylegrid.descriptors.registry import built_in_family, counted_families
+from stylegrid.descriptors.sets import DescriptorSet, load_plugins, parse_model
+from stylegrid.descriptors.table import Columns
+from stylegrid.descriptors.window import FINEST_SHIFT, Window
 from stylegrid.errors import InputError, describe
 from stylegrid.experiment.grid import WIDEST
 from stylegrid.files import replacing, user_path
 from stylegrid.music.analysis.key_estimation import MODES
-from stylegrid.music.piece import PARTS
+from stylegrid.music.making import PARTS, ReadOptions
 from stylegrid.training.reference import SKETCH, Reference
-from stylegrid.training.trained_model import Examples, Linear, Solved, TrainedModel, plugin_digests
-from stylegrid.training.validation import Validation
+from stylegrid.training.trained_model import TrainedModel
+from stylegrid.training.validation import HELD_OUT, Validation
 
 FORMAT = "stylegrid model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LARGEST_BYTES = 1_000_000_000
 """Unpacked."""
 
@@ -41,11 +42,12 @@ def _is_texts(value: Any, least: int = 1) -> bool:
 
 def _is_validation(value: Any) -> bool:
     known = Validation(**value)
-    shares = [known.balanced_accuracy, *known.by_source.values()]
+    shares = [known.balanced_accuracy, *known.by_source.values(), known.doubt, known.ceiling]
+    low, high = known.interval or (0, 1)
     return (
-        known.held_out in ("sources", "groups")
+        known.held_out in HELD_OUT
         and type(known.folds) is int
-        and all(0 <= share <= 1 for share in shares)
+        and all(0 <= share <= 1 for share in (*shares, low, high))
         and 1e-4 < known.temperature < 1e4
     )
 
@@ -54,7 +56,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "omega": lambda value: type(value) is int and 0 <= value <= WIDEST,
     "delta": lambda value: type(value) in (int, float),
     "model": lambda value: type(value) is str,
-    "descriptors": lambda value: _is_texts(value, 0),
+    "descriptors": lambda value: type(value) is list and {*map(type, value)} <= {str, int},
     "classifier": lambda value: type(value) is str,
     "seed": lambda value: type(value) is int and 0 <= value < 2**31,
     "keys": lambda value: value in MODES,
@@ -62,9 +64,11 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "styles": lambda value: _is_texts(value) and value == sorted(set(value)),
     "melodies": _is_texts,
     "plugins": lambda value: type(value) is dict,
-    "form": lambda value: value in ("solved", "linear", "examples"),
+    "form": lambda value: type(value) is str,
     "parts": lambda value: value in PARTS,
-    "patterns": lambda value: _is_texts(value, 0) and set(value) <= set(FAMILIES),
+    "patterns": lambda value: (
+        _is_texts(value, 0) and {one.name for one in counted_families()} >= {*value}
+    ),
     "validation": lambda value: value is None or _is_validation(value),
     "names": lambda value: value is None or _is_texts(value),
 }
@@ -86,20 +90,22 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
         model: From `train` or `train_best`.
         path: A new file, or an earlier model. Any other file is refused, and left as it was.
 
+    >>> from stylegrid import api
     >>> api.save_model(api.train("melodies"), "styles.model")
     """
     path = user_path(path)
     check_replaceable(path)
-    learned = model.learned
-    form, arrays = "examples", dict(vars(learned))
-    if isinstance(learned, Solved):
-        form, arrays = "solved", {"centre": learned.centre, "scale": learned.scale}
-        arrays |= vars(learned.fitted)
-    elif isinstance(learned, Linear):
-        form, arrays = "linear", learned.fitted._asdict() | {"pattern_means": learned.pattern_means}
-    arrays |= {"codes": model.codes} if model.patterns else {}
-    fields = vars(model) | model.window._asdict() | {"form": form, "names": None}
-    fields["validation"] = model.validation and vars(model.validation)
+    arrays = model.learned.to_arrays()
+    arrays |= {"codes": model.columns.codes} if len(model.columns.codes) else {}
+    fields = {name: getattr(model, name, None) for name in _FIELDS} | model.window._asdict()
+    reading = model.reading
+    fields |= {"keys": reading.keys, "parts": reading.parts}
+    fields |= {"part": None if reading.track is None else str(reading.track)}
+    fields |= {"descriptors": model.columns.keys, "patterns": model.described.counted}
+    fields |= {
+        "form": model.learned.form,
+        "validation": model.validation and vars(model.validation),
+    }
     if model.reference:
         arrays |= {f"reference_{name}": value for name, value in vars(model.reference).items()}
         fields["names"] = arrays.pop("reference_names")
@@ -140,18 +146,15 @@ def load_model(path: str | Path) -> TrainedModel:
     Returns:
         The model, for `classify`.
 
+    >>> from stylegrid import api
     >>> api.save_model(api.train("melodies"), "styles.model")
     >>> api.load_model("styles.model").styles
     ('calm', 'wild')
     """
     try:
-        model = _read(user_path(path))
-        for name, digest in plugin_digests(model.descriptors, model.classifier).items():
-            if model.plugins.get(name) != digest:
-                raise InputError(f"the plug-in {name} has changed since training: train again")
+        return _read(user_path(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return model
 
 
 def _read(path: Path) -> TrainedModel:
@@ -188,15 +191,34 @@ def _specification(archive: zipfile.ZipFile) -> dict[str, Any]:
     written = _SINCE_FORMAT_1 | written
     for name, is_valid in _FIELDS.items():
         _check(is_valid(written.get(name)), name)
-    omega, delta = written["omega"], written["delta"]
-    _check(delta == 0 if omega == WHOLE else 1 / FINEST_SHIFT <= delta <= omega, "delta")
+    window = Window(written["omega"], written["delta"])
+    _check(window.is_whole or 1 / FINEST_SHIFT <= window.delta <= window.omega, "delta")
     return written
 
 
-def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
-    def array(name: str, kind: type[np.generic], *shape: int | None) -> NDArray[Any]:
-        """None in `shape` stands for any length but 0."""
-        with archive.open(f"{name}.npy") as member:
+class _Saved:
+    def __init__(self, archive: zipfile.ZipFile, written: dict[str, Any]) -> None:
+        self._archive = archive
+        self.styles, self.seed = len(written["styles"]), written["seed"]
+        keys, codes = written["descriptors"], np.empty(0, np.int64)
+        if "codes.npy" in archive.namelist():
+            codes = self.array("codes", np.int64, None)
+        # In format 2, `codes` named dense patterns too: all but those of a ridge without top-N.
+        is_sparse = written["form"] == "linear" and not parse_model(written["model"]).top
+        if written["version"] == 2 and not is_sparse:
+            keys, codes = [*keys, *codes.tolist()], codes[:0]
+        known = [
+            *(key for key in keys if type(key) is int),
+            *codes[:1].tolist(),
+            *codes[-1:].tolist(),
+        ]
+        _check(all(map(built_in_family, known)) and bool((np.diff(codes) > 0).all()), "codes")
+        self.columns = Columns(tuple(keys), codes)
+        _check(self.columns.size > 0 and len(set(keys)) == len(keys), "descriptors")
+        _check(bool(known) == bool(written["patterns"]), "patterns")
+
+    def array(self, name: str, kind: type[np.generic], *shape: int | None) -> NDArray[Any]:
+        with self._archive.open(f"{name}.npy") as member:
             found = np.lib.format.read_array(member, allow_pickle=False)
         _check(found.dtype.type is kind and found.ndim == len(shape), name)
         _check(found.size > 0 or 0 in shape, name)
@@ -204,65 +226,49 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         _check(bool(np.isfinite(found).all()), name)
         return np.asarray(found, kind, order="C")
 
-    codes = np.empty(0, np.int64)
-    if written["patterns"]:
-        codes = array("codes", np.int64, None)
-        _check(len(np.unique(codes)) == len(codes) and are_codes(codes), "codes")
-    described, styles = len(written["descriptors"]), len(written["styles"])
-    columns = described + len(codes)
-    _check(columns > 0, "descriptors")
-    learned: Solved | Linear | Examples
-    if written["form"] == "solved":
-        landmarks = array("landmarks", np.float64, None, columns)
-        weights = array("weights", np.float64, len(landmarks), styles)
-        fitted = KernelRidgeFit(landmarks, weights, float(array("sharpness", np.float64)))
-        centre, scale = (array(name, np.float64, columns) for name in ("centre", "scale"))
-        learned = Solved(centre, scale, fitted)
-    elif written["form"] == "linear":
-        # With top-N, the few patterns are dense columns like the others.
-        sparse = 0 if written["model"].startswith("top-") else len(codes)
-        fit = RidgeFit(
-            centre=array("centre", np.float64, columns - sparse),
-            scale=array("scale", np.float64, columns - sparse),
-            weights=array("weights", np.float64, columns - sparse, styles),
-            pattern_weights=array("pattern_weights", np.float64, sparse, styles),
-            bias=array("bias", np.float64, styles),
-        )
-        learned = Linear(fit, array("pattern_means", np.float64, sparse))
-    else:
-        # The compiled classifiers index with these, unchecked.
-        values, sizes = array("values", np.float64, None, columns), array("sizes", np.int64, None)
-        _check(sizes.min() > 0 and sum(sizes.tolist()) == len(values), "sizes")
-        file_styles = array("file_styles", np.int64, len(sizes))
-        _check(set(file_styles.tolist()) == set(range(styles)), "file_styles")
-        learned = Examples(values, sizes, file_styles)
-    reference = None
-    if names := written["names"]:
-        width = described + SKETCH * bool(written["patterns"])
-        reference = Reference(
-            tuple(names),
-            array("reference_styles", np.int64, len(names)),
-            array("reference_centre", np.float64, described),
-            array("reference_scale", np.float64, described),
-            array("reference_points", np.float32, len(names), width),
-            float(array("reference_limit", np.float64)),
-        )
-        _check(set(reference.styles.tolist()) == set(range(styles)), "reference_styles")
-    return TrainedModel(
-        patterns=tuple(written["patterns"]),
-        codes=codes,
-        validation=written["validation"] and Validation(**written["validation"]),
-        reference=reference,
-        window=Window(written["omega"], float(written["delta"])),
-        learned=learned,
-        descriptors=tuple(written["descriptors"]),
-        styles=tuple(written["styles"]),
-        melodies=tuple(written["melodies"]),
-        **{
-            name: written[name]
-            for name in ("model", "classifier", "seed", "keys", "part", "parts", "plugins")
-        },
+    def check(self, holds: bool, name: str) -> None:
+        _check(holds, name)
+
+
+def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
+    saved, setting = _Saved(archive, written), parse_classifier(written["classifier"])
+    names = tuple(key for key in saved.columns.keys if isinstance(key, str))
+    counted, theirs = tuple(written["patterns"]), load_plugins(names)
+    # A plug-in may have a name that has become built in since.
+    is_plugin = setting.name not in BUILT_IN or f"classifier {setting.name}" in written["plugins"]
+    classifier = make_classifier(setting, is_plugin)
+    learned = classifier.load(saved)
+    _check(learned.form == written["form"], "form")
+    model = TrainedModel(
+        Window(written["omega"], float(written["delta"])),
+        DescriptorSet(written["model"], names, None, counted, theirs),
+        saved.columns,
+        classifier,
+        learned,
+        tuple(written["styles"]),
+        written["seed"],
+        ReadOptions(written["keys"], track=written["part"], parts=written["parts"]),
+        tuple(written["melodies"]),
+        written["validation"] and Validation(**written["validation"]),
+        written["names"] and _reference(saved, written["names"], len(names), bool(counted)),
     )
+    for name, digest in model.plugins.items():
+        if written["plugins"].get(name) != digest:
+            raise InputError(f"the plug-in {name} has changed since training: train again")
+    return model
+
+
+def _reference(saved: _Saved, names: list[str], columns: int, has_patterns: bool) -> Reference:
+    reference = Reference(
+        tuple(names),
+        saved.array("reference_styles", np.int64, len(names)),
+        saved.array("reference_centre", np.float64, columns),
+        saved.array("reference_scale", np.float64, columns),
+        saved.array("reference_points", np.float32, len(names), columns + SKETCH * has_patterns),
+        float(saved.array("reference_limit", np.float64)),
+    )
+    _check(set(reference.styles.tolist()) == set(range(saved.styles)), "reference_styles")
+    return reference
 
 
 def _check(holds: bool, name: str) -> None:

@@ -1,4 +1,4 @@
-"""The style of new melodies, as a whole and bar by bar."""
+"""The style of new pieces, as a whole and bar by bar."""
 
 import math
 from collections.abc import Sequence
@@ -7,16 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints
-from stylegrid.descriptors import histograms, traits
+from stylegrid.arrays import Floats, Ints, offsets_of
 from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.window import WHOLE, Window
-from stylegrid.music.melody import Melody
-from stylegrid.training.trained_model import Examples, TrainedModel
+from stylegrid.descriptors.window import Window
+from stylegrid.music.piece import Piece
+from stylegrid.training.trained_model import TrainedModel
 
 PASSAGES = Window(16, 2.0)
-"""Where a trained model of whole melodies looks for its votes and its bars."""
+"""Where a trained model of whole pieces looks for its votes and its bars."""
 
 _NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
 _JOB_BYTES = 300_000_000
@@ -42,20 +42,22 @@ class Prediction:
 
 
 def voting_window(trained: TrainedModel) -> Window:
-    """The trained model's own point, or PASSAGES if it takes whole melodies and ignores length."""
-    ignores_length = set(trained.descriptors) <= {*histograms.MODELS["rich"], *traits.DESCRIPTORS}
-    return PASSAGES if trained.window.omega == WHOLE and ignores_length else trained.window
+    """The trained model's own point, or PASSAGES if it takes whole pieces and ignores length."""
+    # The mean pitch is the one descriptor of the paper's that `rich` has.
+    names = set(trained.descriptors) - {"pitch_mean"}
+    ignores_length = all(family_of(name).ignores_length for name in names)
+    return PASSAGES if trained.window.is_whole and ignores_length else trained.window
 
 
 def predict_styles(
-    trained: TrainedModel, melodies: Sequence[Melody], jobs: int | None = 1
+    trained: TrainedModel, pieces: Sequence[Piece], jobs: int | None = 1
 ) -> list[Prediction]:
-    """A prediction on each melody, which does not depend on the others."""
+    """A prediction on each piece, which does not depend on the others."""
     # Patterns take many times the memory of descriptors.
-    work = np.cumsum([0, *map(len, melodies)]) * (20 if trained.patterns else 1)
+    work = np.cumsum([0, *(piece.melody_notes for piece in pieces)])
+    work *= 20 if trained.described.counted else 1
     most = _NOTES_AT_ONCE
-    if isinstance(trained.learned, Examples):
-        # They are fitted again for each part.
+    if trained.learned.refits:
         jobs, most = 1, 4 * most
     # A plug-in's code may not survive a fork.
     if work[-1] < _WORTH_A_POOL or trained.plugins:
@@ -66,7 +68,7 @@ def predict_styles(
         jobs = min(processes.usable_jobs(jobs, _JOB_BYTES), int(2 * work[-1] // _WORTH_A_POOL))
     count = jobs * math.ceil(work[-1] / (jobs * most))
     bounds = np.unique(work.searchsorted(np.linspace(0, work[-1], count + 1))).tolist()
-    parts = [melodies[first:stop] for first, stop in pairwise(bounds)]
+    parts = [pieces[first:stop] for first, stop in pairwise(bounds)]
     if jobs == 1:
         return [one for part in parts for one in _predict_styles(trained, part)]
     found = processes.map_in_pool(
@@ -86,43 +88,34 @@ def _start_process(trained: TrainedModel) -> None:
     use_one_thread()
 
 
-def _predict_part(melodies: Sequence[Melody]) -> list[Prediction]:
-    return _predict_styles(_trained, melodies)
+def _predict_part(pieces: Sequence[Piece]) -> list[Prediction]:
+    return _predict_styles(_trained, pieces)
 
 
-def _predict_styles(trained: TrainedModel, melodies: Sequence[Melody]) -> list[Prediction]:
-    notes, voting = Notes(melodies), voting_window(trained)
+def _predict_styles(trained: TrainedModel, pieces: Sequence[Piece]) -> list[Prediction]:
+    notes, voting = Notes(pieces), voting_window(trained)
     cuts = [cut(notes, window) for window in dict.fromkeys([trained.window, voting])]
-    described = [trained.describe(one) for one in cuts]
-    dense, sparse = zip(*map(trained.columns, described), strict=True)
-    # In one call where it can be, since most classifiers are fitted again for each.
-    batches = (
-        [(np.concatenate(dense), None)] if sparse[0] is None else zip(dense, sparse, strict=True)
-    )
-    winners = np.concatenate([trained.predict_rows(*batch) for batch in batches])
-    by_row = np.eye(len(trained.styles), dtype=np.int64)[winners]
+    tables = [trained.described.describe(one) for one in cuts]
+    by_row = [np.eye(len(trained.styles), dtype=np.int64)[trained.predict(one)] for one in tables]
     own, sliding = cuts[0], cuts[-1]
-    counts = np.zeros((len(melodies), len(trained.styles)), np.int64)
-    np.add.at(counts, own.melody, by_row[: len(own)])
+    counts = np.zeros((len(pieces), len(trained.styles)), np.int64)
+    np.add.at(counts, own.piece, by_row[0])
     sizes = counts.sum(axis=1)
     evidence = counts / sizes[:, None].clip(1)
     if trained.scores_whole_pieces:
-        evidence[own.melody] = trained.score_rows(dense[0], sparse[0])
-    similar: list[tuple[tuple[int, float], ...]] = [()] * len(melodies)
+        evidence[own.piece] = trained.scores(tables[0])
+    similar: list[tuple[tuple[int, float], ...]] = [()] * len(pieces)
     if (reference := trained.reference) and len(own):
-        nearest = reference.nearest(reference.locate(described[0], sizes[sizes > 0]))
-        for index, pieces, distances in zip(np.flatnonzero(sizes).tolist(), *nearest, strict=True):
-            similar[index] = tuple(zip(pieces.tolist(), distances.round(4).tolist(), strict=True))
-    votes_cast = by_row[len(by_row) - len(sliding) :]
-    bounds = sliding.melody.searchsorted(np.arange(len(melodies) + 1))
+        nearest = reference.nearest(reference.locate(tables[0], sizes[sizes > 0]))
+        for index, known, distances in zip(np.flatnonzero(sizes).tolist(), *nearest, strict=True):
+            similar[index] = tuple(zip(known.tolist(), distances.round(4).tolist(), strict=True))
+    votes_cast, bounds = by_row[-1], offsets_of(sliding.sizes)
 
     predictions = []
-    for index, melody in enumerate(melodies):
+    for index, piece in enumerate(pieces):
         its, winner = slice(*bounds[index : index + 2]), int(counts[index].argmax())
-        length = math.ceil(melody.bars)
-        bars = _bars(
-            votes_cast[its], sliding.start_bar[its], voting.omega or length, length, winner
-        )
+        width, length = voting.width_in(piece), len(piece.beats)
+        bars = _bars(votes_cast[its], sliding.start_bar[its], width, length, winner)
         votes = votes_cast[its].sum(axis=0) / max(len(votes_cast[its]), 1)
         predictions.append(
             Prediction(

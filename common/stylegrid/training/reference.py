@@ -1,14 +1,15 @@
 """The training pieces as points, to find the most similar ones, and music that is like none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of
 from stylegrid.classifiers.ridge import BESIDE_PATTERNS
+from stylegrid.descriptors.registry import emphasis_of
 from stylegrid.descriptors.separability import CONSTANT
-from stylegrid.descriptors.sets import Described, emphasis_of
+from stylegrid.descriptors.table import FeatureTable
 from stylegrid.experiment.study import Study
 
 NEAREST = 3
@@ -35,11 +36,12 @@ class Reference:
     points: Singles
     limit: float
 
-    def locate(self, described: Described, sizes: Ints) -> Singles:
+    def locate(self, table: FeatureTable, sizes: Ints) -> Singles:
         """The point of each piece, whose segments are the next `sizes[i]` rows, one or more."""
-        values, table = described
-        columns = [(means_of_runs(values, sizes) - self.centre) * self.scale]
-        if table:
+        columns = [(means_of_runs(table.dense, sizes) - self.centre) * self.scale]
+        if has_patterns := self.points.shape[1] > len(self.centre):
+            columns.append(np.zeros((len(sizes), SKETCH)))
+        if has_patterns and table.sparse is not None:
             from scipy.sparse import csr_array
 
             mixed = table.codes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
@@ -48,8 +50,8 @@ class Reference:
             ).astype(np.int64)
             places = np.arange(len(mixed)), mixed % SKETCH
             hashing = csr_array((1.0 - 2 * (mixed // SKETCH % 2), places), (len(mixed), SKETCH))
-            pieces = csr_array((1 / sizes.repeat(sizes), np.arange(len(values)), offsets_of(sizes)))
-            columns.append((pieces @ table.matrix @ hashing).toarray())
+            pieces = csr_array((1 / sizes.repeat(sizes), np.arange(len(table)), offsets_of(sizes)))
+            columns[1] = (pieces @ table.sparse @ hashing).toarray()
         return np.hstack(columns, dtype=np.float32)
 
     def nearest(self, points: Singles) -> tuple[Ints, Floats]:
@@ -64,20 +66,17 @@ class Reference:
             yield rows, np.vecdot(some, some)[:, None] + squares - 2 * some @ self.points.T
 
 
-def make_reference(
-    study: Study, descriptors: Sequence[str], described: Described, sizes: Ints
-) -> Reference:
-    means, emphasis = means_of_runs(described.values, sizes), emphasis_of(descriptors)
+def make_reference(study: Study, table: FeatureTable, sizes: Ints) -> Reference:
+    means, has_patterns = means_of_runs(table.dense, sizes), table.sparse is not None
     spread = means.std(axis=0)
-    emphasis *= spread > CONSTANT
-    variance = BESIDE_PATTERNS if described.patterns else 1
+    emphasis = emphasis_of(table.keys) * (spread > CONSTANT)
+    variance = BESIDE_PATTERNS if has_patterns else 1
     scale = (
         emphasis * np.sqrt(variance / max(float(emphasis @ emphasis), 1)) / spread.clip(CONSTANT)
     )
-    reference = Reference(
-        study.names, study.file_styles, means.mean(axis=0), scale, np.empty((0, 0), np.float32), 0
-    )
-    reference = replace(reference, points=reference.locate(described, sizes))
+    no_points = np.empty((0, len(scale) + SKETCH * has_patterns), np.float32)
+    reference = Reference(study.names, study.file_styles, means.mean(axis=0), scale, no_points, 0)
+    reference = replace(reference, points=reference.locate(table, sizes))
     fold_of, distances = study.held_out.argmax(axis=0), []
     for rows, block in reference._distances(reference.points):
         block[study.withheld.held_out[fold_of[rows]]] = np.inf

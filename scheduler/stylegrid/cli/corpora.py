@@ -37,7 +37,7 @@ def inspect(
     """
     from stylegrid.analysis.text.inspection import facts_text
     from stylegrid.corpus.reading import read_files
-    from stylegrid.music.piece import ReadOptions
+    from stylegrid.music.making import ReadOptions
 
     corpus = read_files(paths, ReadOptions(keys, jobs, part))
     if roll and corpus.pieces:
@@ -98,7 +98,7 @@ def features(
     """Write a row of descriptors for every segment of a file or corpus."""
     from stylegrid.analysis.tables.features import feature_table
     from stylegrid.analysis.tables.output import check_output, write_table
-    from stylegrid.music.piece import ReadOptions
+    from stylegrid.music.making import ReadOptions
 
     check_output(output, path)
     reading = ReadOptions(keys, jobs, part, parts=parts or "melody")
@@ -134,7 +134,7 @@ def rank(
     from stylegrid.analysis.tables.features import rank_table
     from stylegrid.analysis.tables.output import check_output, write_table
     from stylegrid.analysis.text.wording import columns
-    from stylegrid.music.piece import ReadOptions
+    from stylegrid.music.making import ReadOptions
 
     check_output(output, corpus)
     table = rank_table(

@@ -5,9 +5,9 @@ import os
 import shlex
 from pathlib import Path
 
+from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.plots.pages import SUFFIXES
 from stylegrid.analysis.plots.report import write_page
-from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.summary import Summary, summarise
 from stylegrid.analysis.tables.output import check_output
 from stylegrid.corpus.demo import CREDIT, demo_corpus
@@ -29,7 +29,7 @@ def run_demo(report: Path, db: Database, jobs: int | None) -> tuple[Summary, str
     with open_store(db) as engine:
         check_output(report, engine, SUFFIXES)
         check_output(image, engine, (".png",))
-        findings = Findings(engine, sweep)
+        findings = gather_findings(engine, sweep)
 
     # Only now, so that the pool's processes do not carry Matplotlib.
     from stylegrid.analysis.plots import figures

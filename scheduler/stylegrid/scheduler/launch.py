@@ -93,7 +93,7 @@ def run_sweep(
     if detach or not (sweep := _find_finished(settings, grid, files, db)):
         plan = make_plan(settings, grid, files)
         if not broker and not detach:
-            check_fits(job_bytes(plan.melodies, grid), "one job of this sweep")
+            check_fits(job_bytes(plan.pieces, grid), "one job of this sweep")
         with open_store(db, create=True) as engine:
             sweep = register(engine, plan)
             if (broker or detach) and retry:
@@ -127,7 +127,7 @@ def _run_on_queue(engine: Engine, sweep: Sweep, plan: Plan, options: "QueueOptio
 
     is_ours = submit(engine, sweep, options.task_per_window)
     try:
-        QueueScheduler(engine, sweep, plan.melodies, options).run()
+        QueueScheduler(engine, sweep, plan.pieces, options).run()  # type: ignore[arg-type]
     finally:
         if is_ours:
             with suppress(DBAPIError):

@@ -15,7 +15,7 @@ from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import KILLED, Result
 from stylegrid.experiment.run import PredictionCounts, merge, results_of
 from stylegrid.experiment.study import Study
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.processes import FORKS, first_completed, process_pool, usable_jobs
 from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.progress import Bar, EtaEstimator
@@ -36,10 +36,10 @@ def run_locally(
         # Before the bar starts its clock, or a first run's compiling would inflate the time left.
         for key in {config.classifier for batch in batches for config in batch.configs}:
             warm_up(resolve_classifier(key))
-        jobs = usable_jobs(jobs, job_bytes(plan.melodies, sweep.grid))
-        workload = Workload(plan.melodies, batches, plan.settings.repeats)
+        jobs = usable_jobs(jobs, job_bytes(plan.pieces, sweep.grid))
+        workload = Workload(plan.pieces, batches, plan.settings.repeats)
         estimator, total = EtaEstimator(workload, len(sweep.grid)), len(sweep.grid)
-        work, reported_at = compute(plan.study, plan.melodies, workload, jobs), time.monotonic()
+        work, reported_at = compute(plan.study, plan.pieces, workload, jobs), time.monotonic()
         with closing(Bar(progress)) as bar, closing(work):
             bar.show(estimator.pace(), total)
             for results in work:
@@ -64,10 +64,10 @@ _runner: Runner
 
 
 def compute(
-    study: Study, melodies: Sequence[Melody], workload: Workload, jobs: int
+    study: Study, pieces: Sequence[Piece], workload: Workload, jobs: int
 ) -> Generator[list[Result], None, None]:
     """Each experiment's result, once, in lists as they finish. Closing this stops the work."""
-    runner = Runner(study, melodies)
+    runner = Runner(study, pieces)
     units = workload.units(jobs, len(study.held_out))
     for shared, stage in groupby(units, lambda unit: FORKS and jobs > 1 and workload.shared(unit)):
         waiting = deque(stage)

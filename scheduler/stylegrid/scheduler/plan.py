@@ -9,7 +9,7 @@ from importlib.metadata import version
 from sqlalchemy import Engine
 
 from stylegrid.analysis.text.wording import counted
-from stylegrid.classifiers.registry import expand_classifier, resolve_classifier, warm_up
+from stylegrid.classifiers.registry import parse_classifier, resolve_classifier, warm_up
 from stylegrid.corpus.corpus import Corpus, CorpusFile
 from stylegrid.corpus.listing import passed_over
 from stylegrid.corpus.loading import READER_VERSION
@@ -28,7 +28,7 @@ from stylegrid.experiment.grid import (
     model_label,
 )
 from stylegrid.experiment.study import Study, make_study
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.scheduler.settings import Settings
 from stylegrid.store.studies import save_study
 from stylegrid.store.sweeps import Provenance, Sweep, start_sweep
@@ -48,8 +48,8 @@ class Plan:
     study: Study
 
     @property
-    def melodies(self) -> list[Melody]:
-        return [piece.melody for piece in self.corpus.pieces]
+    def pieces(self) -> Sequence[Piece]:
+        return self.corpus.pieces
 
 
 def make_plan(settings: Settings, grid: Grid, files: Sequence[CorpusFile]) -> Plan:
@@ -70,13 +70,13 @@ def make_grid(settings: Settings) -> Grid:
     windows = make_windows(settings.omega, settings.delta)
     models = items(PAPER_MODELS if settings.models is None else settings.models)
     written = items(PAPER_CLASSIFIERS if settings.classifiers is None else settings.classifiers)
-    classifiers = [one for text in written for one in expand_classifier(text)]
+    classifiers = [one for text in written for one in parse_classifier(text).expanded()]
     if not 0 < len(windows) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
         raise InputError(f"a sweep must have from 1 to {MOST_EXPERIMENTS:,} experiments")
     for text in models:
         resolve_descriptor_set(text).check_parts(settings.read_options().parts)
     for text in classifiers:
-        if ":" in text:
+        if parse_classifier(text).parameters:
             warm_up(resolve_classifier(text))
     return Grid(
         windows,
@@ -91,7 +91,7 @@ def register(engine: Engine, plan: Plan) -> Sweep:
     stem = corpus.name if corpus.is_dir() else corpus.stem
     return start_sweep(
         engine,
-        save_study(engine, plan.study, plan.melodies),
+        save_study(engine, plan.study, plan.pieces),
         plan.grid,
         _provenance(plan.settings),
         plan.corpus.facts,

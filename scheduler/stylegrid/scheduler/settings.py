@@ -9,7 +9,7 @@ from typing import Any
 from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing, items
 from stylegrid.files import user_path
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 
 @dataclass(frozen=True)

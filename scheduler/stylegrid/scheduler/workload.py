@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.classifiers.registry import UNCOMPILED_COST, relative_cost
+from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.cache import MOST_BYTES, by_table, finest_window
-from stylegrid.descriptors.sets import DESCRIPTORS, resolve_descriptor_set
-from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.window import Window
 from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.grid import Batch, Configuration, Grid
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.processes import JOB_BYTES
 
-# What a segment costs, relative to `nn`.
-_PLUGIN_DESCRIPTOR = 40
 _OVERHEAD = 200
 """What a configuration costs even with no segment."""
 _UNIT_COST = 1_000_000
@@ -34,28 +32,24 @@ class WorkUnit(NamedTuple):
 class Workload:
     """Rough costs, in units of one segment classified by `nn` under one model."""
 
-    def __init__(self, melodies: Sequence[Melody], batches: Sequence[Batch], repeats: int) -> None:
-        bars = np.array([melody.bars for melody in melodies])
+    def __init__(self, pieces: Sequence[Piece], batches: Sequence[Batch], repeats: int) -> None:
+        bars = np.array([piece.bars for piece in pieces])
         self.batches = batches
         self.costs: dict[Window, float] = {}
         self._table_bytes: dict[int, float] = {}
-        for omega, group in groupby(batches, lambda batch: batch.window.omega):
-            beyond = float(np.maximum(bars - omega, 0).sum())
-            for window, configs in group:
-                segments = len(bars) + (0 if omega == WHOLE else beyond / window.delta)
-                search = max(1, segments / 2000) ** 0.5
-                cost = _weight(configs) * segments * search + _OVERHEAD * len(configs)
-                self.costs[window] = cost * repeats
-                size = 8 * segments * _columns(configs)
-                self._table_bytes[omega] = max(size, self._table_bytes.get(omega, 0))
+        for window, configs in batches:
+            segments, omega = float(window.counts(bars).sum()), window.omega
+            search = max(1, segments / 2000) ** 0.5
+            cost = _weight(configs) * segments * search + _OVERHEAD * len(configs)
+            self.costs[window] = cost * repeats
+            size = 8 * segments * _columns(configs)
+            self._table_bytes[omega] = max(size, self._table_bytes.get(omega, 0))
         self.total: float = sum(self.costs.values())
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
         """Whether one process on this batch could leave the others waiting."""
-        if batch.window.omega == WHOLE and all(
-            one.classifier.startswith("ridge") for one in batch.configs
-        ):
-            # Its folds share nearly all of their work.
+        classifiers = (resolve_classifier(one.classifier) for one in batch.configs)
+        if batch.window.is_whole and all(one.shares_folds for one in classifiers):
             return False
         return self.costs[batch.window] > max(_UNIT_COST, self.total / (8 * processes))
 
@@ -90,22 +84,23 @@ class Workload:
                 yield WorkUnit(tuple(gathered))
 
 
-def job_bytes(melodies: Sequence[Melody], grid: Grid) -> int:
+def job_bytes(pieces: Sequence[Any], grid: Grid) -> int:
     """The most memory that one process takes for any experiment of a grid."""
     models = [resolve_descriptor_set(key) for key in grid.models]
     # A worker's table has the windows of all the shifts that share a denominator.
     windows = [finest_window(windows) for windows in by_table(grid.windows)]
-    return JOB_BYTES + footprint(melodies, windows, models, grid.classifiers)
+    return JOB_BYTES + footprint(pieces, windows, models, map(resolve_classifier, grid.classifiers))
 
 
 @cache
 def _weight(configs: tuple[Configuration, ...]) -> float:
     total = 0.0
-    for model, classifier in configs:
-        descriptors = resolve_descriptor_set(model).descriptors
-        total += relative_cost(classifier) * max(1, len(descriptors) / 22)
-        total += UNCOMPILED_COST * bool(resolve_descriptor_set(model).patterns)
-        total += _PLUGIN_DESCRIPTOR * len(set(descriptors) - DESCRIPTORS.keys())
+    for config in configs:
+        model, classifier = (
+            resolve_descriptor_set(config.model),
+            resolve_classifier(config.classifier),
+        )
+        total += classifier.cost * max(1, len(model.descriptors) / 22) + model.cost
     return total
 
 

@@ -7,15 +7,15 @@ from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import Result
 from stylegrid.experiment.run import PredictionCounts, count_predictions, describe_ahead, results_of
 from stylegrid.experiment.study import Study
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 
 
 class Runner:
     """Batches in order of ω, then δ, make the best use of its cache."""
 
-    def __init__(self, study: Study, melodies: Sequence[Melody]) -> None:
+    def __init__(self, study: Study, pieces: Sequence[Piece]) -> None:
         self.study = study
-        self._tables = DescriptorCache(melodies)
+        self._tables = DescriptorCache(pieces)
 
     def run(self, *batches: Batch) -> list[Result]:
         """A result for each configuration. One that raises is failed, with the cause."""

@@ -12,7 +12,6 @@ from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.registry import BUILT_IN
-from stylegrid.descriptors.window import WHOLE
 from stylegrid.experiment.grid import Grid, classifier_label
 
 # Okabe and Ito's colours and then Paul Tol's: both are colour-blind-safe.
@@ -71,13 +70,13 @@ class ByWidth(NamedTuple):
 
 
 def plane_layout(grid: Grid) -> Layout:
-    sliding = [window for window in grid.windows if window.omega != WHOLE]
+    sliding = [window for window in grid.windows if not window.is_whole]
     omegas, deltas = (sorted({window[side] for window in sliding}) for side in (0, 1))
     columns, rows = ({value: at for at, value in enumerate(side)} for side in (omegas, deltas))
     whole = len(sliding) < len(grid.windows)
     cells = np.full((max(len(deltas), 1), len(omegas) + whole), -1)
     for at, window in enumerate(grid.windows):
-        if window.omega == WHOLE:
+        if window.is_whole:
             cells[:, -1] = at
         else:
             cells[rows[window.delta], columns[window.omega]] = at
@@ -97,7 +96,7 @@ def colour_range(values: Floats) -> tuple[float, float]:
 def by_width(findings: Findings) -> ByWidth:
     """Scores and segments against ω, at δ = 1 or else at the δ that has the most widths."""
     bootstrap, grid = findings.bootstrap, findings.sweep.grid
-    widths = Counter(window.delta for window in grid.windows if window.omega != WHOLE)
+    widths = Counter(window.delta for window in grid.windows if not window.is_whole)
     delta = 1.0 if 1 in widths else max(sorted(widths), key=widths.__getitem__, default=None)
     windows = [at for at, window in enumerate(grid.windows) if window.delta == delta]
     omegas = [grid.windows[at].omega for at in windows]

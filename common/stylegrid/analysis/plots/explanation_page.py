@@ -10,7 +10,7 @@ from stylegrid.analysis.tables.output import check_output
 from stylegrid.analysis.text.classification import UNFAMILIAR, expectation, reason_words, verdict
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.errors import InputError
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.training.classification import Classification, classify_corpus
 from stylegrid.training.trained_model import TrainedModel
 
@@ -27,14 +27,12 @@ def write_explanations(
     if len(corpus.pieces) > MOST_PIECES:
         raise InputError(f"{path}: a page explains at most {MOST_PIECES} pieces; give fewer")
     classification = classify_corpus(model, corpus, True, together)
-    melodies = {piece.name: piece.melody for piece in corpus.pieces}
+    named = {piece.name: piece for piece in corpus.pieces}
     pieces = [
         {
             **file,
             "verdict": " ".join(verdict(file) or [str(file["style"])]),
-            "rows": _roll(
-                melodies[file["file"]], file["explanation"]["by_bar"], file["bar_numbers"]
-            ),
+            "rows": _roll(named[file["file"]], file["explanation"]["by_bar"]),
         }
         for file in classification.files
         if "explanation" in file
@@ -55,11 +53,11 @@ def write_explanations(
     return classification
 
 
-def _roll(melody: Melody, by_bar: list[float], numbers: list[int]) -> list[dict[str, Any]]:
+def _roll(piece: Piece, by_bar: list[float]) -> list[dict[str, Any]]:
     """For each row: its height, and each bar's place, number, colour and notes as a path."""
-    notes = melody.voices.notes if melody.voices else melody
+    notes, numbers = piece.voices.notes, piece.bar_numbers
     strength = np.array(by_bar) / max(np.quantile(np.abs(by_bar), 0.9), 1e-12)
-    starts, ends = melody.in_bars(notes)
+    starts, ends = piece.in_bars(notes)
     top, size, rows = int(notes.pitch.max()), _WIDTH / _BARS_IN_A_ROW, []
     for first in range(0, len(numbers), _BARS_IN_A_ROW):
         bars = []

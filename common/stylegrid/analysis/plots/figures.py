@@ -15,17 +15,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from sqlalchemy import Engine
 
+from stylegrid.analysis.evidence.distinctions import Distinction, distinctions, ranking_window
 from stylegrid.analysis.plots import charts
 from stylegrid.analysis.statistics import comparisons
-from stylegrid.analysis.statistics.distinctions import Distinction, distinctions, ranking_window
 from stylegrid.analysis.statistics.findings import Findings, place_of
-from stylegrid.analysis.statistics.mistakes import confusion
 from stylegrid.analysis.tables.output import check_output
 from stylegrid.analysis.text import wording
 from stylegrid.arrays import Floats
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import classifier_label, model_label
+from stylegrid.experiment.metrics import confusion
 from stylegrid.files import replacing
 
 FORMATS = ("png", "svg", "pdf")

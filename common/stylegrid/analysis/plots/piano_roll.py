@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from stylegrid.analysis.tables.output import check_output
-from stylegrid.corpus.corpus import Corpus, PieceInfo, printed_numbers
+from stylegrid.corpus.corpus import Corpus
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.paper import degree
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.music.sheet import part_label
 
 _IN_KEY, _OUTSIDE_KEY = "#0072b2", "#d55e00"
@@ -25,9 +25,9 @@ _BARS_PER_ROW = 16
 _MOST_ROWS = 12
 
 
-def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
-    """Pitch against bars, in rows like a score's systems, titled from the file's `facts`."""
-    bars, numbers = len(melody.beats), printed_numbers(facts)
+def piano_roll(piece: Piece) -> Figure:
+    """Pitch against bars, in rows like a score's systems."""
+    bars, numbers, facts = len(piece.beats), piece.bar_numbers, piece.info
     per_row = min(_BARS_PER_ROW * math.ceil(bars / (_BARS_PER_ROW * _MOST_ROWS)), bars)
     rows = math.ceil(bars / per_row)
     figure = Figure(figsize=(12, 1.3 + 1.6 * rows), layout="constrained")
@@ -36,7 +36,7 @@ def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
     )
     figure.suptitle(f"{facts['file']}\n{summary}", x=0.01, ha="left", size=11, parse_math=False)
     for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
-        _draw(axes, melody, row * per_row, (row + 1) * per_row)
+        _draw(axes, piece, row * per_row, (row + 1) * per_row)
         lines = range(row * per_row, min((row + 1) * per_row, bars), -(-per_row // _BARS_PER_ROW))
         axes.set_xticks(lines, [str(numbers[line]) for line in lines], ha="left")
     axes.set_xlabel("bar")
@@ -48,11 +48,12 @@ def piano_roll(melody: Melody, facts: PieceInfo) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, melody: Melody, first_bar: int, stop_bar: int) -> None:
-    left, right = melody.in_bars(melody)
+def _draw(axes: Axes, piece: Piece, first_bar: int, stop_bar: int) -> None:
+    melody = piece.melody
+    left, right = piece.in_bars(melody)
     low, high = melody.pitch - 0.5, melody.pitch + 0.5
     boxes = np.array([[left, low], [right, low], [right, high], [left, high]]).transpose(2, 0, 1)
-    outside = np.diff(degree(Notes([melody])).index(np.arange(len(melody) + 1))) > 0
+    outside = np.diff(degree(Notes([piece])).index(np.arange(len(melody) + 1))) > 0
     shown = (right > first_bar) & (left < stop_bar)
     colours = np.where(outside, _OUTSIDE_KEY, _IN_KEY)[shown]
     notes = PolyCollection(list(boxes[shown]), facecolors=colours, edgecolors="white", lw=0.3)
@@ -77,8 +78,7 @@ def save_piano_rolls(corpus: Corpus, path: Path) -> None:
     check_output(path, suffixes=(suffix,))
     if suffix != ".pdf" and len(corpus.pieces) > 1:
         raise InputError(f"{path}: holds one melody; for {len(corpus.pieces)}, name a .pdf file")
-    facts = {row["file"]: row for row in corpus.facts}
-    figures = (piano_roll(piece.melody, facts[piece.name]) for piece in corpus.pieces)
+    figures = map(piano_roll, corpus.pieces)
     with replacing(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         if suffix == ".pdf":

@@ -7,16 +7,19 @@ from typing import Any
 
 from sqlalchemy import Engine
 
+from stylegrid.analysis.evidence.distinctions import distinctions, ranking_window
+from stylegrid.analysis.evidence.gathering import gather_findings
+from stylegrid.analysis.evidence.mistakes import mistakes
 from stylegrid.analysis.plots.pages import SUFFIXES, TEMPLATES, write_html
 from stylegrid.analysis.plots.report_data import EXAMPLES, page_data
-from stylegrid.analysis.statistics.distinctions import distinctions, ranking_window
 from stylegrid.analysis.statistics.findings import Findings, place_of
-from stylegrid.analysis.statistics.mistakes import mistakes
 from stylegrid.analysis.summary import summarise
 from stylegrid.analysis.tables.output import check_output
 from stylegrid.analysis.text import methods, wording
 from stylegrid.analysis.text.answers import cautions, supported
-from stylegrid.analysis.text.terms import classifier_words, model_words, terms
+from stylegrid.analysis.text.terms import terms
+from stylegrid.classifiers.registry import parse_classifier
+from stylegrid.descriptors.sets import parse_model
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.store.sweeps import Sweep
 
@@ -26,7 +29,7 @@ _SCRIPTS = ("page", "charts", "plane", "files")
 def write_report(engine: Engine, sweep: Sweep, path: Path) -> Findings:
     """Write the report of a sweep, finished or not, to an .html file."""
     check_output(path, engine, SUFFIXES)
-    write_page(findings := Findings(engine, sweep), path)
+    write_page(findings := gather_findings(engine, sweep), path)
     return findings
 
 
@@ -49,8 +52,8 @@ def write_page(
                 (one, findings.study.names[one.example.file]) for one in strongest[:EXAMPLES]
             ],
             "ranked_at": place_of(ranking_window(findings)),
-            "classifier_words": classifier_words(best["classifier"]),
-            "model_words": model_words(best["model"]),
+            "classifier_words": parse_classifier(best["classifier"]).words,
+            "model_words": parse_model(best["model"]).words,
             "methods": {"Text": methods.as_text(found), "LaTeX": methods.as_latex(found)},
             "plotly": _plotly_script(),
             "scripts": [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in _SCRIPTS],

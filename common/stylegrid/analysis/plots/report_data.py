@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from stylegrid.analysis.evidence.distinctions import Distinction
+from stylegrid.analysis.evidence.mistakes import Mistakes
 from stylegrid.analysis.plots import charts
-from stylegrid.analysis.statistics.distinctions import Distinction
 from stylegrid.analysis.statistics.findings import Findings
-from stylegrid.analysis.statistics.mistakes import Mistakes
 from stylegrid.analysis.text import wording
 from stylegrid.analysis.text.classification import reason_words
 
@@ -75,7 +75,9 @@ def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
         for file, one in mistakes.why.items()
     }
     bars = {
-        file: wording.bar_ranges(np.compress(shares > 0, findings.bar_numbers(file)).tolist())
+        file: wording.bar_ranges(
+            np.compress(shares > 0, findings.pieces[file].bar_numbers).tolist()
+        )
         for file, shares in mistakes.bars.items()
     }
     # A digit for each bar: how many ninths of the segments over it are wrong.
@@ -97,9 +99,9 @@ def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
 
 def _roll(findings: Findings, file: int, first: int = 0, stop: int | None = None) -> dict[str, Any]:
     """The bars' printed numbers, and each note's start, length and pitch, end to end."""
-    melody, numbers = findings.melodies[file], findings.bar_numbers(file)[first:stop]
-    notes = melody.voices.notes if melody.voices else melody
-    starts, ends = (np.array(melody.in_bars(notes)) - first).clip(0, len(numbers)) * _STEPS_IN_A_BAR
+    piece = findings.pieces[file]
+    notes, numbers = piece.voices.notes, piece.bar_numbers[first:stop]
+    starts, ends = (np.array(piece.in_bars(notes)) - first).clip(0, len(numbers)) * _STEPS_IN_A_BAR
     table = np.column_stack([starts, ends - starts, notes.pitch])[ends > starts]
     return {"first": first, "numbers": numbers, "notes": np.ceil(table).astype(np.int64).ravel()}
 

@@ -6,12 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from stylegrid.analysis.statistics.records import Interval
-from stylegrid.analysis.statistics.resampling import RESAMPLES, Resamples, interval
 from stylegrid.arrays import Bools, Floats, Ints, Singles
-from stylegrid.descriptors.window import WHOLE
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Grid
+from stylegrid.experiment.resampling import RESAMPLES, Interval, Resamples, interval
 from stylegrid.experiment.result import SCORES, STYLE_MISSING, Result, counts_of, ranked
 from stylegrid.experiment.study import Study
 
@@ -48,7 +46,7 @@ class BootstrapScores:
         self.done = self.failed = 0
         self.left_out: Counter[tuple[bool, str]] = Counter()
         """By whether they failed, and why."""
-        self.windowed: Bools = np.array([window.omega != WHOLE for window in grid.windows])
+        self.windowed: Bools = np.array([not window.is_whole for window in grid.windows])
 
         self._windows = {window: index for index, window in enumerate(grid.windows)}
         self._configs = {config: index for index, config in enumerate(grid.configs)}

@@ -12,11 +12,11 @@ import numpy as np
 
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.records import Comparison, Gap, Option, Pair
-from stylegrid.analysis.statistics.resampling import interval, margins
 from stylegrid.arrays import Bools, Floats, Singles
-from stylegrid.descriptors.sets import counts_other_voices
+from stylegrid.descriptors.sets import parse_model
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
+from stylegrid.experiment.resampling import interval, margins
 
 
 class Plane(NamedTuple):
@@ -37,7 +37,7 @@ def models(bootstrap: BootstrapScores) -> Comparison:
 
 def voices(bootstrap: BootstrapScores, compared: Comparison) -> Pair | None:
     """The best model that uses the other voices as `ahead`, even if its difference is negative."""
-    using = {model_label(key) for key in bootstrap.grid.models if counts_other_voices(key)}
+    using = {model_label(key) for key in bootstrap.grid.models if parse_model(key).needs_all_parts}
     for pair in compared["pairs"]:
         if (pair["ahead"] in using) != (pair["behind"] in using):
             if pair["ahead"] in using:

@@ -1,14 +1,11 @@
 """What a sweep shows, as plain data. Scores are fractions, and intervals are 95%."""
 
-import math
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
-from sqlalchemy import Engine
 
 from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
@@ -20,56 +17,42 @@ from stylegrid.analysis.statistics.records import (
     Experiment,
     FindingsRecord,
     LengthBaseline,
+    OtherSources,
     Place,
     Scores,
     SweepProgress,
     WindowScores,
 )
-from stylegrid.analysis.statistics.sources import other_sources
 from stylegrid.arrays import whole_if_possible
-from stylegrid.corpus.copies import melody_hash
-from stylegrid.corpus.corpus import PieceInfo, printed_numbers
-from stylegrid.descriptors.window import WHOLE, Window
+from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.descriptors.window import Window
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import SCORES, Result
-from stylegrid.experiment.study import pieces_of
-from stylegrid.store.results import load_results
-from stylegrid.store.studies import load_melodies, load_study
-from stylegrid.store.sweeps import Sweep, load_facts
-from stylegrid.training.trained_model import TrainedModel
+from stylegrid.music.piece import Piece
+from stylegrid.store.sweeps import Sweep
 
 
 def place_of(window: Window) -> Place:
-    return {"omega": window.omega or "whole", "delta": whole_if_possible(float(window.delta))}
+    return {"omega": window.width, "delta": whole_if_possible(float(window.delta))}
 
 
-def allow_for_picking(engine: Engine, sweep: Sweep, trained: TrainedModel) -> TrainedModel:
-    """A sweep's best, expecting less by as much as its own pieces flattered it in being picked."""
-    if not (known := trained.validation):
-        return trained
-    findings = Findings(engine, sweep)
-    swept = {melody_hash(melody).hex() for melody in findings.melodies}
-    luck = (findings.bootstrap.top[0].balanced_accuracy or 0) - findings.bootstrap.corrected()[0]
-    luck *= float(np.mean([melody in swept for melody in trained.melodies]))
-    expected = max(known.balanced_accuracy - luck, 0)
-    return replace(trained, validation=replace(known, balanced_accuracy=expected))
+class StoredSweep(NamedTuple):
+    """A sweep as it stood when it was read. `facts` has its skipped files too."""
+
+    sweep: Sweep
+    pieces: list[Piece]
+    facts: list[PieceInfo]
+    bootstrap: BootstrapScores
 
 
 class Findings:
-    """A sweep as it stood when it was read."""
-
-    def __init__(self, engine: Engine, sweep: Sweep) -> None:
-        self.sweep = sweep
-        self.study = load_study(engine, sweep.study)
-        self.melodies = load_melodies(engine, sweep.study)
-        self.facts = load_facts(engine, sweep)
-        self.pieces = pieces_of(self.study, self.melodies, self.facts)
-        self.bootstrap = BootstrapScores(
-            self.study, sweep.grid, load_results(engine, sweep, counts=True)
-        )
-        self.bars = np.array([melody.bars for melody in self.melodies])
-        self._lengths = length_outcomes(self.study, self.melodies)
+    def __init__(self, stored: StoredSweep, sources: OtherSources | None) -> None:
+        self.sweep, self.pieces, self.facts, self.bootstrap = stored
+        self.study, self._sources = self.bootstrap.study, sources
+        self.bars = np.array([piece.bars for piece in self.pieces])
+        self._notes = np.array([piece.melody_notes for piece in self.pieces])
+        self._lengths = length_outcomes(self.study, {"bars": self.bars, "notes": self._notes})
 
     @cached_property
     def record(self) -> FindingsRecord:
@@ -82,8 +65,10 @@ class Findings:
             "top": [self.experiment(result) for result in bootstrap.top],
             "classifiers": comparisons.classifiers(bootstrap),
             "models": models,
-            "voices": comparisons.voices(bootstrap, models) if self.melodies[0].voices else None,
-            "sources": other_sources(bootstrap, self.pieces) if bootstrap.top else None,
+            "voices": comparisons.voices(bootstrap, models)
+            if self.pieces[0].has_all_parts
+            else None,
+            "sources": self._sources,
             "voting": comparisons.voting(bootstrap),
             "window": self._window(),
             "length": length,
@@ -91,15 +76,6 @@ class Findings:
             "corpus": self._corpus(),
             "reproduce": self._reproduce(),
         }
-
-    @cached_property
-    def _facts_by_name(self) -> dict[str, PieceInfo]:
-        return {row["file"]: row for row in self.facts}
-
-    def bar_numbers(self, file: int) -> list[int]:
-        """As they are printed in the score."""
-        facts = self._facts_by_name.get(self.study.names[file])
-        return printed_numbers(facts) if facts else [*range(1, math.ceil(self.bars[file]) + 1)]
 
     def shorter_than(self, omega: int) -> dict[str, float]:
         """The share of each style's melodies that are shorter than ω bars."""
@@ -132,9 +108,9 @@ class Findings:
             "classifier": classifier_label(result.classifier),
             "segments": result.segments or 0,
             **cast(Scores, {name: getattr(result, name) for name in SCORES}),
-            "shorter_than_omega": float((self.bars < result.omega).mean())
-            if result.omega
-            else None,
+            "shorter_than_omega": None
+            if result.window.is_whole
+            else float((self.bars < result.omega).mean()),
         }
 
     def _best(self, length: LengthBaseline) -> Best:
@@ -162,7 +138,7 @@ class Findings:
             "over_length": comparisons.difference(
                 bootstrap, lead, shares, self._lengths[length["unit"]]
             ),
-            "shorter_by_style": None if best.omega == WHOLE else self.shorter_than(best.omega),
+            "shorter_by_style": None if best.window.is_whole else self.shorter_than(best.omega),
         }
 
     def _length(self) -> LengthBaseline:
@@ -188,7 +164,7 @@ class Findings:
             means = {name: float(values[at]) for name, values in plane.scores.items()}
             return {**place_of(windows[at]), **cast(Scores, means), "worse": bool(plane.worse[at])}
 
-        sliding = [at for at in known if windows[at].omega != WHOLE]
+        sliding = [at for at in known if not windows[at].is_whole]
         region: dict[int | str, list[float]] = {}
         for place in (place_of(windows[at]) for at in known if not plane.worse[at]):
             region.setdefault(place["omega"], []).append(place["delta"])
@@ -225,8 +201,7 @@ class Findings:
         }
 
     def _corpus(self) -> CorpusAccount:
-        study = self.study
-        notes = np.array([len(melody) for melody in self.melodies])
+        study, notes = self.study, self._notes
         tested, groups = study.held_out.sum(axis=0) > 0, np.array(study.groups)
         styles: list[dict[str, str | float]] = []
         for number, style in enumerate(study.styles):

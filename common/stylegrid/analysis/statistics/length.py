@@ -1,27 +1,23 @@
 """The length-only baseline: how far a melody's length alone gives its style away."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.experiment import metrics
 from stylegrid.experiment.study import Study
-from stylegrid.music.melody import Melody
 
 _VARIANCE_FLOOR = 0.01
 """Of log length, so that a style whose melodies all have one length may stray by a tenth."""
 
 
-def length_outcomes(study: Study, melodies: Sequence[Melody]) -> dict[str, Floats]:
-    """How often each file's length, in "bars" and in "notes", gave its style, in the study's folds.
+def length_outcomes(study: Study, lengths: dict[str, Floats]) -> dict[str, Floats]:
+    """How often each file's length, in each unit, gave its style, in the study's folds.
 
     Each style's log length is taken as normal, and the styles as equally likely.
     """
-    bars, notes = np.log([(melody.bars, len(melody)) for melody in melodies]).T
     return {
-        unit: metrics.file_shares(study, _counts(study, values))[0]
-        for unit, values in [("bars", bars), ("notes", notes)]
+        unit: metrics.file_shares(study, _counts(study, np.log(values)))[0]
+        for unit, values in lengths.items()
     }
 
 

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-Interval = tuple[float, float]
+from stylegrid.experiment.resampling import Interval
 
 
 class Place(TypedDict):

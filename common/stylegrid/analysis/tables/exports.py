@@ -20,7 +20,7 @@ from stylegrid.experiment.study import Study
 from stylegrid.files import user_path
 from stylegrid.store.portable import export_sweep
 from stylegrid.store.results import count_progress, load_results
-from stylegrid.store.studies import load_melodies, load_study
+from stylegrid.store.studies import load_pieces, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
 
 _log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _key(result: Result) -> Row:
 
 def _fold_rows(engine: Engine, sweep: Sweep) -> Iterator[Row]:
     study = load_study(engine, sweep.study)
-    tables = DescriptorCache(load_melodies(engine, sweep.study))
+    tables = DescriptorCache(load_pieces(engine, sweep.study))
     window = None
     for result in load_results(engine, sweep, counts=True):
         key = _key(result)

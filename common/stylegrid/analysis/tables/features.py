@@ -12,23 +12,18 @@ from stylegrid.corpus.label_rules import label_rows
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors import paper
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.pattern_table import count_patterns
-from stylegrid.descriptors.patterns import pattern_name
+from stylegrid.descriptors.registry import label_of
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.separability import best_first, separability
-from stylegrid.descriptors.sets import (
-    DescriptorSet,
-    describe_in_parts,
-    describe_segments,
-    resolve_descriptor_set,
-)
+from stylegrid.descriptors.sets import DescriptorSet, describe_in_parts, resolve_descriptor_set
+from stylegrid.descriptors.table import Columns
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
-from stylegrid.experiment.footprint import count_segments, footprint
+from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.grid import parse_window
 from stylegrid.memory import check_fits
-from stylegrid.music.melody import Melody
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import Piece
 
 MOST_PATTERNS = 5000
 
@@ -51,10 +46,8 @@ def feature_table(
     if not corpus.pieces:
         cause = corpus.facts[0]["skipped"] if len(corpus.facts) == 1 else "no readable melody"
         raise InputError(f"{path}: {cause}")
-    pieces, melodies = corpus.pieces, [piece.melody for piece in corpus.pieces]
-    at_once = (
-        [max(melodies, key=lambda one: one.bars)] if streamed and not chosen.patterns else melodies
-    )
+    pieces = corpus.pieces
+    at_once = [max(pieces, key=lambda one: one.bars)] if streamed and not chosen.counted else pieces
     check_fits(footprint(at_once, [window], [chosen]), f"{path}: describing it")
     named = {row["file"]: row["group"] for row in corpus.facts}
     # Groups that copies have joined go by one name.
@@ -66,11 +59,9 @@ def feature_table(
     cells = [
         (one.name, one.style or None, groups[one.name], one.source)[: len(labels)] for one in pieces
     ]
-    descriptors, parts = _columns(melodies, window, chosen, plain=True)
+    descriptors, parts = _columns(pieces, window, chosen, plain=True)
     if not streamed:
-        check_fits(
-            int(24 * len(descriptors) * count_segments(melodies, [window])), f"{path}: its table"
-        )
+        _check_table_fits(pieces, window, len(descriptors), f"{path}: its table")
     rows = (
         (*cells[file], *map(whole_if_possible, [start, *numbers.tolist()]))
         for values, files, starts in parts
@@ -86,12 +77,10 @@ def rank_table(
 ) -> Table:
     window, chosen = parse_window(omega, delta, int), _fixed_model(model, options)
     corpus = read_corpus(path, options)
-    melodies = [piece.melody for piece in corpus.pieces]
-    check_fits(footprint(melodies, [window], [chosen], ["nn"]), f"{path}: ranking it")
-    descriptors, parts = _columns(melodies, window, chosen, plain=False)
-    check_fits(
-        int(24 * len(descriptors) * count_segments(melodies, [window])), f"{path}: ranking it"
-    )
+    pieces = corpus.pieces
+    check_fits(footprint(pieces, [window], [chosen]), f"{path}: ranking it")
+    descriptors, parts = _columns(pieces, window, chosen, plain=False)
+    _check_table_fits(pieces, window, len(descriptors), f"{path}: ranking it")
     values, files, _ = map(np.concatenate, zip(*parts, strict=True))
     styles = np.array([corpus.styles.index(piece.style) for piece in corpus.pieces])[files]
     columns = {"rank": COUNT, "descriptor": TEXT, "separability": NUMBER, "paper_model": TEXT}
@@ -128,30 +117,27 @@ def _fixed_model(text: str | int, options: ReadOptions) -> DescriptorSet:
 
 
 def _columns(
-    melodies: Sequence[Melody], window: Window, model: DescriptorSet, plain: bool
+    pieces: Sequence[Piece], window: Window, model: DescriptorSet, plain: bool
 ) -> tuple[Sequence[str], Iterator[tuple[Floats, Ints, Floats]]]:
     """The columns' names, and `describe_in_parts` with the commonest patterns too."""
-    if not model.patterns:
-        return model.descriptors, describe_in_parts(melodies, window, model.descriptors)
-    segments = cut(Notes(melodies), window)
-    table, values = (
-        count_patterns(segments, model.patterns, plain),
-        describe_segments(segments, model.descriptors),
-    )
-    common = table.commonest(np.arange(len(segments)), MOST_PATTERNS)
-    if len(common) < len(table.codes):
+    if not model.counted:
+        return model.descriptors, describe_in_parts(pieces, window, model)
+    segments = cut(Notes(pieces), window)
+    table = model.describe(segments, plain)
+    columns = Columns((*table.keys, *table.commonest(MOST_PATTERNS).tolist()))
+    if columns.size < table.columns.size:
         _log.info(
-            f"Of {len(table.codes):,} patterns, these are the {len(common):,} in most segments."
+            f"Of {len(table.codes):,} patterns, these are the {MOST_PATTERNS:,} in most segments."
         )
-    blocks = (slice(first, first + 500) for first in range(0, max(len(segments), 1), 500))
-    return [*model.descriptors, *map(pattern_name, table.codes[common].tolist())], (
-        (
-            np.hstack([values[rows], table.matrix[rows][:, common].toarray()]),
-            segments.melody[rows],
-            segments.start_bar[rows],
-        )
+    blocks = np.array_split(np.arange(len(segments)), 1 + len(segments) // 500)
+    return [*map(label_of, columns.keys)], (
+        (table.take(rows).select(columns).dense, segments.piece[rows], segments.start_bar[rows])
         for rows in blocks
     )
+
+
+def _check_table_fits(pieces: Sequence[Piece], window: Window, columns: int, what: str) -> None:
+    check_fits(24 * columns * window.counts(np.array([one.bars for one in pieces])).sum(), what)
 
 
 def label_table_of(folder: Path, output: Path | None, **rules: str | None) -> Table:

@@ -146,7 +146,7 @@ def _spelled_out(table: Table) -> Iterator[list[Row]]:
     """Blocks for formats whose columns may mix words and numbers."""
     for columns in _blocks(table):
         if next(iter(table.columns)) == "omega":
-            columns[0] = tuple("whole" if omega == WHOLE else omega for omega in columns[0])
+            columns[0] = tuple("whole" if omega == WHOLE.omega else omega for omega in columns[0])
         yield columns
 
 

@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from stylegrid.analysis.text.wording import bar_ranges, columns, counted, listed, percent
+from stylegrid.analysis.text.wording import bar_ranges, columns, counted, listed, percent, span
 from stylegrid.arrays import runs_of_bars
 from stylegrid.errors import printable
 from stylegrid.training.classification import (
@@ -51,11 +51,13 @@ def expectation(model: TrainedModel) -> str:
     """The accuracy to expect of a model, in sentences. It may be empty."""
     if not (known := model.validation):
         return ""
+    chance, (low, _) = 1 / len(model.styles), known.interval or (1, 1)
+    interval = f"95% interval {span(known.interval)}; " if known.interval else ""
     text = (
-        f"Expect {percent(known.balanced_accuracy)} balanced accuracy (chance is "
-        f"{percent(1 / len(model.styles), 0)}), from {known.folds} folds with "
-        f"{known.held_out} held out."
+        f"Expect {percent(known.balanced_accuracy)} balanced accuracy ({interval}chance is "
+        f"{percent(chance, 0)}), from {known.folds} folds with {known.held_out} held out."
     )
+    text += " That is not measurably better than chance." * (low <= chance)
     if not known.by_source:
         return (
             f"{text}\nOn other sources it may be far lower. To measure that, give each style two "

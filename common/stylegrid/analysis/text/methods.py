@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from stylegrid.analysis.statistics.records import FindingsRecord
-from stylegrid.analysis.text.terms import classifier_words, model_words
 from stylegrid.analysis.text.wording import columns, counted, listed, percent, place, span
+from stylegrid.classifiers.registry import parse_classifier
+from stylegrid.descriptors.sets import parse_model
 
 REFERENCES = (
     "Ponce de León, P. J. and Iñesta, J. M. (2004). Statistical description models for melody "
@@ -75,8 +76,8 @@ def _paragraph(found: FindingsRecord) -> str:
     release, libraries = versions.pop("stylegrid", ""), ", ".join(map(" ".join, versions.items()))
     score = f"{percent(best['corrected'])} (95% interval {span(best['interval'])})"
     experiment = (
-        f"used {classifier_words(best['classifier'])} ({best['classifier']}), with "
-        f"{model_words(best['model'])} (model {best['model']}), at {place(best)}"
+        f"used {parse_classifier(best['classifier']).words} ({best['classifier']}), with "
+        f"{parse_model(best['model']).words} (model {best['model']}), at {place(best)}"
     )
     sentences = [
         f"We analysed {corpus['files']:,} pieces ({styles}) with stylegrid {release} "

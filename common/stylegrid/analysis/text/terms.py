@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from stylegrid.classifiers.registry import parse_classifier
+from stylegrid.descriptors.sets import parse_model
+
 _TERMS = {
     "balanced accuracy": "The share of right answers, with every piece counting the same within "
     "its style, and every style the same.",
@@ -31,45 +34,10 @@ _TERMS = {
     "separability": "How far apart the styles' averages of one descriptor are, in standard errors, "
     "averaged over pairs of styles.",
 }
-_CLASSIFIERS = {
-    "nn": "the nearest-neighbour rule, which takes the style of the most similar known segment",
-    "nn-raw": "the nearest-neighbour rule on descriptors that are not standardised",
-    "knn": "a vote of the most similar known segments",
-    "bayes": "a Bayes rule, which takes the style whose average is nearest for its spread",
-    "bayes-full": "a Bayes rule that also allows for descriptors varying together",
-    "ridge": "linear ridge regression, a weighted sum of the descriptors",
-    "kernel-ridge": "kernel ridge regression, a weighted sum of likenesses to known segments",
-    "svm": "a support vector machine",
-    "forest": "a random forest of decision trees",
-    "mlp": "a small neural network",
-    "logistic": "logistic regression",
-}
-_MODELS = {
-    **{str(n): f"{n} statistics of pitch and rhythm from the paper" for n in (6, 7, 10, 13, 22)},
-    "rich": "histograms of intervals, scale degrees, rhythm and repetition, with the mean pitch",
-    "neutral": "histograms of intervals, scale degrees, rhythm and repetition",
-    "traits": "broad shares and rates of melody and rhythm",
-    "broad": "histograms and broad shares of intervals, scale degrees, rhythm and repetition",
-    "ngrams": "counts of short runs of intervals and note values in each line",
-    "ngrams_top": "counts of short runs of intervals and note values in the top line",
-    "vertical": "counts of the intervals, chords and textures between the voices",
-}
-
-
-def classifier_words(label: str) -> str:
-    return _CLASSIFIERS.get(label.partition(":")[0], "a classifier from a plug-in")
-
-
-def model_words(label: str) -> str:
-    if label.startswith("top-"):
-        return f"the {label[4:]} most separable descriptors, chosen anew in each fold"
-    if set(parts := label.split("+")) <= _MODELS.keys():
-        return ", and ".join(map(_MODELS.__getitem__, parts))
-    return "the descriptors that were listed for it in the sweep's command"
 
 
 def terms(models: Iterable[str], classifiers: Iterable[str]) -> dict[str, str]:
     """The general ones, and the names of these."""
-    named = {f"model {label}": model_words(label) for label in models}
-    named |= {label: classifier_words(label) for label in classifiers}
+    named = {f"model {label}": parse_model(label).words for label in models}
+    named |= {label: parse_classifier(label).words for label in classifiers}
     return _TERMS | {term: f"{words[0].upper()}{words[1:]}." for term, words in named.items()}

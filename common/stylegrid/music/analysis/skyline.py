@@ -8,7 +8,7 @@ import numpy as np
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Part, rounded
-from stylegrid.music.voices import Line, Voices
+from stylegrid.music.voices import Line, durations_in
 
 # A part is polyphonic if chords start at this share of its onsets, or if this share of them lie
 # under a held note. In any other part, an overlap is only a player's legato.
@@ -17,28 +17,30 @@ _COVERED_SHARE = 0.2
 _THIRTY_SECOND = PULSES_PER_QUARTER / 8
 
 
-def voices_of(parts: Sequence[Part], origin: int) -> Voices:
-    """A line for each part, by mean pitch, with time counted from `origin`.
+def voice_columns(parts: Sequence[Part]) -> list[dict[str, Ints]]:
+    """For each part, a Piece's columns `line`, `in_line`, `in_bass` and `in_chord`.
 
-    Of the lowest part it is the bottom notes. A single part with chords gives a top and a bottom.
+    A part's line is its top notes, but the lowest part gives its bottom notes, the bass. A single
+    part with chords gives both.
     """
-    ordered = sorted(parts, key=lambda part: -part.pitch.mean())
-    drawn = [[skyline(part)] for part in ordered]
-    bottom = skyline(replace(ordered[-1], pitch=-ordered[-1].pitch))
-    bottom = bottom._replace(pitch=-bottom.pitch)
-    if len(parts) > 1:
-        drawn[-1] = [bottom]
-    elif len(bottom.onset) <= (1 - _COVERED_SHARE) * len(parts[0]):
-        drawn[0].append(bottom)
-    others = []
-    for part, own in zip(ordered, drawn, strict=True):
+    ranks = np.argsort([-part.pitch.mean() for part in parts], kind="stable").argsort()
+    found = []
+    for part, rank in zip(parts, ranks.tolist(), strict=True):
+        lines = {"in_line": skyline(part)} if rank == 0 or rank < len(parts) - 1 else {}
+        if rank == len(parts) - 1:
+            bottom = skyline(replace(part, pitch=-part.pitch))
+            if rank or len(bottom.onset) <= (1 - _COVERED_SHARE) * len(part):
+                lines["in_bass"] = bottom._replace(pitch=-bottom.pitch)
         onset = rounded(part.start)
-        taken = np.concatenate([128 * line.onset + line.pitch for line in own])
-        notes = np.array([onset - origin, (rounded(part.end) - onset).clip(1), part.pitch])
-        others.append(notes[:, ~np.isin(128 * onset + part.pitch, taken)])
-    chord_notes = np.concatenate(others, axis=1)
-    lines = (line._replace(onset=line.onset - origin) for own in drawn for line in own)
-    return Voices(tuple(lines), Line(*chord_notes[:, chord_notes[0].argsort(kind="stable")]))
+        taken = np.concatenate([128 * line.onset + line.pitch for line in lines.values()])
+        is_other = ~np.isin(128 * onset + part.pitch, taken)
+        found.append(
+            dict.fromkeys(("in_line", "in_bass"), np.zeros_like(onset))
+            | {name: durations_in(line, onset, part.pitch) for name, line in lines.items()}
+            | {"in_chord": (rounded(part.end) - onset).clip(1) * is_other}
+            | {"line": np.full_like(onset, rank)}
+        )
+    return found
 
 
 def skyline(part: Part) -> Line:

@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from typing import Any
 
 from stylegrid.experiment.grid import Batch, Configuration, Grid
 from stylegrid.experiment.result import Result
-from stylegrid.music.melody import Melody
 from stylegrid.scheduler.workload import Workload
 from stylegrid.store.tasks import Task
 
@@ -25,12 +25,12 @@ class TaskPlanner:
     def __init__(
         self,
         grid: Grid,
-        melodies: Sequence[Melody],
+        pieces: Sequence[Any],
         batches: list[Batch],
         task_per_window: bool,
         repeats: int = 1,
     ) -> None:
-        self.workload = Workload(melodies, batches, repeats)
+        self.workload = Workload(pieces, batches, repeats)
         self.overhead = _TASK_OVERHEAD / (len(grid.configs) if task_per_window else 1)
         self._task_per_window = task_per_window
         # From a random start, so that no stray message can be taken for a later task.

@@ -1,6 +1,5 @@
 """Where an experiment goes wrong: which styles, which files, which bars of them, and why."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -10,24 +9,22 @@ import numpy as np
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.registry import is_compiled
+from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import Described, apply_model, resolve_descriptor_set
-from stylegrid.descriptors.window import WHOLE
-from stylegrid.errors import InputError, describe
+from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.result import Result, ranked
 from stylegrid.experiment.study import Study
 from stylegrid.training.explanation import Explanation, explain
 from stylegrid.training.fit import Recipe, fit_described
-from stylegrid.training.trained_model import Examples
 
 _MOST_EXPLAINED, _MOST_FOLDS = 60, 40
 _MOST_VALUES = 30_000_000
 """Descriptor values, over all fits."""
-_MOST_SLOW_ROWS = 20_000
-"""Training segments, over all fits, for a classifier that is not quick."""
+_MOST_COST = 6_000_000
+"""Training segments times the classifier's cost, over all fits."""
 
 
 @dataclass
@@ -61,20 +58,6 @@ def mistakes(findings: Findings) -> list[Mistakes]:
     return [_of_experiment(findings, result) for result in distinct.values()]
 
 
-def confusion(study: Study, counts: Ints) -> Floats:
-    """Shares by true and predicted style, each file weighing the same.
-
-    The mean of the diagonal is the balanced accuracy.
-    """
-    sizes = counts[0].sum(axis=0)
-    times = np.bincount(study.test_files, sizes > 0)[study.test_files]
-    matrix = np.zeros((len(study.styles),) * 2)
-    shares = counts[0] / np.maximum(sizes * times, 1)
-    np.add.at(matrix, study.file_styles[study.test_files], shares.T)
-    normalised: Floats = matrix / matrix.sum(axis=1, keepdims=True)
-    return normalised
-
-
 def _of_experiment(findings: Findings, result: Result) -> Mistakes:
     study, counts = findings.study, findings.bootstrap.counts(result)
     shares = metrics.file_shares(study, counts)[0]
@@ -85,14 +68,14 @@ def _of_experiment(findings: Findings, result: Result) -> Mistakes:
         worst[study.file_styles[worst] == style].tolist() for style in range(len(study.styles))
     )
     wrong = [file for file in chain.from_iterable(zip_longest(*by_style)) if file is not None]
-    found = Mistakes(findings.experiment(result), confusion(study, counts), given, wrong)
-    if result.omega == WHOLE:
-        found.bars = {file: np.ones(math.ceil(findings.bars[file])) for file in wrong}
+    found = Mistakes(findings.experiment(result), metrics.confusion(study, counts), given, wrong)
+    if result.window.is_whole:
+        found.bars = {file: np.ones(len(findings.pieces[file].beats)) for file in wrong}
     try:
         _look_again(findings, result, counts, found)
-    except Exception as error:
+    except InputError as error:
         # Such as a plug-in that is not installed here. The stored counts still stand.
-        found.shortfall = describe(error)
+        found.shortfall = str(error)
     return found
 
 
@@ -102,54 +85,40 @@ def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistake
         return
     study, pieces, model = findings.study, findings.pieces, resolve_descriptor_set(result.model)
     rows = result.segments or 1
-    fits = _MOST_VALUES // (rows * (len(model.descriptors) + 1000 * bool(model.patterns)))
-    fits = fits if is_compiled(result.classifier) else min(fits, _MOST_SLOW_ROWS // rows)
+    cost = resolve_classifier(result.classifier).cost
+    fits = int(min(_MOST_VALUES / model.width, _MOST_COST / cost) / rows)
     if not fits:
         raise InputError("training this experiment again would take too long")
-    segments = cut(Notes(findings.melodies), result.window)
-    described = apply_model(segments, model.descriptors, model.patterns)
-    sizes = np.bincount(segments.melody, minlength=len(pieces))
+    segments = cut(Notes(pieces), result.window)
+    table, sizes = model.describe(segments), segments.sizes
     folds = list(_tests_by_fold(study, counts, found.wrong))[: min(fits, _MOST_FOLDS)]
     explained, spare = set(found.wrong[:_MOST_EXPLAINED]), fits - len(folds)
     for fold, tests in folds:
-        if result.omega == WHOLE and explained.isdisjoint(tests):
+        if result.window.is_whole and explained.isdisjoint(tests):
             continue
         trains = ~study.withheld.held_out[fold] & (sizes > 0)
         trained = fit_described(
             [pieces[file] for file in np.flatnonzero(trains)],
-            described.take(np.flatnonzero(trains[segments.melody])),
+            table.take(np.flatnonzero(trains[segments.piece])),
             sizes[trains],
             Recipe(result.window, result.model, result.classifier, study.seed),
         )
-        tested = np.flatnonzero(np.isin(segments.melody, list(tests)))
+        tested = np.flatnonzero(np.isin(segments.piece, list(tests)))
         numbers = np.array([study.styles.index(style) for style in trained.styles])
-        values, patterns = described.take(tested)
-        kept = values[:, [*map(model.descriptors.index, trained.descriptors)]]
-        columns = trained.columns(Described(kept, patterns if trained.patterns else None))
-        styles = numbers[trained.predict_rows(*columns)]
+        styles = numbers[trained.predict(table.take(tested))]
         for file, test in tests.items():
-            own = segments.melody[tested] == file
+            own = segments.piece[tested] == file
             if (np.bincount(styles[own], minlength=len(study.styles)) != counts[0, :, test]).any():
                 raise InputError("the version installed here gives other answers than those stored")
-            is_wrong, length = (
-                styles[own] != study.file_styles[file],
-                math.ceil(findings.bars[file]),
-            )
-            found.bars[file] = _by_bar(
-                segments.start_bar[tested[own]], is_wrong, result.omega or length, length
-            )
-            # A classifier that keeps its examples is fitted three more times for an explanation.
-            cost = 3 * isinstance(trained.learned, Examples)
-            if file in explained and spare >= cost and study.labels[file] in trained.styles:
-                spare, taken = spare - cost, np.bincount(styles[own][is_wrong]).argmax()
-                found.why[file] = explain(
-                    trained,
-                    pieces[file].melody,
-                    findings.bar_numbers(file),
-                    study.styles[taken],
-                    study.labels[file],
-                    np.flatnonzero(styles[own] == taken),
-                )
+            piece, is_wrong = pieces[file], styles[own] != study.file_styles[file]
+            starts, width = segments.start_bar[tested[own]], result.window.width_in(piece)
+            found.bars[file] = _by_bar(starts, is_wrong, width, len(piece.beats))
+            # Such a classifier is fitted three more times for an explanation.
+            refits = 3 * trained.learned.refits
+            if file in explained and spare >= refits and piece.style in trained.styles:
+                spare, taken = spare - refits, np.bincount(styles[own][is_wrong]).argmax()
+                given = np.flatnonzero(styles[own] == taken)
+                found.why[file] = explain(trained, piece, study.styles[taken], piece.style, given)
 
 
 def _tests_by_fold(

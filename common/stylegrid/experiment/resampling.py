@@ -9,10 +9,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stylegrid.analysis.statistics.records import Interval
 from stylegrid.arrays import Bools, Floats, Singles
 from stylegrid.experiment import metrics
 from stylegrid.experiment.study import Study
+
+Interval = tuple[float, float]
 
 LEVEL = 0.95
 RESAMPLES = 1000
@@ -97,11 +98,11 @@ class Resamples:
         overall: Floats = means.mean(axis=0)
         return overall
 
-    def balanced_interval(self, by_file: Floats) -> Interval:
-        """For the balanced mean of one outcome per file."""
+    def balanced_interval(self, by_file: Floats, worth: float = 1) -> Interval:
+        """For the balanced mean of one outcome per file, each `worth` so much of a free one."""
         score = float(metrics.balanced(self.study, by_file[None])[0])
         variance = float(self.balanced(by_file[None]).var())
-        return interval(score, variance, self.size_of(~np.isnan(by_file)))
+        return interval(score, variance, worth * self.size_of(~np.isnan(by_file)))
 
     def accuracy_interval(self, correct: Floats, tested: Floats) -> Interval:
         """For the paper's success rate, from each test's correct and tested segments."""

@@ -1,0 +1,1 @@
+"""What happens before the statistics: reading SQL, describing segments, and training again."""

@@ -1,0 +1,44 @@
+"""Training the best experiment of a sweep."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from stylegrid.analysis.statistics.findings import StoredSweep
+from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
+from stylegrid.corpus.copies import melody_hash
+from stylegrid.corpus.reading import read_corpus
+from stylegrid.errors import InputError
+from stylegrid.music.making import ReadOptions
+from stylegrid.training.fit import Recipe, fit
+from stylegrid.training.trained_model import TrainedModel
+
+_log = logging.getLogger(__name__)
+
+
+def fit_best(stored: StoredSweep, corpus: Path | None, jobs: int | None) -> TrainedModel:
+    """With the sweep's seed and way of reading, on `corpus` or else on its stored pieces.
+
+    It expects less by as much as the sweep's pieces flattered it in being picked.
+    """
+    sweep, pieces, _, bootstrap = stored
+    if not bootstrap.top:
+        raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
+    if (done := bootstrap.done) < len(sweep.grid):
+        _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
+    best, settings = bootstrap.top[0], sweep.provenance["settings"]
+    # Only a plug-in's digest matters here: a built-in estimator's follows scikit-learn's version.
+    setting = parse_classifier(best.classifier)
+    classifier = setting.label if setting.name in BUILT_IN else best.classifier
+    parts = str(settings.get("parts", "melody"))
+    reading = ReadOptions(str(settings["keys"]), jobs, settings.get("part"), parts=parts)
+    recipe = Recipe(best.window, best.model, classifier, bootstrap.study.seed, reading)
+    trained = fit(pieces if corpus is None else read_corpus(corpus, reading).pieces, recipe)
+    if not trained.validation:
+        return trained
+    swept = {melody_hash(piece.melody).hex() for piece in pieces}
+    luck = (best.balanced_accuracy or 0) - bootstrap.corrected()[0]
+    luck *= float(np.mean([melody in swept for melody in trained.melodies]))
+    return replace(trained, validation=trained.validation.lowered(luck))

@@ -1,0 +1,102 @@
+"""A family of descriptors: it computes, words, locates and weighs its columns.
+
+To add one, make a Family in a file of its own, and name it in `registry.py`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors.notes import Notes, SeriesMaker
+from stylegrid.descriptors.segments import Segments
+from stylegrid.descriptors.table import FeatureTable, Key
+from stylegrid.music.piece import Piece
+
+Measure = Callable[[Segments], Floats]
+"""One value for each segment."""
+
+
+class Need(Enum):
+    """What a family must find in a piece. All but the first need all its parts to be read."""
+
+    MELODY = "a melody"
+    VOICES = "the other voices"
+
+    def is_met_by(self, piece: Piece) -> bool:
+        return self is Need.MELODY or piece.melody_notes < len(piece.columns["pitch"])
+
+
+class Descriptor(NamedTuple):
+    """`counts` is the series, and the value in it, of the melody's notes that it counts, if any."""
+
+    measure: Measure
+    words: str
+    unit: str
+    counts: tuple[SeriesMaker, int] | None = None
+
+
+class Places(NamedTuple):
+    """Where things occur in a piece: each one's `column`, and its first and last onset."""
+
+    column: Ints
+    first: Ints
+    last: Ints
+
+
+NOWHERE = Places(*np.empty((3, 0), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Named descriptors, which give dense columns.
+
+    Attributes:
+        name: Also the name of the model that has all its columns.
+        about: What they measure, as a phrase for a report.
+        models: Other sets of them that have a name.
+        emphasis: How far the ridges stretch its standardised columns.
+        ignores_length: Whether a passage has the values of a whole piece that is like it.
+        cost: About what a column costs for a segment, where classifying it by `nn` costs 1.
+    """
+
+    name: str
+    about: str
+    descriptors: Mapping[str, Descriptor] = field(default_factory=dict)
+    models: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    need: Need = Need.MELODY
+    emphasis: float = 1.0
+    ignores_length: bool = False
+    cost: float = 0.0
+
+    def compute(self, segments: Segments, names: Sequence[str]) -> FeatureTable:
+        columns = np.empty((len(names), len(segments)))
+        for column, name in zip(columns, names, strict=True):
+            column[:] = self.descriptors[name].measure(segments)
+        return FeatureTable(tuple(names), np.ascontiguousarray(columns.T))
+
+    def has(self, key: Key) -> bool:
+        return key in self.descriptors
+
+    def label(self, key: Key) -> str:
+        """A column's name in a table."""
+        return str(key)
+
+    def words(self, key: Key) -> str:
+        """What a column measures, for a musician."""
+        return self.descriptors[str(key)].words
+
+    def unit(self, key: Key) -> str:
+        return self.descriptors[str(key)].unit
+
+    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
+        """With columns as places in `keys`. A measure of the whole, such as range, is nowhere."""
+        notes, found = Notes([piece]), [NOWHERE]
+        for column, key in enumerate(keys):
+            if counts := self.descriptors[str(key)].counts:
+                first, last = notes.series(counts[0]).notes_with(counts[1], len(notes.onset))
+                found.append(Places(np.full(len(first), column), *notes.onset[[first, last]]))
+        return Places(*np.concatenate(found, axis=1))
