@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.cases import BUNDLED
 from benchmarks.measure import CORPORA
 from stylegrid import api
-from stylegrid.corpus.frames import corpus_path
+from stylegrid.corpus.frames import one_corpus
 from stylegrid.corpus.reading import read_files
 from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.window import Window
@@ -26,7 +26,7 @@ MODEL, WHOLE = "ngrams+vertical", Window(0, 0.0)
 
 
 def read(corpus):
-    return read_files([corpus_path(corpus)], ReadOptions(parts="all")).pieces
+    return read_files([one_corpus(corpus)], ReadOptions(parts="all")).pieces
 
 
 def show(title, pieces, model=MODEL, classifier="ridge", among=None):

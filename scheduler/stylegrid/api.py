@@ -18,12 +18,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from stylegrid.analysis.tables.output import data_frame
 from stylegrid.arrays import Ints
 from stylegrid.classifiers.conformance import check_classifier
-from stylegrid.corpus.frames import corpus_path, is_frame
+from stylegrid.corpus.frames import all_music, is_frame, one_corpus
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors.plugin import Segment
 from stylegrid.errors import InputError, whole_number
@@ -110,7 +110,7 @@ def sweep(
 
     grid = {"omega": omega, "delta": delta, "models": models, "classifiers": classifiers}
     settings = make_settings(
-        corpus_path(corpus),
+        one_corpus(corpus),
         name=name,
         seed=seed,
         folds=folds,
@@ -383,7 +383,7 @@ def inspect(
     """
     from pandas import DataFrame
 
-    return DataFrame(read_files([*map(corpus_path, paths)], ReadOptions(keys, jobs, part)).facts)
+    return DataFrame(read_files(all_music(paths), ReadOptions(keys, jobs, part)).facts)
 
 
 def labels(
@@ -455,7 +455,7 @@ def features(
     from stylegrid.analysis.tables.features import feature_table
 
     options = ReadOptions(keys, jobs, part, parts=parts)
-    table, groups = feature_table(corpus_path(path), omega, delta, model, options, streamed=False)
+    table, groups = feature_table(one_corpus(path), omega, delta, model, options, streamed=False)
     frame = data_frame(table)
     frame.attrs["groups"] = {file: group for file, group in groups.items() if file != group}
     return frame
@@ -521,7 +521,7 @@ def rank(
 
     return data_frame(
         rank_table(
-            corpus_path(corpus), omega, delta, model, ReadOptions(keys, jobs, part, parts=parts)
+            one_corpus(corpus), omega, delta, model, ReadOptions(keys, jobs, part, parts=parts)
         )
     )
 
@@ -560,7 +560,7 @@ def train(
     Window(omega=8, delta=4.0)
     """
     recipe = make_recipe(omega, delta, model, classifier, seed, keys, part, parts, jobs)
-    return fit(read_corpus(corpus_path(corpus), recipe.reading).pieces, recipe)
+    return fit(read_corpus(one_corpus(corpus), recipe.reading).pieces, recipe)
 
 
 def train_best(
@@ -589,7 +589,7 @@ def train_best(
 
     with _opened(sweep, db) as found:
         stored = read_sweep(*found)
-    return fit_best(stored, None if corpus is None else corpus_path(corpus), jobs)
+    return fit_best(stored, None if corpus is None else one_corpus(corpus), jobs)
 
 
 def classify(
@@ -621,13 +621,11 @@ def classify(
     'wild'
     """
     trained = model if isinstance(model, TrainedModel) else load_model(model)
-    is_several = isinstance(paths, Iterable) and not isinstance(paths, str) and not is_frame(paths)
-    listed = [corpus_path(one) for one in (cast(Iterable[Any], paths) if is_several else [paths])]
     if output is not None and not explain:
         raise InputError("the page shows explanations, so give --explain too")
     known = trained.reading
     options = ReadOptions(keys or known.keys, jobs, part or known.track, parts=known.parts)
-    corpus = read_files(listed, options)
+    corpus = read_files(all_music(paths), options)
     if output is None:
         return classify_corpus(trained, corpus, explain, together, jobs)
     from stylegrid.analysis.plots.explanation_page import write_explanations

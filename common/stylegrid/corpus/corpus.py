@@ -1,7 +1,7 @@
 """A corpus: its files as they were listed, and its pieces as they were read."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -33,12 +33,14 @@ _FIELDS = [
 class Corpus:
     """The readable `pieces`, by name, and the `facts` of every file, skipped ones too.
 
-    Files, labels and options with the same `fingerprint` give the same corpus.
+    Files, labels and options with the same `fingerprint` give the same corpus. `as_given` has the
+    names in the order of the paths, a table's rows and a book's tunes.
     """
 
     pieces: tuple[Piece, ...]
     facts: tuple[PieceInfo, ...]
     fingerprint: str = ""
+    as_given: tuple[str, ...] = ()
 
     @property
     def styles(self) -> tuple[str, ...]:
@@ -50,10 +52,24 @@ class Corpus:
 
 
 @dataclass(frozen=True)
+class InMemory:
+    """Pieces that stand where a path would."""
+
+    pieces: tuple[Piece, ...]
+
+    def __str__(self) -> str:
+        return "pieces"
+
+
+Music = Path | InMemory
+
+
+@dataclass(frozen=True)
 class CorpusFile:
     """`style` is "" where there is no label. With a `problem`, the file is skipped unread.
 
-    With a `tune`, a number or a title, only that piece of the file is meant.
+    With a `tune`, a number or a title, only that piece of the file is meant. With `music`, there is
+    no file. `position` is its place among those that were given.
     """
 
     path: Path
@@ -64,6 +80,8 @@ class CorpusFile:
     problem: str | None = None
     source: str | None = None
     tune: str | None = None
+    music: Piece | None = None
+    position: int = field(default=0, compare=False)
 
     @property
     def piece_name(self) -> str:

@@ -1,19 +1,46 @@
-"""A pandas data frame as a label table."""
+"""What Python callers give in place of a path: a data frame as a label table, or pieces."""
 
 import hashlib
 import sys
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from stylegrid.corpus.corpus import InMemory, Music
 from stylegrid.corpus.label_table import FOLDER_NOTE
+from stylegrid.errors import InputError
 from stylegrid.files import cache_folder, replacing, user_path
+from stylegrid.music.piece import Piece
 
 
 def is_frame(given: object) -> bool:
     return "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].DataFrame)
 
 
-def corpus_path(given: Any) -> Path:
+def all_music(given: Any) -> list[Music]:
+    """From a path, a frame or a piece, or any number of them."""
+    found: list[Music] = []
+    for are_pieces, run in groupby(_flattened(given), lambda one: isinstance(one, Piece)):
+        own = tuple(run)
+        found += [InMemory(own)] if are_pieces else map(_path_of, own)
+    return found
+
+
+def one_corpus(given: Any) -> Music:
+    """From a path, a frame or some pieces."""
+    if len(found := all_music(given)) != 1:
+        raise InputError("a corpus is one folder, one label table or a list of pieces")
+    return found[0]
+
+
+def _flattened(given: Any) -> list[Any]:
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes) and not is_frame(given):
+        return [one for part in given for one in _flattened(part)]
+    return [given]
+
+
+def _path_of(given: Any) -> Path:
     """A path as it is. A frame is saved in the cache, so that it is read as any label table is.
 
     Its files are found from `attrs["folder"]`, or else from the working folder.

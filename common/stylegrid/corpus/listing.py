@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylegrid.corpus.corpus import CorpusFile, clean_name
+from stylegrid.corpus.corpus import CorpusFile, InMemory, Music, clean_name
 from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
 from stylegrid.music.formats import format_names, is_music
@@ -29,7 +29,7 @@ def label_table(path: Path) -> Path | None:
     return path if path.suffix.lower() in TABLE_SUFFIXES else None
 
 
-def list_entries(paths: Sequence[Path], options: ReadOptions) -> list[CorpusFile]:
+def list_entries(paths: Sequence[Music], options: ReadOptions) -> list[CorpusFile]:
     """The files of folders, label tables and single files, each once, in order of name.
 
     Where there are several paths, names start with the path as it was given.
@@ -40,19 +40,28 @@ def list_entries(paths: Sequence[Path], options: ReadOptions) -> list[CorpusFile
     for path in paths:
         found = _entries_of(path, options, several=len(paths) > 1)
         for entry in found:
-            if len(paths) > 1 and entry.path.absolute() in listed:
+            if len(paths) > 1 and not entry.music and entry.path.absolute() in listed:
                 continue
-            named, number = entry, 1
+            named, number = replace(entry, position=len(entries)), 1
             while named.piece_name in entries:
                 number += 1
-                named = replace(entry, name=f"{entry.name} ({number})")
+                named = replace(named, name=f"{entry.name} ({number})")
             entries[named.piece_name] = named
         if len(paths) > 1:
             listed |= {entry.path.absolute() for entry in found}
     return [entries[name] for name in sorted(entries)]
 
 
-def _entries_of(path: Path, options: ReadOptions, several: bool) -> list[CorpusFile]:
+def _entries_of(path: Music, options: ReadOptions, several: bool) -> list[CorpusFile]:
+    if isinstance(path, InMemory):
+        digits = len(str(len(path.pieces)))
+        return [
+            CorpusFile(
+                Path(name), name, one.style, options, one.group or None, None, one.source, None, one
+            )
+            for at, one in enumerate(path.pieces)
+            for name in [clean_name(one.name) or f"piece {at:0{digits}}"]
+        ]
     try:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
@@ -79,9 +88,9 @@ def music_in(folder: Path, options: ReadOptions) -> list[CorpusFile]:
     return [entry for entry in found if is_music(entry.path)]
 
 
-def passed_over(corpus: Path) -> list[str]:
+def passed_over(corpus: Music) -> list[str]:
     """The files in a corpus's style folders whose suffix is of no format that is read."""
-    if not corpus.is_dir() or label_table(corpus):
+    if isinstance(corpus, InMemory) or not corpus.is_dir() or label_table(corpus):
         return []
     found = _folder_entries(corpus, "", ReadOptions(), set())
     return [one.name for one in found if one.style and not is_music(one.path)]

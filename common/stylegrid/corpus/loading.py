@@ -43,7 +43,9 @@ def load(entries: Sequence[CorpusFile]) -> tuple[list[Outcome], list[str]]:
     cache, outcomes, keys, waiting, size = ReadingCache(), [], [], [], 0
     for of_file in _by_file(entries):
         content, key = _open(of_file)
-        if content is None:
+        if music := of_file[0].music:
+            outcomes.append(_given(of_file[0], music))
+        elif content is None:
             outcomes += [Outcome(entry, {"skipped": key}) for entry in of_file]
         elif stored := cache.load(key):
             outcomes += _unpacked(of_file, *stored)
@@ -97,7 +99,9 @@ def _by_file(entries: Sequence[CorpusFile]) -> list[list[CorpusFile]]:
     """A label table may have a row for each tune of a book."""
     by_file: dict[object, list[CorpusFile]] = {}
     for entry in entries:
-        by_file.setdefault((entry.path, entry.problem), []).append(entry)
+        by_file.setdefault((entry.path, entry.problem, entry.music and entry.name), []).append(
+            entry
+        )
     return list(by_file.values())
 
 
@@ -132,6 +136,21 @@ def _read(entries: list[CorpusFile]) -> tuple[Any, bytes]:
     stored = [(*one[:2], len(one[2])) for one in made], b"".join(one[2] for one in made)
     ReadingCache().save(key, *stored)
     return stored
+
+
+def _given(entry: CorpusFile, piece: Piece) -> Outcome:
+    if entry.problem:
+        return Outcome(entry, {"skipped": entry.problem})
+    if entry.options.parts == "melody" and piece.has_all_parts:
+        piece = piece.melody_alone()
+    elif entry.options.parts == "all" and not piece.has_all_parts:
+        return Outcome(
+            entry, {"skipped": "was loaded for its melody alone, and all parts are needed"}
+        )
+    remarks = list(piece.info.get("remarks", ()))
+    return Outcome(
+        entry, {**piece.info, "bars": piece.bars, "tune": None, "remarks": remarks}, piece
+    )
 
 
 def _by_name(sheets: list[Sheet]) -> dict[str, list[Sheet]]:
@@ -171,6 +190,8 @@ def _unpacked(entries: list[CorpusFile], records: Any, music: bytes) -> Iterator
 def _open(entries: list[CorpusFile]) -> tuple[bytes | None, str]:
     """A file's content and the key of these entries' outcomes, or None and why it cannot be had."""
     path, problem = entries[0].path, entries[0].problem
+    if music := entries[0].music:
+        return None, key_of(music.digest, READER_VERSION, entries[0].options.parts)
     try:
         content = None if problem else file_bytes(path)
     except InputError as error:

@@ -9,11 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from stylegrid.corpus.copies import connected, find_copies
-from stylegrid.corpus.corpus import Corpus, CorpusFile, PieceInfo, completed
+from stylegrid.corpus.corpus import Corpus, CorpusFile, InMemory, Music, PieceInfo, completed
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import Outcome, load
 from stylegrid.errors import InputError
-from stylegrid.files import user_path
 from stylegrid.music.making import ReadOptions
 
 OTHER_LABEL = "a copy has another label"
@@ -23,7 +22,7 @@ _DEFAULTS = ReadOptions()
 _log = logging.getLogger(__name__)
 
 
-def read_corpus(path: Path, options: ReadOptions = _DEFAULTS) -> Corpus:
+def read_corpus(path: Music, options: ReadOptions = _DEFAULTS) -> Corpus:
     """The labelled melodies of a folder with one subfolder per style, or of a CSV label table.
 
     A folder with a labels.csv at its top is read through that table. There must be two styles or
@@ -32,7 +31,7 @@ def read_corpus(path: Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     return load_corpus(path, list_corpus(path, options))
 
 
-def load_corpus(path: Path, entries: Sequence[CorpusFile]) -> Corpus:
+def load_corpus(path: Music, entries: Sequence[CorpusFile]) -> Corpus:
     """`read_corpus`, once `list_corpus` has listed the files."""
     corpus = assemble(entries, *load(entries))
     _check_readable(path, corpus)
@@ -41,13 +40,13 @@ def load_corpus(path: Path, entries: Sequence[CorpusFile]) -> Corpus:
     return corpus
 
 
-def read_files(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Corpus:
+def read_files(paths: Sequence[Music | str], options: ReadOptions = _DEFAULTS) -> Corpus:
     """The melodies of any mix of files, folders and label tables, however few.
 
     The style is "" where there is no label. For one path, names are as in `read_corpus`; for
     several, each starts with its path.
     """
-    entries = list_entries([user_path(path) for path in paths], options)
+    entries = list_entries([Path(one) if isinstance(one, str) else one for one in paths], options)
     corpus = assemble(entries, *load(entries))
     log_skipped(corpus.facts)
     return corpus
@@ -59,9 +58,11 @@ def log_skipped(facts: Iterable[PieceInfo]) -> None:
             _log.warning("skipped %s: %s", file["file"], file["skipped"])
 
 
-def list_corpus(path: Path, options: ReadOptions) -> list[CorpusFile]:
+def list_corpus(path: Music, options: ReadOptions) -> list[CorpusFile]:
     entries = list_entries([path], options)
-    if label_table(path):
+    if isinstance(path, InMemory):
+        unlabelled, advice = "has no style", "each piece with its style"
+    elif label_table(path):
         unlabelled, advice = "has no style in the label table", "in its style column"
     elif path.is_dir():
         unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
@@ -75,7 +76,7 @@ def list_corpus(path: Path, options: ReadOptions) -> list[CorpusFile]:
     ]
 
 
-def _check_readable(path: Path, corpus: Corpus) -> None:
+def _check_readable(path: Music, corpus: Corpus) -> None:
     """A style is never dropped: without it, the experiment would be another one."""
     readable = Counter(piece.style for piece in corpus.pieces)
     for facts in (*corpus.skipped, *corpus.facts):
@@ -109,6 +110,7 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     # A row for one tune overrules that for its whole book.
     outcomes.sort(key=lambda outcome: outcome.entry.tune is not None)
     by_name = {_name(outcome): outcome for outcome in outcomes}
+    as_given = tuple(sorted(by_name, key=lambda name: by_name[name].entry.position))
     outcomes = [by_name[name] for name in sorted(by_name)]
     facts = list(map(_facts, outcomes))
     rows = [row for row in facts if not row["skipped"]]
@@ -133,7 +135,7 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
         )
         for row, group, piece in zip(rows, groups, music, strict=True)
     )
-    return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys))
+    return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys), as_given)
 
 
 def fingerprint(entries: Sequence[CorpusFile], keys: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from sqlalchemy import Engine
 
@@ -87,8 +88,10 @@ def make_grid(settings: Settings) -> Grid:
 
 def register(engine: Engine, plan: Plan) -> Sweep:
     """Store the plan's study and sweep, or find them."""
-    corpus = plan.settings.corpus.resolve()
-    stem = corpus.name if corpus.is_dir() else corpus.stem
+    corpus = plan.settings.corpus
+    stem = str(corpus)
+    if isinstance(corpus, Path):
+        stem = corpus.resolve().name if corpus.is_dir() else corpus.resolve().stem
     return start_sweep(
         engine,
         save_study(engine, plan.study, plan.pieces),

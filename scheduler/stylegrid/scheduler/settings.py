@@ -6,6 +6,7 @@ from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from stylegrid.corpus.corpus import InMemory, Music
 from stylegrid.errors import InputError, whole_number
 from stylegrid.experiment.grid import Listing, items
 from stylegrid.files import user_path
@@ -16,7 +17,7 @@ from stylegrid.music.making import ReadOptions
 class Settings:
     """The options of `stylegrid sweep` that decide its results. None means the paper's."""
 
-    corpus: Path
+    corpus: Music
     name: str | None = None
     omega: Listing | None = None
     delta: Listing | None = None
@@ -61,11 +62,12 @@ _KINDS = {
 }
 
 
-def make_settings(source: str | Path, **options: Any) -> Settings:
+def make_settings(source: str | Music, **options: Any) -> Settings:
     """Settings for a corpus or a TOML file. Options that are not None override the file's."""
-    path = user_path(source)
-    is_file = path.suffix.lower() == ".toml" and not path.is_dir()
-    written = _read_toml(path) if is_file else {"corpus": path}
+    corpus = source if isinstance(source, InMemory) else user_path(source)
+    written: dict[str, Any] = {"corpus": corpus}
+    if isinstance(corpus, Path) and corpus.suffix.lower() == ".toml" and not corpus.is_dir():
+        written = _read_toml(corpus)
     given = {key: _plain(key, value) for key, value in options.items() if value is not None}
     return Settings(**written | given)
 

@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from stylegrid.analysis.statistics.findings import StoredSweep
 from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
 from stylegrid.corpus.copies import melody_hash
+from stylegrid.corpus.corpus import Music
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
 from stylegrid.music.making import ReadOptions
@@ -18,7 +18,7 @@ from stylegrid.training.trained_model import TrainedModel
 _log = logging.getLogger(__name__)
 
 
-def fit_best(stored: StoredSweep, corpus: Path | None, jobs: int | None) -> TrainedModel:
+def fit_best(stored: StoredSweep, corpus: Music | None, jobs: int | None) -> TrainedModel:
     """With the sweep's seed and way of reading, on `corpus` or else on its stored pieces.
 
     It expects less by as much as the sweep's pieces flattered it in being picked.

@@ -8,6 +8,7 @@ import numpy as np
 
 from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Table, check_output
 from stylegrid.arrays import Floats, Ints, whole_if_possible
+from stylegrid.corpus.corpus import Music
 from stylegrid.corpus.label_rules import label_rows
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors import paper
@@ -33,7 +34,7 @@ Bars = str | float
 
 
 def feature_table(
-    path: Path,
+    path: Music,
     omega: Bars,
     delta: Bars | None,
     model: str | int,
@@ -73,7 +74,7 @@ def feature_table(
 
 
 def rank_table(
-    path: Path, omega: Bars, delta: Bars | None, model: str | int, options: ReadOptions
+    path: Music, omega: Bars, delta: Bars | None, model: str | int, options: ReadOptions
 ) -> Table:
     window, chosen = parse_window(omega, delta, int), _fixed_model(model, options)
     corpus = read_corpus(path, options)
