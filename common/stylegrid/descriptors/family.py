@@ -5,12 +5,12 @@ To add one, make a Family in a file of its own, and name it in `registry.py`.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.notes import Notes, SeriesMaker
 from stylegrid.descriptors.segments import Segments
 from stylegrid.descriptors.table import FeatureTable, Key
@@ -18,16 +18,6 @@ from stylegrid.music.piece import Piece
 
 Measure = Callable[[Segments], Floats]
 """One value for each segment."""
-
-
-class Need(Enum):
-    """What a family must find in a piece. All but the first need all its parts to be read."""
-
-    MELODY = "a melody"
-    VOICES = "the other voices"
-
-    def is_met_by(self, piece: Piece) -> bool:
-        return self is Need.MELODY or piece.melody_notes < len(piece.columns["pitch"])
 
 
 class Descriptor(NamedTuple):

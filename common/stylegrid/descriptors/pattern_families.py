@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from stylegrid.arrays import Ints, count_within, offsets_of
-from stylegrid.descriptors.family import Family, Need, Places
+from stylegrid.descriptors.family import Family, Places
+from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.occurrences import between_lines, in_lines
 from stylegrid.descriptors.patterns import KIND_SHIFT, KINDS, LINE_FAMILIES, ROLES, pattern_name
 from stylegrid.descriptors.segments import Segments

@@ -127,6 +127,58 @@ KINDS |= _named(
     attacks=[Kind("vertical", "voices: {} move, {} rest", ([*map(str, range(20))],) * 2, 13)],
 )
 
+TUNE_PARTS, WIDEST_FIGURE_STEP = 13, 25
+_DEGREES = [*"1234567"]
+_STRESSES = [
+    degree + stress
+    for degree, stress in product(_DEGREES, (" off the beat", " on a beat", " on a downbeat"))
+]
+_CONTOURS = ("a leap down", "a step down", "the same note", "a step up", "a leap up")
+_PARTS = [f"about {part / (TUNE_PARTS - 1):.0%} of the way through" for part in range(TUNE_PARTS)]
+KINDS |= _named(
+    "tune",
+    degrees=_runs("tune", "scale degrees", _DEGREES, 0, 0, 0, 2),
+    outlines=_runs("tune", "scale degrees, leaving out repeats", _DEGREES, 0, 0, 0, 2),
+    stresses=_runs("tune", "scale degrees", _STRESSES, 0, 0, 2),
+    contours=_runs("tune", "contour", _CONTOURS, 0, 0, 0, 0, 2),
+    places=[
+        Kind("tune", "scale degrees " + "{}, " * n + "{}", (*[_DEGREES] * n, _PARTS), 2)
+        for n in (2, 3)
+    ],
+)
+
+_REACHES = [
+    *(f"{'an' if size[0] == 'o' else 'a'} {size}" for size in _SIZES[:12]),
+    "an octave",
+    *(f"an octave and a {size}" for size in _SIZES[1:12]),
+    "two octaves",
+    "more than two octaves",
+]
+_FIGURE_STEPS = [
+    *(f"down {size}" for size in _REACHES[:0:-1]),
+    "the same note",
+    *(f"up {size}" for size in _REACHES[1:]),
+    *(f"with {size} above it" for size in _REACHES),
+]
+_DOUBLINGS = ("a 32nd", "a 16th", "an 8th", "a quarter", "a half", "a whole", "a breve")
+_OCTAVES = [f"the octave from C{octave}" for octave in range(-1, 10)]
+KINDS |= _named(
+    "figures",
+    steps=_runs("figures", "through all the notes", _FIGURE_STEPS, 2, 2, 2),
+    pitches=_runs("figures", "through all the notes", _PITCHES, 0, 2),
+    paced=[
+        Kind(
+            "figures",
+            "through all the notes: " + "{}, " * n + "and the next attack about {} later",
+            (*[_FIGURE_STEPS] * n, _DOUBLINGS),
+            2,
+        )
+        for n in (1, 2)
+    ],
+    placed=[Kind("figures", "through all the notes: {}, in {}", (_FIGURE_STEPS, _OCTAVES), 2)],
+    held=[Kind("figures", "{} held for about {}", (_PITCHES, _DOUBLINGS), 2)],
+)
+
 KIND_SHIFT = 32
 _LISTED = list(KINDS.values())
 _NUMBERS = {key: number for number, key in enumerate(KINDS)}

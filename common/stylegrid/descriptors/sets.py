@@ -16,7 +16,8 @@ import numpy as np
 from stylegrid import plugins
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.descriptors import paper, registry
-from stylegrid.descriptors.family import Family, Need
+from stylegrid.descriptors.family import Family
+from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
