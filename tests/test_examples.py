@@ -10,16 +10,12 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import grimp
+import numpy as np
 import pytest
 
 from stylegrid import api
-from stylegrid.corpus.reading import read_corpus
-from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.window import Window
 from stylegrid.music.formats import read_sheets
-from stylegrid.music.making import ReadOptions
-from stylegrid.music.piece import make_piece
+from stylegrid.music.sheet import Part
 from stylegrid.scheduler import demo
 from tests.tunes import write_corpus
 
@@ -51,11 +47,7 @@ def test_a_docstrings_example(example, swept_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(swept_folder, tmp_path / "here"))
     # Building the real corpus is slow, and has tests of its own.
     monkeypatch.setattr(demo, "demo_corpus", lambda _: write_corpus(tmp_path / "tunes", files=2))
-    example.globs |= {
-        one.__name__: one
-        for one in (Path, Notes, Window, ReadOptions, cut, read_corpus, read_sheets, make_piece)
-    }
-    example.globs["api"] = api
+    example.globs = {"read_sheets": read_sheets, "Part": Part, "np": np}
     assert not doctest.DocTestRunner().run(example).failed
 
 

@@ -1,9 +1,12 @@
-"""Finding descriptors and classifiers that other packages offer through entry points."""
+"""Descriptors and classifiers from outside: a package's entry points, or a caller's objects."""
 
 import ast
 import hashlib
+import pickle
 import sys
+import uuid
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -24,6 +27,7 @@ class Plugin(NamedTuple):
     digest: str
 
 
+_OBJECT = "object-"
 _given: dict[tuple[str, str], Plugin] = {}
 _caches: list[Any] = []
 
@@ -45,6 +49,44 @@ def load(group: str, name: str) -> Plugin:
         kind = group.rpartition(".")[2].removesuffix("s")
         raise InputError(f"needs the {kind} {name!r}: install the plug-in that has it")
     return _given.get((group, name)) or _installed(group, name)
+
+
+def offer(group: str, name: str, code: Any, defined_by: Any) -> None:
+    """Make an object a plug-in of this process. `defined_by` is its function or its class."""
+    restore({(group, name): Plugin(code, _OBJECT + _object_digest(code, defined_by))})
+
+
+def offered() -> dict[tuple[str, str], Plugin]:
+    """For `restore` in a process that is not forked."""
+    return dict(_given)
+
+
+def restore(given: dict[tuple[str, str], Plugin]) -> None:
+    _given.update(given)
+    for keeping in _caches:
+        keeping.cache_clear()
+
+
+def is_object(digest: str) -> bool:
+    return digest.startswith(_OBJECT)
+
+
+def _object_digest(code: Any, defined_by: Any) -> str:
+    """Of its code and the values that it uses. If those cannot be had, it matches no other."""
+    import cloudpickle  # type: ignore[import-untyped]
+
+    module = sys.modules.get(getattr(defined_by, "__module__", ""))
+    library = module and sys.modules[module.__name__.partition(".")[0]]
+    is_users = module and "-packages" not in str(getattr(module, "__file__", ""))
+    with ExitStack() as stack:
+        if is_users:
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            content = cloudpickle.dumps(code).hex()
+        except (pickle.PicklingError, TypeError, AttributeError):
+            content = uuid.uuid4().hex
+    return digest(content, str(getattr(library, "__version__", "")))
 
 
 def clash(group: str, name: str) -> InputError:

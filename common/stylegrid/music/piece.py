@@ -8,18 +8,23 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.arrays import Floats, Ints, from_ranges
+from stylegrid.errors import InputError
 from stylegrid.music.columns import PERFORMED, NoteColumns, end_of
+from stylegrid.music.frames import notes_frame, sheet_of
 from stylegrid.music.making import ReadOptions as ReadOptions
 from stylegrid.music.making import piece_fields
 from stylegrid.music.melody import Melody, length_in_bars
 from stylegrid.music.sheet import Sheet, rounded
 from stylegrid.music.voices import Line, Voices
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _OF_A_MELODY = ("part", "onset", "duration", "pitch", "tonic", "minor", "spelling", "in_melody")
 
@@ -58,6 +63,52 @@ class Piece:
 
     def __repr__(self) -> str:
         return f"<Piece {self.name!r}: {len(self.columns['pitch']):,} notes, {self.bars:.4g} bars>"
+
+    @classmethod
+    def from_notes(
+        cls,
+        notes: Any,
+        *,
+        meter: str = "4/4",
+        key: str | None = None,
+        pedal: Any = None,
+        name: str = "",
+        style: str = "",
+        group: str = "",
+        source: str | None = None,
+    ) -> "Piece":
+        """A piece from music that is in no file.
+
+        Args:
+            notes: A data frame, or whatever makes one, with a row for each note: `onset` and
+                `duration` in quarter notes from a bar line, and MIDI `pitch`. A performance may
+                have `onset_seconds` and `duration_seconds` instead. The other columns of `notes`
+                are optional, and `part` may hold names. partitura's names for times work too.
+            meter, key: Such as "6/8" and "F# minor". Without a key, it is estimated.
+            pedal: Rows of seconds, MIDI controller and value.
+            name, style, group, source: As in a label table.
+
+        >>> from stylegrid import api
+        >>> notes = {"onset": [0, 1, 3], "duration": [1, 2, 3], "pitch": [60, 64, 67]}
+        >>> api.Piece.from_notes(notes, meter="3/4", name="triad")
+        <Piece 'triad': 3 notes, 2 bars>
+        """
+        try:
+            sheet, track = sheet_of(notes, meter, key, pedal)
+            piece = make_piece(sheet, ReadOptions("file", track=track, parts="all"))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name or 'the piece'}: {error}") from error
+        return replace(piece, name=name, style=str(style), group=str(group), source=source)
+
+    @property
+    def notes(self) -> "DataFrame":
+        """A new data frame with a row for each note, which `from_notes` takes back.
+
+        `onset`, `duration` and `bar_onset` are in quarter notes. `melody` marks the melody's notes,
+        and `bar` is the printed number. `spelling`, `velocity`, `onset_seconds` and
+        `duration_seconds` are empty where the file does not say.
+        """
+        return notes_frame(self.columns, self.bar_lines, self.beats, self.bar_numbers)
 
     @property
     def has_all_parts(self) -> bool:
@@ -134,8 +185,12 @@ class Piece:
         digest.update(self.pedal.astype("<f8").tobytes())
         return digest.hexdigest()
 
-    def melody_alone(self) -> "Piece":
-        """As if only its melody had been read: with those notes, on the bars that they are in."""
+    def as_read(self, parts: str) -> "Piece":
+        """With "all" its parts, or as if only its "melody" had been read, with that one's bars."""
+        if self.has_all_parts == (parts == "all"):
+            return self
+        if parts == "all":
+            raise InputError(f"{self.name}: was loaded for its melody alone; all parts are needed")
         rows = self.rows_of("in_melody")
         columns = {name: self.columns[name][rows] for name in _OF_A_MELODY if name in self.columns}
         onset = rounded(columns["onset"])
@@ -154,6 +209,9 @@ class Piece:
             pedal=self.pedal[:0],
             info={**self.info, "bar_numbers": numbers},
         )
+
+    def melody_alone(self) -> "Piece":
+        return self.as_read("melody")
 
     def _line(self, view: str, rows: Ints) -> Line:
         duration, pitch = (self.columns[name][rows].astype(np.int64) for name in (view, "pitch"))

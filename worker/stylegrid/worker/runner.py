@@ -1,7 +1,9 @@
 """Computing a study's experiments from cached descriptors."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from stylegrid import plugins
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.result import Result
@@ -16,6 +18,12 @@ class Runner:
     def __init__(self, study: Study, pieces: Sequence[Piece]) -> None:
         self.study = study
         self._tables = DescriptorCache(pieces)
+        self._offered = plugins.offered()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A spawned process has none of its parent's objects."""
+        vars(self).update(state)
+        plugins.restore(self._offered)
 
     def run(self, *batches: Batch) -> list[Result]:
         """A result for each configuration. One that raises is failed, with the cause."""
