@@ -1,5 +1,8 @@
 """What holds for every format: its record, and the columns that its sheets carry."""
 
+import contextlib
+import re
+
 import numpy as np
 import pytest
 
@@ -10,7 +13,8 @@ from stylegrid.errors import InputError
 from stylegrid.music.formats import FORMATS, read_sheets
 from stylegrid.music.formats.format import Format
 from stylegrid.music.sheet import Part, Sheet
-from tests.music.files import meta, midi, played
+from tests.music.files import meta, midi, played, read
+from tests.music.scores import ABC, KERN, MEI, MUSESCORE, MUSESCORE_2, XML
 
 
 def letter_sheets(data):
@@ -107,3 +111,52 @@ def xml_note(step, alter):
 def test_scores_keep_the_spelling_of_what_sounds(name, text):
     (part,) = read_sheets(text.encode(), name)[0].parts
     assert (part.pitch.tolist(), part.spelling.tolist()) == ([66, 66, 60], [6, -6, 0])
+
+
+def test_labels_come_from_the_headers_of_musescore_and_mei(tmp_path):
+    for name, data in {"a.mscx": MUSESCORE, "b.mei": MEI, "c.xml": MEI}.items():
+        (tmp_path / name).write_bytes(data)
+    rows = label_rows(tmp_path, {"style": "composer", "group": "work", "source": "title"}, tmp_path)
+    assert [row[1:] for row in rows] == [("Ann", "Suite", "Tune", "Tune")] * 3
+
+
+def mutated(text, rng):
+    """With a few words or numbers swapped, or for XML also whole elements lost or doubled."""
+    odd = ["", "0", "-1", "1e9", "nan", "99999999999", "1/0", "x", "é", " "]
+    is_xml = text.startswith("<")
+    words = r'(?<=>)[^<]+|(?<==")[^"]+' if is_xml else r"\w+|\W"
+    for _ in range(rng.integers(1, 4)):
+        by_element = is_xml and rng.random() < 0.4
+        found = list(
+            re.finditer(r"<\w+[^<>]*/>|<(\w+)[^<>]*>[^<]*</\1>" if by_element else words, text)
+        )
+        one, other = (found[at] for at in rng.integers(len(found), size=2))
+        new = rng.choice(
+            ["", other[0], one[0] + other[0], *([] if by_element else rng.choice(odd, 3))]
+        )
+        text = text[: one.start()] + new + text[one.end() :]
+    return text.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rounds"),
+    [
+        ("musicxml", XML.decode(), 300),
+        ("musescore", MUSESCORE.decode(), 300),
+        ("musescore", MUSESCORE_2.decode(), 300),
+        ("mei", MEI.decode(), 20),
+        ("kern", KERN, 300),
+        ("abc", ABC, 300),
+    ],
+    ids=["MusicXML", "MuseScore 3", "MuseScore 2", "MEI", "kern", "ABC"],
+)
+def test_mutations_give_a_sound_melody_or_a_clean_error(name, text, rounds):
+    rng, melodies = np.random.default_rng(0), []
+    for _ in range(rounds):
+        with contextlib.suppress(InputError):
+            melodies.append(read(mutated(text, rng), name).melody)
+    assert len(melodies) > rounds / 5
+    for melody in melodies:
+        assert melody.onset[0] >= 0
+        assert (melody.duration > 0).all()
+        assert (np.diff(melody.onset) > 0).all()

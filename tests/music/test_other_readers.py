@@ -74,7 +74,7 @@ def of_verovio(path):
 @pytest.fixture
 def as_printed(monkeypatch):
     """The others do not unfold repeats."""
-    monkeypatch.setattr(kern._Reader, "_playing_order", lambda _, bars, __: [*range(len(bars))])
+    monkeypatch.setattr(kern.Reader, "_playing_order", lambda _, bars: [*range(len(bars))])
     monkeypatch.setattr(musicxml, "playing_order", lambda bars: [*range(len(bars))])
 
 

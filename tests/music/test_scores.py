@@ -1,7 +1,5 @@
 import contextlib
-import io
 import json
-import zipfile
 from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,75 +10,14 @@ import pytest
 from stylegrid.arrays import from_ranges
 from stylegrid.errors import InputError
 from stylegrid.music.formats import format_of, read_sheets
-from stylegrid.music.formats.musicxml import musicxml_tree
 from stylegrid.music.formats.repeats import RepeatSigns, playing_order
+from stylegrid.music.formats.xml import tree_of
 from tests.music.files import key, meter, midi, notes_of, played, read
+from tests.music.scores import ABC, EXPECTED, KERN, XML, abc, kern, note, score, zipped
 
 music21 = pytest.importorskip("music21")
 
 
-def note(pitch, duration, extra=""):
-    sound = (
-        f"<pitch><step>{pitch[0]}</step><alter>{pitch.count('#')}</alter><octave>{pitch[-1]}</octave></pitch>"
-        if pitch
-        else "<rest/>"
-    )
-    return f"<note>{sound}<duration>{duration}</duration>{extra}</note>"
-
-
-def score(*parts, attributes=""):
-    """MusicXML in 3/4 with one sharp, at 6 divisions to the quarter."""
-    opening = (
-        "<attributes><divisions>6</divisions><key><fifths>1</fifths><mode>major</mode></key>"
-        f"<time><beats>3</beats><beat-type>4</beat-type></time>{attributes}</attributes>"
-    )
-    listed = written = ""
-    for index, (first, *rest) in enumerate(parts):
-        listed += f'<score-part id="P{index}"><part-name>Part</part-name></score-part>'
-        measures = [
-            f'<measure number="{n}">{m}</measure>' for n, m in enumerate([opening + first, *rest])
-        ]
-        written += f'<part id="P{index}">{"".join(measures)}</part>'
-    return f"<score-partwise><part-list>{listed}</part-list>{written}</score-partwise>".encode()
-
-
-def zipped(members):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
-
-
-# One tune in every format: a pickup, a triplet, a tie, a grace note, a chord and two endings.
-FIRST_PASS = [(36, 4, 67), (40, 4, 69), (44, 4, 71), (48, 36, 74), (84, 12, 73), (96, 12, 73)]
-EXPECTED = [(24, 12, 62), *FIRST_PASS, (108, 36, 69)]
-EXPECTED += [(on + 108, length, pitch) for on, length, pitch in FIRST_PASS] + [(216, 36, 67)]
-TRIPLET = "<time-modification><actual-notes>3</actual-notes>"
-TRIPLET += "<normal-notes>2</normal-notes></time-modification>"
-XML = score(
-    [
-        "<harmony><root><root-step>B</root-step></root><kind>major</kind></harmony>"
-        + note("D4", 6),
-        '<barline location="left"><repeat direction="forward"/></barline>'
-        + "".join(note(pitch, 2, TRIPLET) for pitch in ("G4", "A4", "B4"))
-        + note("D5", 12, '<tie type="start"/>'),
-        note("D5", 6, '<tie type="stop"/>')
-        + "<note><grace/><pitch><step>E</step><octave>5</octave></pitch></note>"
-        + note("C#5", 6) * 2,
-        '<barline location="left"><ending number="1" type="start"/></barline>'
-        + note("F#4", 18)
-        + note("A4", 18).replace("<note>", "<note><chord/>")
-        + '<barline><repeat direction="backward"/></barline>',
-        '<barline location="left"><ending number="2" type="start"/></barline>' + note("G4", 18),
-    ]
-)
-ABC = 'X:1\nT:Tüne\nM:3/4\nL:1/4\nK:G\n"B"D|:(3G/A/B/ d2-|d {e}^c c|1 [FA]3:|2 G3|]\n'
-KERN = (
-    "!!!OTL: Tune\n**kern\n*>[I,A,A1,A,A2]\n*k[f#]\n*G:\n*M3/4\n"
-    "*>I\n4d\n=1!|:\n*>A\n12g\n12a\n12b\n"
-    "[2dd\n=2\n4dd]\n8eeq\n4cc#\n4cc#\n=3\n*>A1\n2.f# 2.a\n=4:|!\n*>A2\n2.g\n==\n*-\n"
-)
 CONTAINER = '<container><rootfiles><rootfile full-path="b.xml"/></rootfiles></container>'
 FORMS = {
     "MusicXML": (XML, "musicxml"),
@@ -184,10 +121,6 @@ def test_gaps_cue_notes_and_a_rest_in_a_pickup_keep_their_time():
     ]
 
 
-def abc(music, fields="M:3/4\nL:1/4\nK:C", **options):
-    return read(f"X:1\n{fields}\n{music}\n".encode(), "abc", **options)
-
-
 def test_bar_lines_stay_where_the_score_has_them():
     assert abc("C|:DEF|G2:|G|ABc|").melody.bar_lines.tolist() == [0, 36, 72, 96, 132, 168, 204]
     assert abc("CDE|F|GAB|cde|").melody.bar_lines.tolist() == [0, 36, 48, 84, 120]
@@ -270,10 +203,6 @@ def test_abc_parts_are_played_in_their_order(parts, expected):
     assert notes_of(melody) == notes_of(abc("3|".join(expected) + "3|").melody)
 
 
-def kern(tokens):
-    return read("\n".join(["**kern", *tokens.split(), "*-"]).encode(), "kern", keys="file")
-
-
 @pytest.mark.parametrize(("mode", "key"), [("*d:dor", "D minor"), ("*g:mix", "G major")])
 def test_kern_church_modes(mode, key):
     assert kern(f"*k[] {mode} *M4/4 =1 1a =2 1e").facts["key"] == key
@@ -317,7 +246,7 @@ ENDLESS = '<barline><repeat direction="backward" times="999999999"/></barline>'
     [
         (lambda: b"<notes>buy milk</notes>", "musicxml", "not MusicXML"),
         (lambda: XML[:-40], "musicxml", "not MusicXML"),
-        (lambda: b'<!DOCTYPE a [<!ENTITY b "c">]>' + XML, "musicxml", "entities"),
+        (lambda: b'<!DOCTYPE a [<!ENTITY b "c">]>' + XML * 999, "musicxml", "entities"),
         (lambda: zipped({"a.xml": XML})[:-30], "musicxml", "damaged archive"),
         (lambda: zipped({"a.txt": ""}), "musicxml", "no MusicXML"),
         (lambda: zipped({"a.xml": bytes(33_000_000)}), "musicxml", "32 MB unpacked"),
@@ -349,7 +278,7 @@ def test_a_damaged_archive_gives_only_clean_errors():
         data = bytearray(whole)
         data[rng.integers(len(data))] = rng.integers(256)
         with contextlib.suppress(InputError):
-            trees += musicxml_tree(bytes(data)).tag == "score-partwise"
+            trees += len(tree_of(bytes(data), "MusicXML", ("score-partwise",), [])) == 2
     assert 0 < trees < 1500
 
 
@@ -369,10 +298,11 @@ def test_a_song_with_piano_gives_its_voice(shared):
     assert "next best" in facts["choice"]
 
 
-def test_odd_scores_give_their_right_notes(shared):
-    folder = shared / "odd-scores"
+@pytest.mark.parametrize(("name", "count"), [("odd-scores", 19), ("more-odd-scores", 35)])
+def test_odd_scores_give_their_right_notes(shared, name, count):
+    folder = shared / name
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    assert len(expected) == 19
+    assert len(expected) == count
     for name, right in expected.items():
         melody = read((folder / name).read_bytes(), format_of(Path(name)).name).melody
         notes = np.array(right["notes"], float)

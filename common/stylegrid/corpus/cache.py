@@ -66,14 +66,18 @@ class ReadingCache:
 
     def save_sheets(self, key: str, sheets: list[Sheet]) -> None:
         blob = bytearray()
+        # The parts of a MIDI file share one array of syllables.
+        places: dict[int, int] = {}
 
         def record(owner: Sheet | Part) -> dict[str, Any]:
             """Its fields, with each array's shape, type and place in the blob."""
             fields: dict[str, Any] = {"arrays": {}}
             for name, value in vars(owner).items():
                 if isinstance(value, np.ndarray):
-                    fields["arrays"][name] = value.shape, value.dtype.str, len(blob)
-                    blob.extend(value.tobytes())
+                    if id(value) not in places:
+                        places[id(value)] = len(blob)
+                        blob.extend(value.tobytes())
+                    fields["arrays"][name] = value.shape, value.dtype.str, places[id(value)]
                 else:
                     fields[name] = value
             return fields

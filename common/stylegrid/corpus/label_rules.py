@@ -77,8 +77,8 @@ def _rule(text: str) -> Rule:
 
 def _field(name: str, entry: CorpusFile, sheet: Sheet) -> str:
     """What the header holds for an idea such as "composer", or in a field of this very name."""
-    names = format_of(entry.path).fields.get(name, (name.strip("!: "),))
-    return next(filter(None, map(sheet.header.get, names)), "")
+    names = format_of(entry.path).fields.get(name, ())
+    return next(filter(None, map(sheet.header.get, [*names, name.strip("!: ")])), "")
 
 
 def _matched(pattern: re.Pattern[str], name: str) -> str:

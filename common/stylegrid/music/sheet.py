@@ -22,6 +22,7 @@ class Part:
 
     Only MIDI has `velocity`, and `seconds`: two rows, of when each key goes down and comes up. Only
     scores have `spelling`: the sounding note on the line of fifths, where F is -1, C 0 and F# 6.
+    `lead` is above 0 where the file marks the notes as the main voice, and below for a backing one.
 
     >>> str(Part(2, 0, "Flute", np.array([0.0]), np.array([12.0]), np.array([72]), np.empty(0)))
     'track 2, channel 0'
@@ -39,6 +40,7 @@ class Part:
     drums: bool = False
     seconds: Floats | None = None
     spelling: Ints | None = None
+    lead: int = 0
 
     def __len__(self) -> int:
         return len(self.start)
@@ -101,6 +103,11 @@ class Sheet:
     problem: str | None = None
     work: str = ""
     pedal: Floats = field(default_factory=lambda: np.empty((0, 3)))
+
+    def repaired(self, what: str, where: str) -> None:
+        """List a kind of repair once, with where it was first needed, such as "on line 5"."""
+        if not any(repair.startswith(what) for repair in self.repairs):
+            self.repairs.append(f"{what}, first {where}")
 
 
 def rounded(time: Floats) -> Ints:

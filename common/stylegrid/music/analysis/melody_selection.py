@@ -6,7 +6,7 @@ it, its name and its instrument add to that. Scores are on a log-odds scale.
 
 Among like instruments, such as a quartet or a choir, every part has the marks of a tune. There the
 first or highest leads, unless names, words or a long silence speak against it. Otherwise, where a
-part lies in the file counts for nothing.
+part lies in the file counts for nothing. A part that the file marks as the lead outranks all this.
 """
 
 import re
@@ -16,6 +16,13 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.errors import InputError
+from stylegrid.music.analysis.part_names import (
+    family_named,
+    name_score,
+    names_drums,
+    names_top_voice,
+    words_of,
+)
 from stylegrid.music.analysis.skyline import skyline
 from stylegrid.music.sheet import Part, part_label, rounded
 from stylegrid.music.voices import Line
@@ -26,32 +33,14 @@ _PROBES = 512
 
 TOP = "top"
 
-_DRUM_NAME = re.compile(
-    r"(drums?|drum ?(kit|set)|perc(ussions?)?|batterie|bater.{1,2}a|schlagzeug|"
-    r"kick|snare|(bass|kick|snare) ?drum|hi.?hats?|cymbals?)[\W\d]*"
-)
-# The first match counts, so that "backing vocals" and "countermelody" are no melodies.
-_NAMES = [
-    (-3.0, r"\bback|\bbg|counter|contre|contra.?canto|harmon(y|ies|ie)\b|accomp|acomp|begleit"),
-    (6.0, r"\bm.{1,2}lod(?!ica|ic (tom|drum))|\bmel\b|\b(tune|theme|head|cantus)\b"),
-    (-3.0, r"\bbass(o|e|es|i)?\b|\bbajo\b|\b(pads?|comp|comping|left|lh|perc)\b"),
-    (-3.0, r"(?<!harpsi)(?<!clavi)chord|arpeg|(?<!steel )(?<!steel)drum"),
-    (4.0, r"vocal|voice|\b(vox|vo[cz]e?|voix|canto|chant|singer|gesang|singstimme)\b"),
-    (2.5, r"\b(lead|solo|sopran[oi]?)\b|^s$"),
-    (1.5, r"\b(right|rh|treble)\b|\bviol[io]n[oe]? ?(i|1)\b|\b(1st|first) viol"),
-    (1.0, r"\bsax|trumpet|cornet|flugel"),
-]
-_FAMILIES = {
-    "strings": r"viol|viola|cell|\bv(l|ln|n|la|a|c|lc)\b|geige|bratsche|contrabass|double bass",
-    "voices": r"\b(voice|vo[cx]e?|sopran\w*|superius|(dis)?cantus|canto|treble|mean|alt(o|us)?"
-    r"|contra\w*|tenor\w*|bariton\w*|bass(e|o|us)?|quint\w+|sext\w+|vagans|mezzo|[satb])\b",
-}
-_INSTRUMENT = re.compile(r"sax|trombone|clarinet|flute|guitar|recorder|horn|drum")
 _LEAD_OF_THE_FIRST = 2.5
+# More than all other cues together.
+_WEIGHT_OF_A_MARK = 40
 # General MIDI basses, timpani, pads and effects, and percussion and noises.
 _BACKING_PROGRAMS = {*range(32, 40), 47, *range(88, 104), *range(115, 128)}
 
 _REASONS = {
+    "marked": "the file marks it as the lead",
     "name": "its name",
     "words": "the lyrics fall on its notes",
     "single": "a single line",
@@ -78,7 +67,7 @@ class Selection(NamedTuple):
 
 
 def is_drums(part: Part) -> bool:
-    return part.drums or bool(_DRUM_NAME.fullmatch(part.name.casefold()))
+    return part.drums or names_drums(part.name)
 
 
 def select_melody(
@@ -134,25 +123,18 @@ def _candidates(parts: list[Part], track: int | str | None, channel: int | None)
     return pitched
 
 
-def _words(name: str) -> list[str]:
-    """With numbers in one spelling, so that Violin 1 is Violin I."""
-    numerals = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
-    return [numerals.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", name.casefold())]
-
-
 def _named(parts: list[Part], name: str) -> list[Part]:
     """Those with this very name, or else with all its words in theirs."""
-    wanted = _words(name)
-    same = [part for part in parts if wanted and _words(part.name) == wanted]
-    return same or [part for part in parts if wanted and set(_words(part.name)) >= set(wanted)]
+    wanted = words_of(name)
+    same = [part for part in parts if wanted and words_of(part.name) == wanted]
+    return same or [part for part in parts if wanted and set(words_of(part.name)) >= set(wanted)]
 
 
 def _family(part: Part) -> str | None:
     """What like instruments share. The unnamed staves of a score are alike; MIDI tracks are not."""
-    name = " ".join(_words(part.name))
-    for family, pattern in _FAMILIES.items():
-        if re.search(pattern, name) and not _INSTRUMENT.search(name):
-            return family
+    if family := family_named(part.name):
+        return family
+    name = " ".join(words_of(part.name))
     if part.program in (40, 41, 42, 43) and not name:
         return "strings"
     stem = re.sub(r"\d+", "", name).strip()
@@ -168,12 +150,15 @@ def _favour_leaders(parts: list[Part], lines: list[Line], cues: list[dict[str, f
     for family in set(families) - {None}:
         members = [at for at, own in enumerate(families) if own == family]
         members = [at for at in members if cues[at]["presence"] > -2.5 and cues[at]["name"] >= 0]
-        if len(members) < 2:
+        if len(members) < 2 or len({cues[at]["marked"] for at in members}) > 1:
             continue
         height = {at: float(lines[at].pitch.mean()) for at in members}
         leader = max(members, key=height.__getitem__)
-        first = next((at for at in members if "1" in _words(parts[at].name)), None)
-        first = members[0] if parts[leader].channel is None and first is None else first
+        # A numeral ranks a voice only among those of its name: Altus I is still an alto.
+        tops = [at for at in members if family == "voices" and names_top_voice(parts[at].name)]
+        first = next((at for at in tops or members if "1" in words_of(parts[at].name)), None)
+        if first is None and (tops or parts[leader].channel is None):
+            first = (tops or members)[0]
         if first is not None and height[first] >= height[leader] - 3:
             leader = first
 
@@ -181,7 +166,7 @@ def _favour_leaders(parts: list[Part], lines: list[Line], cues: list[dict[str, f
         is_sung = family == "voices" or cues[leader]["words"] > 0
         weak = {at: sum(cues[at].values()) - cues[at]["words"] * (not is_sung) for at in members}
         for at in members:
-            is_named = cues[at]["name"] > 4 and "cantus" not in _words(parts[at].name)
+            is_named = cues[at]["name"] > 4 and "cantus" not in words_of(parts[at].name)
             weak[at] -= cues[at]["name"] * is_named
         rival = max(weak[at] for at in members if at != leader)
         cues[leader]["leader"] = max(rival + _LEAD_OF_THE_FIRST - weak[leader], 0)
@@ -207,6 +192,7 @@ def _cues(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
     on_top = _share_on_top(lines)
     loudness = np.array([0 if part.velocity is None else part.velocity.mean() for part in parts])
     loudness = np.clip((loudness - loudness.max()) / 20, -1, 0)
+    most_marks = max(max(part.lead for part in parts), 0) or max(map(len, parts))
     cues = []
     for index, (part, line) in enumerate(zip(parts, lines, strict=True)):
         leaps, waits = np.abs(np.diff(line.pitch)), np.diff(line.onset)
@@ -216,7 +202,8 @@ def _cues(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
         steps, repeats = _share((leaps > 0) & (leaps <= 2)), min(_share(leaps == 0), 0.3)
         cues.append(
             {
-                "name": _name_score(part.name),
+                "marked": _WEIGHT_OF_A_MARK * max(part.lead / most_marks, -1),
+                "name": name_score(part.name),
                 "words": 16 * max(0, _sung_share(part.syllables, line.onset) - 0.5),
                 "single": 5 * len(line.onset) / sounds,
                 "register": -min(max(0, 58 - centre) / 3 + max(0, centre - 81) / 4, 6),
@@ -232,11 +219,6 @@ def _cues(parts: list[Part], lines: list[Line]) -> list[dict[str, float]]:
             }
         )
     return cues
-
-
-def _name_score(name: str) -> float:
-    words = name.casefold().replace("_", " ")
-    return next((score for score, pattern in _NAMES if re.search(pattern, words)), 0.0)
 
 
 def _share(found: np.ndarray) -> float:

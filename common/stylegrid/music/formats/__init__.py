@@ -4,11 +4,12 @@ from pathlib import Path
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats import abc, kern, midi, musicxml
+from stylegrid.music.formats import abc, kern, mei, midi, musescore, musicxml
 from stylegrid.music.formats.format import Format
+from stylegrid.music.formats.xml import OtherRoot
 from stylegrid.music.sheet import Sheet
 
-FORMATS = [midi.FORMAT, musicxml.FORMAT, kern.FORMAT, abc.FORMAT]
+FORMATS = [midi.FORMAT, musicxml.FORMAT, musescore.FORMAT, mei.FORMAT, kern.FORMAT, abc.FORMAT]
 
 
 def is_music(path: Path) -> bool:
@@ -34,12 +35,21 @@ def file_bytes(path: Path) -> bytes:
         size = path.stat().st_size
         if not path.is_file():
             raise InputError("is not an ordinary file")
+        if not is_music(path):
+            _check_is_midi(path)
         limits.check_size(size, format_of(path).most_bytes)
         return path.read_bytes()
     except FileNotFoundError as error:
         raise InputError("does not exist") from error
     except OSError as error:
         raise InputError(f"cannot be opened: {error.strerror}") from error
+
+
+def _check_is_midi(path: Path) -> None:
+    with path.open("rb") as file:
+        if not midi.parser.HEADER.search(file.read(midi.FORMAT.most_bytes)):
+            kind = f"a {path.suffix[:20]} file" if path.suffix else "a file with no suffix"
+            raise InputError(f"is {kind}, a format that is not read; save it as {format_names()}")
 
 
 def read_sheets(data: bytes, format_name: str) -> list[Sheet]:
@@ -50,4 +60,10 @@ def read_sheets(data: bytes, format_name: str) -> list[Sheet]:
     if not data:
         raise InputError("is empty")
     (file_format,) = (one for one in FORMATS if one.name.lower() == format_name.lower())
-    return file_format.read(data)
+    try:
+        return file_format.read(data)
+    except OtherRoot as error:
+        for other in FORMATS:
+            if error.root in other.xml_roots:
+                return other.read(data)
+        raise

@@ -17,6 +17,7 @@ class Format:
         fields: For an idea such as "composer", the header fields that may hold it, best first.
         has_books: Whether a file may hold several pieces, which are then named as in book.abc#2.
         memory: What reading the largest file takes, as a multiple of an ordinary job's memory.
+        xml_roots: The root elements by which it is known under the suffix of another XML format.
     """
 
     name: str
@@ -26,3 +27,4 @@ class Format:
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     has_books: bool = False
     memory: int = 1
+    xml_roots: tuple[str, ...] = ()

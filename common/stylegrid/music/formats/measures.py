@@ -5,10 +5,12 @@ Times are in pulses from the start of a measure.
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,15 @@ WHOLE_NOTE = 4.0 * PULSES_PER_QUARTER
 Note = tuple[int, float, float, int, bool, int] | list[Any]
 """Its measure, start, length and MIDI pitch, whether it is tied to the next, and its spelling."""
 
+FREE_METER = (0, 4)
+
 _COMMON_TIME = (4, 4)
+_NAMED_VALUES = ("maxima", "long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd")
+_NOTE_VALUES: dict[str, float] = {
+    name: 8 * WHOLE_NOTE / 2**halvings
+    for halvings, name in enumerate([*_NAMED_VALUES, "64th", "128th", "256th", "512th", "1024th"])
+}
+_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 3, 0.2
 
 
 @dataclass
@@ -39,51 +49,96 @@ class Measure(RepeatSigns):
     signatures: Sequence[Signature] = ()
 
     @property
+    def is_free(self) -> bool:
+        return FREE_METER in self.signatures[:1]
+
+    @property
     def signature(self) -> Signature:
         """Where the staves differ, the first that the measure fills."""
-        for signature in self.signatures:
-            if abs(bar_length(signature) - self.length) < 0.75:
+        for signature in self.signatures if len(self.signatures) > 1 else ():
+            if signature[0] and abs(bar_length(signature) - self.length) < 0.75:
                 return signature
-        return self.signatures[0] if self.signatures else _COMMON_TIME
+        return self.signatures[0] if self.signatures and not self.is_free else _COMMON_TIME
 
 
 @dataclass
 class Staff:
-    """`syllables` start with a measure and a time. `keys`, by measure, say if they have a mode."""
+    """
+    Attributes:
+        is_lower: Whether it belongs to the same instrument as the staff above it.
+        unpitched: The notes under a percussion clef.
+        on_some_passes: Notes, with the passes through their measure on which they are played.
+        syllables: Each starts with a measure and a time.
+        keys: By the measure from which they hold, and with whether they have a mode.
+        repeats: For a measure with a repeat sign in place of notes, the one that has them.
+    """
 
     name: str = ""
     program: int | None = None
     drums: bool = False
+    is_lower: bool = False
+    lead: int = 0
     notes: list[Note] = field(default_factory=list)
+    unpitched: list[Note] = field(default_factory=list)
+    on_some_passes: list[tuple[Note, Set[int]]] = field(default_factory=list)
     syllables: list[tuple[int, float, str]] = field(default_factory=list)
     keys: dict[int, tuple[Key, bool]] = field(default_factory=dict)
+    repeats: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def is_drums(self) -> bool:
+        """A passage under a percussion clef is a rest, unless it is most of the staff."""
+        return self.drums or len(self.unpitched) > len(self.notes)
+
+    def repeat(self, measure: int, back: int) -> None:
+        """Unless it has notes of its own, a measure plays those of so many measures `back`."""
+        if 0 < back <= measure:
+            self.repeats[measure] = measure - back
 
 
 def bar_length(signature: Signature) -> float:
     return float(WHOLE_NOTE * signature[0] / signature[1])
 
 
-def checked_signature(beats: int, unit: int | Fraction) -> Signature:
-    if beats > limits.BEATS:
-        raise limits.past(limits.BEATS, "beats in a bar")
-    if not beats or not Fraction(1, 16) <= unit <= 128:
-        raise InputError(f"has an impossible time signature, {beats}/{unit}")
-    return beats, unit
+@lru_cache(256)
+def written_length(value: str, dots: int) -> float:
+    """Of a note value by its name, such as "half" or "16th"."""
+    return _NOTE_VALUES[value.strip()] * (2 - math.pow(0.5, min(abs(dots), 8)))
 
 
-def read_each(pieces: Iterable[tuple[Sheet, Callable[[Sheet], None]]]) -> list[Sheet]:
+@lru_cache(256)
+def checked_signature(*terms: tuple[int | Fraction, int | Fraction]) -> Signature:
+    """From beats and their unit, or a sum such as 2/4 + 3/8. For 2.5/4 it is 5/8."""
+    for beats, unit in terms:
+        limits.check(float(beats), limits.BEATS, "beats in a bar")
+        if beats <= 0 or not Fraction(1, 16) <= unit <= 128:
+            raise InputError(f"has an impossible time signature, {beats}/{unit}")
+    unit = max(unit for _, unit in terms)
+    beats = sum(Fraction(count * unit, own) for count, own in terms)
+    if beats.denominator > 1:
+        return checked_signature((beats.numerator, unit * beats.denominator))
+    limits.check(float(beats), limits.BEATS, "beats in a bar")
+    return int(beats), unit
+
+
+def read_each(
+    pieces: Iterable[tuple[Sheet, Callable[[Sheet], None]]], allowance: limits.Allowance
+) -> list[Sheet]:
     """Fill each piece's Sheet. One that cannot be read gets its `problem`, and spoils no other."""
-    sheets, left = [], limits.NOTES_IN_A_BOOK
+    sheets = []
     for sheet, fill in pieces:
         try:
             fill(sheet)
-            # A bar takes about as long to lay out as a note, even an empty one.
-            left -= sum(len(part) + part.end[-1] / WHOLE_NOTE for part in sheet.parts)
+        except limits.Spent:
+            raise
         except InputError as error:
             sheet.problem = str(error)
-            left -= limits.NOTES * isinstance(error, limits.PastLimit)
-        if left < 0:
-            raise limits.past(limits.NOTES_IN_A_BOOK, "notes and bars in all its tunes")
+            allowance.spend(limits.BARS * isinstance(error, limits.PastLimit))
+        # A bar takes about as long to lay out as a note, even an empty one.
+        end = max((part.end.max() for part in sheet.parts), default=0)
+        bar = min((bar_length(meter[2:4]) for meter in sheet.meters), default=WHOLE_NOTE)
+        bars = max(len(sheet.measures), min(int(end / bar), limits.BARS))
+        allowance.spend(allowance.TUNE + sum(map(len, sheet.parts)) + bars)
         sheets.append(sheet)
     return sheets
 
@@ -92,39 +147,83 @@ def fill_sheet(
     sheet: Sheet, measures: list[Measure], staves: list[Staff], order: list[int]
 ) -> None:
     """Put the music of a score whose measures are played in `order` into a Sheet."""
-    if len(staves) > limits.TRACKS:
-        raise limits.past(limits.TRACKS, "tracks")
-    if len(order) > limits.BARS:
-        raise limits.past(limits.BARS, "bars")
-    if not order or not any(staff.notes for staff in staves):
+    limits.check(len(staves), limits.TRACKS, "tracks")
+    limits.check(len(order), limits.BARS, "bars")
+    if not order:
         raise InputError("has no notes")
-    starts = _lay_out(sheet, measures, order)
-    played, left = None if order == list(range(len(measures))) else np.array(order), limits.NOTES
-    if played is not None:
+    starts, played = _lay_out(sheet, measures, order), np.array(order)
+    limits.check(len(order) * len(staves), 5 * limits.BARS_OF_ALL_PARTS, "bars in all its staves")
+    if order != list(range(len(measures))):
         sheet.repairs.append(f"unfolded the repeats, from {len(measures)} measures to {len(order)}")
-    for track, staff in enumerate(staves):
-        notes = _unfolded(staff.notes, played, starts, left)
-        left -= len(notes)
-        if len(notes):
-            sung = (
-                [at[:2] for at in staff.syllables]
-                if are_sung([at[2] for at in staff.syllables])
-                else []
-            )
-            syllables = _unfolded(sung, played, starts, limits.NOTES)[:, 1]
-            start, end, pitch, spelling = _with_ties_joined(notes)
-            sounds = start, end, pitch, syllables, staff.program
-            sheet.parts.append(
-                Part(track, None, staff.name, *sounds, drums=staff.drums, spelling=spelling)
-            )
-        sheet.keys += _key_events(track, staff.keys, order, starts)
+    sheet.remarks += _doubts(measures)
+    left = limits.NOTES
+    firsts = [track for track, staff in enumerate(staves) if not (track and staff.is_lower)]
+    for tracks in starmap(range, pairwise([*firsts, len(staves)])):
+        tables = []
+        for track in tracks:
+            tables.append(_played_notes(staves[track], played, starts, left))
+            left -= len(tables[-1])
+        for track, notes in zip(tracks, _with_ties_joined(tables), strict=True):
+            if len(notes):
+                sheet.parts.append(_part(track, staves[track], notes, played, starts))
+            sheet.keys += _key_events(track, staves[track].keys, order, starts)
+            limits.check(len(sheet.keys), limits.KEYS, "key signatures in all its staves")
+    if not sheet.parts:
+        raise InputError("has no notes")
+
+
+def _played_notes(staff: Staff, played: Ints, starts: Floats, most: int) -> Floats:
+    written = staff.notes + staff.unpitched if staff.is_drums else staff.notes
+    notes = _unfolded(written, _with_repeats(staff, played), starts, most)
+    if staff.on_some_passes:
+        return np.vstack([notes, _on_their_passes(staff, played, starts, most - len(notes))])
+    return notes
+
+
+def _part(track: int, staff: Staff, notes: Floats, played: Ints, starts: Floats) -> Part:
+    _, start, end, pitch, _, spelling = notes.T.copy()
+    is_sung = are_sung([text for _, _, text in staff.syllables])
+    sung = [at[:2] for at in staff.syllables] if is_sung else []
+    syllables = _unfolded(sung, played, starts, limits.NOTES)[:, 1]
+    sounds = start, end, pitch.astype(np.int64), syllables, staff.program
+    spelled = spelling.astype(np.int64)
+    return Part(
+        track, None, staff.name, *sounds, drums=staff.is_drums, spelling=spelled, lead=staff.lead
+    )
+
+
+def _doubts(measures: list[Measure]) -> list[str]:
+    """Signs that the file was not read as it was meant, whatever the cause."""
+    bars = [measure.length / bar_length(measure.signature) for measure in measures]
+    metered = [
+        at for at, measure in enumerate(measures) if measure.signatures and not measure.is_free
+    ]
+    # A short measure may be made whole by its neighbour, or by the pickup that it leads back to.
+    odd = [
+        at
+        for at in metered[1:-1]
+        if abs(bars[at] - 1) > 0.02
+        and all(abs(bars[at] + bars[other] - 1) > 0.02 for other in (at - 1, at + 1, 0))
+    ]
+    if len(odd) >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * len(metered)):
+        counts = f"{len(odd)} of {len(measures)} measures"
+        return [f"{counts} do not fit their meter, so the file may be wrong or misread"]
+    numbered = [(at, number) for at in metered if (number := measures[at].number) is not None]
+    printed = found = 0.0
+    for (first, number), (stop, later) in pairwise(numbered):
+        if later >= number:
+            printed, found = printed + later - number, found + sum(bars[first:stop])
+    if printed and abs(printed - found) > max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * printed):
+        counts = f"the bar numbers count {printed:.0f} bars where the notes fill {found:.0f}"
+        return [f"{counts}, so the file may be wrong or misread"]
+    return []
 
 
 def _lay_out(sheet: Sheet, measures: list[Measure], order: list[int]) -> Floats:
     """When each played measure starts. The Sheet gets bar lines and numbers as the score has them.
 
     A pickup is padded to a whole bar. Short measures that together fit a bar, as on both sides of
-    a repeat sign, are one bar.
+    a repeat sign, are one bar. Neither holds in free meter.
     """
     shapes: list[tuple[Signature, float, float, int]] = []
     number, before = 0, math.inf
@@ -135,22 +234,23 @@ def _lay_out(sheet: Sheet, measures: list[Measure], order: list[int]) -> Floats:
         length = bar if abs(measure.length - bar) < 0.75 else round(measure.length, 9)
         if measure.number is not None:
             number = measure.number
-        elif before + length > bar + 1e-6 and (shapes or length >= bar):
+        elif measure.is_free or (before + length > bar + 1e-6 and (shapes or length >= bar)):
             number += 1
         before = length if shapes else math.inf
         shapes.append((signature, bar, length, number))
     starts, current = [], None
-    now = filled = max(shapes[order[0]][1] - shapes[order[0]][2], 0)
+    _, bar, length, _ = shapes[order[0]]
+    now = filled = 0 if measures[order[0]].is_free else max(bar - length, 0)
     for index in order:
         signature, bar, length, _ = shapes[index]
-        if signature != current or (filled and filled + length > bar + 1e-6):
+        is_new_bar = filled and (filled + length > bar + 1e-6 or measures[index].is_free)
+        if signature != current or is_new_bar:
             sheet.meters.append(MeterEvent(round(now, 6) if current else 0, 0, *signature, True))
             filled, current = 0 if current else filled, signature
         starts.append(now)
         now, filled = now + length, (filled + length + 1e-6) % bar - 1e-6
         filled *= filled > 1e-6
-    if now > limits.BARS * max(shape[1] for shape in shapes):
-        raise limits.past(limits.BARS, "bars")
+    limits.check(now / max(shape[1] for shape in shapes), limits.BARS, "bars")
     if len(measures) > 1:
         sheet.measures = [
             (round(at, 6), shapes[index][3]) for at, index in zip(starts, order, strict=True)
@@ -158,49 +258,77 @@ def _lay_out(sheet: Sheet, measures: list[Measure], order: list[int]) -> Floats:
     return np.array(starts)
 
 
-def _unfolded(rows: Sequence[Any], played: Ints | None, starts: Floats, most: int) -> Floats:
+def _with_repeats(staff: Staff, played: Ints) -> Ints:
+    """The measures whose notes a staff plays."""
+    if not staff.repeats:
+        return played
+    source = np.arange(max(played.max(), *staff.repeats) + 1)
+    for measure in sorted(staff.repeats.keys() - {note[0] for note in staff.notes}):
+        source[measure] = source[staff.repeats[measure]]
+    return source.take(played)
+
+
+def _unfolded(rows: Sequence[Any], played: Ints, starts: Floats, most: int) -> Floats:
     """Rows that begin with a measure and a start in it, as played, with times from the opening."""
     if not rows:
-        return np.empty((0, 2))
+        return np.empty((0, 6))
     table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
     measure = table[:, 0].astype(np.int64)
-    if played is None:
-        lines, size = starts[measure], len(table)
-    else:
-        counts = np.bincount(measure, minlength=played.max() + 1)
-        size = counts[played].sum()
-    if size > most:
+    counts = np.bincount(measure, minlength=played.max() + 1)
+    sizes = counts[played]
+    if sizes.sum() > most:
         raise limits.past(limits.NOTES, "notes")
-    if played is not None:
-        places = offsets_of(counts)[played].repeat(counts[played]) + count_within(counts[played])
-        table, lines = table[measure.argsort(kind="stable")[places]], starts.repeat(counts[played])
-    table[:, 1] += lines
-    return table
+    places = offsets_of(counts)[played].repeat(sizes) + count_within(sizes)
+    unfolded: Floats = table[measure.argsort(kind="stable")[places]]
+    unfolded[:, 1] += starts.repeat(sizes)
+    return unfolded
 
 
-def _with_ties_joined(notes: Floats) -> tuple[Floats, Floats, Ints, Ints]:
-    notes = notes[np.lexsort((notes[:, 3], notes[:, 1].round(6)))]
-    start, end = notes[:, 1].round(6), (notes[:, 1] + notes[:, 2]).round(6)
-    if end.max() > limits.BARS * limits.BEATS * WHOLE_NOTE:
-        raise limits.past(limits.BARS, "bars")
-    if not 0 <= notes[:, 3].min() <= notes[:, 3].max() < 128:
+def _on_their_passes(staff: Staff, played: Ints, starts: Floats, most: int) -> Floats:
+    times = defaultdict(list)
+    for measure, start in zip(played.tolist(), starts.tolist(), strict=True):
+        times[measure].append(start)
+    notes = []
+    for (measure, start, *sound), passes in staff.on_some_passes:
+        turns = [turn for turn in passes if 0 < turn <= len(times[measure])]
+        notes += [(measure, times[measure][turn - 1] + start, *sound) for turn in turns]
+        if len(notes) > most:
+            raise limits.past(limits.NOTES, "notes")
+    return np.array(notes, np.float64).reshape(-1, 6)
+
+
+def _with_ties_joined(staves: list[Floats]) -> list[Floats]:
+    """The notes of each staff of an instrument, in order, and with ends in place of lengths.
+
+    A tie that lands on no note of its own staff may land on another's.
+    """
+    notes = np.concatenate(staves)
+    if not len(notes):
+        return staves
+    notes[:, 0] = np.arange(len(staves)).repeat(list(map(len, staves)))
+    notes[:, 2] += notes[:, 1]
+    notes[:, 1:3] = notes[:, 1:3].round(6)
+    notes = notes[np.lexsort((notes[:, 3], notes[:, 1]))]
+    staff, start, end, pitch, is_tied, _ = notes.T
+    limits.check(end.max() / (limits.BEATS * WHOLE_NOTE), limits.BARS, "bars")
+    if not 0 <= pitch.min() <= pitch.max() < 128:
         raise InputError("has a note beyond the range of MIDI")
-    pitch, tied = notes[:, 3].astype(np.int64), np.flatnonzero(notes[:, 4])
-    spelling = notes[:, 5].astype(np.int64)
-    if not len(tied):
-        return start, end, pitch, spelling
-    # To a hundredth of a pulse, and in order, so that a search finds where each tie lands.
-    sounds, wanted = (np.rint(time * 100).astype(np.int64) * 128 + pitch for time in (start, end))
-    by_sound = sounds.argsort(kind="stable")
-    sounds = sounds[by_sound]
-    first, stop = (sounds.searchsorted(wanted[tied], side).tolist() for side in ("left", "right"))
-    kept = np.ones(len(pitch), np.bool_)
-    for note, a, b in zip(tied[::-1].tolist(), first[::-1], stop[::-1], strict=True):
-        for later in by_sound[a : min(b, a + 8)]:
-            if kept[later] and later > note:
-                end[note], kept[later] = end[later], False
-                break
-    return start[kept], end[kept], pitch[kept], spelling[kept]
+    kept = np.ones(len(notes), np.bool_)
+    if len(tied := np.flatnonzero(is_tied)[::-1]):
+        # To a hundredth of a pulse, and in order, so that a search finds where each tie lands.
+        sounds, wanted = (np.rint(time * 100) * 128 + pitch for time in (start, end))
+        by_sound = sounds.argsort(kind="stable")
+        sounds, places, staff_of = sounds[by_sound], by_sound.tolist(), staff.tolist()
+        first, stop = (
+            sounds.searchsorted(wanted[tied], side).tolist() for side in ("left", "right")
+        )
+        for note, a, b in zip(tied.tolist(), first, stop, strict=True):
+            found = places[a : min(b, a + 8)]
+            for later in [one for one in found if staff_of[one] == staff_of[note]] or found:
+                if kept[later] and later > note:
+                    end[note], kept[later] = end[later], False
+                    break
+    return [notes[kept & (staff == number)] for number in range(len(staves))]
 
 
 def _key_events(

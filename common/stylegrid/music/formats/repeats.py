@@ -1,98 +1,125 @@
 """The order in which a score's measures are played.
 
-This is a player's reading, since repeats are often not written just so:
-an ending lasts until its repeat sign wherever its bracket
-stops, and a repeat with no start goes back to the end of the one before.
+This is a player's reading, since repeats are often not written just so: an ending lasts until its
+repeat sign wherever its bracket stops, and a repeat with no start goes back to the end of the one
+before.
 """
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 from stylegrid.music import limits
 
 _LONGEST_LAST_ENDING = 4
+_MOST_PASSES = 100
 _WORDS = {
     "da_capo": r"d\. ?c\b|d\.?c\.? ?al|da ?capo\b",
     "dal_segno": r"d\. ?s\b|d\.?s\.? ?al|dal ?segno\b",
     "to_coda": r"(to|al|da) ?coda\b",
     "coda": r"coda\W*$",
     "segno": r"segno\W*$",
-    "fine": r"fine\W*$",
+    "fine": r"(il |la )?fine?\W*$",
 }
 
 
 @dataclass
 class RepeatSigns:
-    """What one measure says about the way through the score."""
+    """What one measure says about the way through the score.
+
+    A segno or coda may be a name, which the sign that leads to it then has too.
+    """
 
     starts_repeat: bool = False
     plays: int = 0
     """How often the section is played, if a repeat ends with this measure."""
-    ending: set[int] = field(default_factory=set)
+    ending: Set[int] = frozenset()
     """The passes that take the ending that starts with this measure."""
     repeats_after_jump: bool = False
+    takes_repeats: bool = False
+    """Whether all repeats are played again after this measure's jump."""
     double_bar: bool = False
-    segno: bool = False
-    coda: bool = False
+    segno: bool | str = False
+    coda: bool | str = False
     """A coda sign, which may stand both where the coda is left for and where it starts."""
-    to_coda: bool = False
+    to_coda: bool | str = False
     fine: bool = False
     da_capo: bool = False
-    dal_segno: bool = False
+    dal_segno: bool | str = False
+    jumps_on: Set[int] = frozenset()
+    """If given, the only passes through this measure on which its D.C., Fine or the like counts."""
     part: str = ""
     """The letter of the part that starts with this measure."""
 
     @property
     def jumps(self) -> bool:
-        return self.da_capo or self.dal_segno
+        return bool(self.da_capo or self.dal_segno)
+
+    def mark(self, sign: str, name: str | None = None) -> None:
+        """Set the field `sign`. A name is kept when the same sign is also drawn without one."""
+        can_be_named = sign in ("segno", "coda", "to_coda", "dal_segno")
+        setattr(self, sign, (can_be_named and name) or getattr(self, sign) or True)
 
 
 @lru_cache(1024)
 def signs_in(words: str) -> tuple[str, ...]:
-    """The fields of RepeatSigns that a direction such as "D.C. al Fine" sets."""
-    text = words.strip().casefold()
+    """The fields of RepeatSigns that a direction such as "D.C. al Fine" or "(Fine)" sets."""
+    text = words.casefold().lstrip(" \t\n([{<*\"'-")
     return tuple(sign for sign, pattern in _WORDS.items() if re.match(pattern, text))
+
+
+@lru_cache(256)
+def passes_in(text: str | None) -> frozenset[int]:
+    """From a list such as "1, 3" or "1-3"."""
+    spans = re.findall(r"([0-9]{1,9})(?:\.? *- *([0-9]{1,9}))?", (text or "")[:100])
+    return frozenset().union(
+        *(range(int(first), int(last or first) + 1)[:_MOST_PASSES] for first, last in spans)
+    )
 
 
 def playing_order(measures: Sequence[RepeatSigns]) -> list[int]:
     """Indices into `measures`. After a D.C. or D.S., only repeats that ask for it are taken."""
     if not any(signs.plays or signs.da_capo or signs.dal_segno for signs in measures):
         return list(range(len(measures)))
-    passes, fresh_starts = _endings(measures)
-    leave, coda = _coda(measures)
+    limits.check(sum(signs.jumps for signs in measures), limits.JUMPS, "D.C. and D.S. signs")
+    endings, fresh_starts = _endings(measures)
     order: list[int] = []
-    taken: set[int] = set()
-    at = section = 0
-    turn, jumped = 1, False
+    visits = [0] * len(measures)
+    routes: dict[int, tuple[int, int | None, int]] = {}
+    at = section = coda = 0
+    turn, jumped, repeats, leave = 1, False, False, None
     for _ in range(4 * limits.BARS):
         if at == len(measures):
             return order
-        signs = measures[at]
+        signs, ending = measures[at], endings.get(at)
         if (signs.starts_repeat or at in fresh_starts) and at != section:
             section, turn = at, 1
-        skips = jumped and not _repeats_after_jump(measures, at, passes)
-        if at in passes and (skips or turn not in passes[at]):
+        skips = (
+            jumped and not repeats and not (ending.close if ending else signs).repeats_after_jump
+        )
+        if ending and (ending.last_pass if skips else turn) not in ending.passes:
             at += 1
             continue
         order.append(at)
-        if len(order) > limits.BARS:
-            break
-        goes_back = signs.plays and not skips and (at in passes or turn < signs.plays)
-        if jumped and signs.fine and not goes_back:
+        limits.check(len(order), limits.BARS, "bars")
+        visits[at] += 1
+        is_due = not signs.jumps_on or visits[at] in signs.jumps_on
+        is_over = turn == ending.last_pass if ending else turn >= signs.plays
+        goes_back = signs.plays and not (skips or is_over)
+        if goes_back:
+            at, turn = section, turn + 1
+        elif jumped and is_due and signs.fine:
             return order
-        if jumped and at == leave and not goes_back:
+        elif jumped and is_due and at == leave:
             at = section = coda
             turn, jumped = 1, False
-        elif goes_back:
-            at, turn = section, turn + 1
-        elif signs.jumps and at not in taken:
-            taken.add(at)
-            segnos = (index for index in range(at, -1, -1) if measures[index].segno)
-            at = section = next(segnos, 0) if signs.dal_segno else 0
-            turn, jumped = 1, True
+        elif signs.jumps and is_due and (signs.jumps_on or at not in routes):
+            if at not in routes:
+                routes[at] = _route(measures, at, {route[1] for route in routes.values()})
+            at, leave, coda = routes[at]
+            section, turn, jumped, repeats = at, 1, True, signs.takes_repeats
         else:
             at += 1
             # Past the jump that was taken, the music is new and its repeats count again.
@@ -114,30 +141,59 @@ def order_of_parts(
     if not parts or not set(parts) <= set(spans):
         return playing_order(measures)
     order = playing_order(measures[: starts[0]])
-    for start, stop in map(spans.__getitem__, parts):
-        order += [start + at for at in playing_order(measures[start:stop])]
-        if len(order) > limits.BARS:
-            raise limits.past(limits.BARS, "bars")
+    playings = {
+        part: cycle(_playings(measures[slice(*spans[part])], part, parts)) for part in set(parts)
+    }
+    for part in parts:
+        order += [spans[part][0] + at for at in next(playings[part])]
+        limits.check(len(order), limits.BARS, "bars")
     return order
 
 
-def _repeats_after_jump(measures: Sequence[RepeatSigns], at: int, passes: Collection[int]) -> bool:
-    """What the repeat sign says that ends this measure, or the ending that it is in."""
-    while at in passes and at + 1 in passes and not measures[at].plays:
-        at += 1
-    return measures[at].repeats_after_jump
+def _playings(measures: Sequence[RepeatSigns], part: str, parts: str) -> Iterator[list[int]]:
+    """The order within a part each time that it is played, until it is as the first time again."""
+    endings = [signs.ending for signs in measures if signs.ending]
+    count = max(map(max, endings), default=0)
+    # With two endings and a repeat sign, ABA asks for the repeat both times.
+    is_counted = count > 2 or not any(signs.plays for signs in measures)
+    is_counted |= part * 2 in parts and not any(signs.starts_repeat for signs in measures)
+    has_one_set = sum(1 in passes for passes in endings) == 1
+    if not (is_counted and has_one_set and count > 1 and parts.count(part) % count == 0):
+        yield playing_order(measures)
+        return
+    for turn in range(1, min(count, _MOST_PASSES) + 1):
+        order, passes = [], None
+        for at, signs in enumerate(measures):
+            passes = signs.ending or passes
+            if not passes or turn in passes:
+                order.append(at)
+            passes = None if signs.plays or signs.double_bar else passes
+        yield order
 
 
-def _endings(measures: Sequence[RepeatSigns]) -> tuple[dict[int, set[int]], set[int]]:
-    """The passes of each measure in an ending that leads back, and where music goes on after."""
-    passes: dict[int, set[int]] = {}
+@dataclass
+class _Ending:
+    """An ending that leads back, with the signs of its last measure.
+
+    Where all the endings of a section lead back, `last_pass` is the one on which it is left.
+    """
+
+    passes: Set[int]
+    close: RepeatSigns
+    last_pass: int = 0
+
+
+def _endings(measures: Sequence[RepeatSigns]) -> tuple[dict[int, _Ending], set[int]]:
+    """The ending that each measure is in, if it leads back, and where music goes on after."""
+    endings: dict[int, _Ending] = {}
     fresh_starts = set()
-    used: set[int] = set()
+    group: list[_Ending] = []
+    used = highest = 0
     for start, signs in enumerate(measures):
         if not signs.ending:
             continue
-        if start - 1 not in passes:
-            used = set()
+        if start - 1 not in endings:
+            group, used, highest = [], 0, 0
         stop = start + 1
         while stop < len(measures) and not (
             measures[stop - 1].plays or measures[stop].ending or measures[stop].starts_repeat
@@ -145,25 +201,48 @@ def _endings(measures: Sequence[RepeatSigns]) -> tuple[dict[int, set[int]], set[
             stop += 1
         another = stop < len(measures) and bool(measures[stop].ending)
         last = measures[stop - 1]
-        if (last.plays and (another or not used)) or (last.jumps and another):
+        # As the second of 1,3 and 2,4 does, or 2,3 after 1.
+        comes_again = bool(group) and (used < highest or len(signs.ending) > 1)
+        if (last.plays and (another or not group or comes_again)) or (last.jumps and another):
             # Brackets are sometimes misnumbered, but their order is sure.
-            due = len(used) + 1 if used == set(range(1, len(used) + 1)) else min(signs.ending)
-            numbers = signs.ending if due in signs.ending else {due}
-            used |= numbers
-            passes |= dict.fromkeys(range(start, stop), numbers)
+            due = used + 1 if used == highest else min(signs.ending)
+            group.append(_Ending(signs.ending if due in signs.ending else {due}, last))
+            used, highest = used + len(group[-1].passes), max(highest, *group[-1].passes)
+            endings |= dict.fromkeys(range(start, stop), group[-1])
             if not another:
                 fresh_starts.add(stop)
-        elif used:
+                for ending in group if comes_again else ():
+                    ending.last_pass = highest
+        elif group:
             near = range(start, min(start + _LONGEST_LAST_ENDING, stop))
             fresh_starts.add(1 + next((at for at in near if measures[at].double_bar), start))
-    return passes, fresh_starts
+    return endings, fresh_starts
 
 
-def _coda(measures: Sequence[RepeatSigns]) -> tuple[int | None, int]:
-    """The measure after which the coda is taken, if any, and the coda's first."""
-    jump = next((at for at, signs in enumerate(measures) if signs.jumps), len(measures))
-    marked = [at for at, signs in enumerate(measures) if signs.coda or signs.to_coda]
-    leaves = [at for at in marked if at < jump and measures[at].to_coda]
-    leaves += [at for at in marked if at < jump]
-    coda = next((at for at in marked if at > jump), jump + 1)
-    return (leaves[0] if leaves and coda < len(measures) else None), coda
+def _route(
+    measures: Sequence[RepeatSigns], jump: int, left: Collection[int | None]
+) -> tuple[int, int | None, int]:
+    """Where a jump lands, after which measure the coda is then taken if at all, and its first.
+
+    A way to a coda that an earlier jump has `left` by is not taken again.
+    """
+
+    def find(sign: str, name: bool | str, places: Iterable[int]) -> list[int]:
+        """Those that have the sign: first with this name, and then with any."""
+        found = [at for at in places if getattr(measures[at], sign)]
+        return sorted(found, key=lambda at: name is True or getattr(measures[at], sign) != name)
+
+    name = measures[jump].dal_segno
+    # Beside the D.S. itself, a segno is mostly part of the words.
+    target = next(iter(find("segno", name, [*range(jump - 1, -1, -1), jump])), 0) if name else 0
+    before = [at for at in range(target, jump) if at not in left]
+    leaves = find("to_coda", True, before) or find("coda", True, before)
+    if not leaves:
+        return target, None, 0
+    after = range(jump + 1, len(measures))
+    codas = [
+        *find("coda", measures[leaves[0]].to_coda, after),
+        *find("to_coda", True, after),
+        *after[:1],
+    ]
+    return (target, leaves[0], codas[0]) if codas else (target, None, 0)

@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from functools import lru_cache
 
 _LONGEST_NAME = 120
 
@@ -12,6 +13,7 @@ def lines_of(data: bytes) -> list[str]:
     return [line.decode("latin-1") for line in data.removeprefix(BOM_UTF8).splitlines()]
 
 
+@lru_cache(256)
 def name_from(raw: bytes | str) -> str:
     """One printable line, from bytes or from part of one of the `lines_of` a file."""
     text = raw[: 4 * _LONGEST_NAME]

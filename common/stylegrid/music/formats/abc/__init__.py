@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
@@ -18,7 +18,7 @@ from stylegrid.music.formats.abc.fields import (
 from stylegrid.music.formats.abc.voice import TOKEN, Voice
 from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, bar_length, fill_sheet, read_each
-from stylegrid.music.formats.repeats import order_of_parts
+from stylegrid.music.formats.repeats import order_of_parts, signs_in
 from stylegrid.music.formats.text import lines_of, name_from, one_line
 from stylegrid.music.sheet import Sheet
 
@@ -26,6 +26,12 @@ _FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
 _DIRECTIVE = re.compile(r"(?:%%|I: *)(\S+) *(.*)")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _PART = re.compile(r" *([A-Z]) *")
+_SYMBOL = re.compile(r" *([H-Wh-w~]) *= *(.*)")
+_DEFAULT_SYMBOLS = {"S": "!segno!", "O": "!coda!"}
+# As decorations, these have no meaning until a U: field gives them one.
+_LETTERS_OF_PROSE = frozenset("hijklmnopqrstw")
+_NOT_A_DECORATION = re.compile(r"!(?!f+z?!|[0-9])(?=.*[A-Ga-g])[^h-tw]+!")
+_LONGEST_FIELD = 2000
 
 Lines = list[tuple[int, str]]
 
@@ -43,7 +49,7 @@ def abc_sheets(data: bytes) -> list[Sheet]:
     ):
         opening, tunes = [], [opening, *tunes]
     shared = [
-        (at, line)
+        (at, line[:500])
         for at, line in opening
         if _DIRECTIVE.match(line) or (_FIELD.match(line) and line[0] not in "TKPVWw")
     ]
@@ -55,13 +61,16 @@ def abc_sheets(data: bytes) -> list[Sheet]:
         numbers[number] += 1
         return Sheet(tune=number + (f".{numbers[number]}" if numbers[number] > 1 else ""))
 
-    return read_each((named(tune), _Tune(shared[-100:], tune).fill) for tune in tunes)
+    allowance, shared = limits.Allowance(len(data)), shared[-100:]
+    return read_each(
+        ((named(tune), _Tune(shared, tune, allowance).fill) for tune in tunes), allowance
+    )
 
 
 def _split(lines: list[str]) -> list[Lines]:
-    """What stands before the first tune, and then each tune, without blocks of text."""
+    """What stands before the first tune, and then each tune, with fields joined and no text."""
     tunes: list[Lines] = [[]]
-    block = None
+    block, field = None, 0
     for number, line in enumerate(map(_stripped, lines), 1):
         if line.startswith("X:"):
             tunes.append([])
@@ -70,8 +79,13 @@ def _split(lines: list[str]) -> list[Lines]:
             block = None if line.startswith(block) else block
         elif line.startswith("%%begin"):
             block = "%%end"
+        elif line.startswith("+:") and field:
+            first, text = tunes[-1][field - 1]
+            tunes[-1][field - 1] = first, f"{_COMMENT.sub('', text)} {line[2:]}"[:_LONGEST_FIELD]
         else:
             tunes[-1].append((number, line))
+            # A field may go on after comments.
+            field = len(tunes[-1]) if _FIELD.match(line) else field * line.startswith("%")
     return tunes
 
 
@@ -81,12 +95,13 @@ def _stripped(line: str) -> str:
 
 
 class _Tune:
-    def __init__(self, shared: Lines, lines: Lines) -> None:
-        self.shared, self.lines = shared, lines
-        self.defaults = self.voice = Voice()
+    def __init__(self, shared: Lines, lines: Lines, allowance: limits.Allowance) -> None:
+        self.shared, self.lines, self.allowance = shared, lines, allowance
+        self.defaults = self.voice = Voice(allowance)
+        self.symbols = dict(_DEFAULT_SYMBOLS)
         self.voices: dict[str, Voice] = {}
         self.declared: dict[str, str] = {}
-        self.in_body = False
+        self.in_body = self.has_music = self.breaks_lines_with_bangs = False
         self.order = ""
 
     def fill(self, sheet: Sheet) -> None:
@@ -94,11 +109,14 @@ class _Tune:
         own: dict[str, str] = {}
         for header, lines in ((common, self.shared), (own, self.lines)):
             for at, (number, line) in enumerate(lines):
-                if not line and self.in_body and not all(v.is_empty for v in self.voices.values()):
+                if not line and self.has_music:
                     sheet.remarks += _music_after_the_end(lines[at:])
                     break
                 try:
-                    self._read_line(line, header)
+                    if not self._read_line(line, header):
+                        sheet.repaired("passed over words that are no music", f"on line {number}")
+                except limits.Spent:
+                    raise
                 except InputError as error:
                     sheet.title = own.get("T", "")
                     raise type(error)(f"line {number}: {error}") from None
@@ -119,27 +137,44 @@ class _Tune:
         order = order_of_parts(measures, self.order, named)
         fill_sheet(sheet, measures, [voice.staff for voice in voices], order)
 
-    def _read_line(self, line: str, header: dict[str, str]) -> None:
+    def _read_line(self, line: str, header: dict[str, str]) -> bool:
+        """False for a line of prose among the music."""
         if directive := _DIRECTIVE.match(line):
             self._follow(directive[1], _COMMENT.sub("", directive[2]).split())
         elif _FIELD.match(line):
             text = _COMMENT.sub("", line[2:])
-            if line[0] in "KLMPVw":
+            if line[0] in "KLMPUVw":
                 self._read_field(line[0], text)
             if line[0] not in header and line[0] not in "wW+":
                 header[line[0]] = name_from(text)
         elif self.in_body:
-            for token in TOKEN.findall(line):
-                if token[-1] == "]" and token[2:3] == ":" and token[1].isalpha():
-                    self._read_line(token[1:-1], {token[1]: ""})
-                else:
-                    self.voice.read(token)
+            tokens = [self.symbols.get(token, token) for token in TOKEN.findall(line)]
+            if "|" not in line and _is_prose(line, tokens):
+                self.voice.read(f'"{line}"')
+                return False
+            self._read_music(tokens)
+        return True
+
+    def _read_music(self, tokens: list[str]) -> None:
+        for token in tokens:
+            if token[-1] == "]" and token[2:3] == ":" and token[1].isalpha():
+                self.has_music |= not self.voice.is_empty
+                self._read_line(token[1:-1], {token[1]: ""})
+            elif token[0] == "!" and self._is_between_line_breaks(token):
+                self._read_music(TOKEN.findall(token[1:-1]))
+            else:
+                self.voice.read(token)
+        self.has_music |= not self.voice.is_empty
+
+    def _is_between_line_breaks(self, token: str) -> bool:
+        """A ! may end a line of the score, as well as stand on both sides of a decoration."""
+        may_be = self.breaks_lines_with_bangs or " " in token
+        return bool(may_be and _NOT_A_DECORATION.fullmatch(token) and not signs_in(token[1:-1]))
 
     def _read_field(self, name: str, text: str) -> None:
         voice = self.voice
         if name == "K":
             voice.tuning = with_key(voice.tuning, text)
-            voice.staff.drums |= "perc" in text
         elif name == "M":
             voice.end_measure()
             voice.signature = meter_of(text)
@@ -149,6 +184,9 @@ class _Tune:
             voice.sing(text)
         elif name == "P" and not self.in_body:
             self.order = part_order(text)
+            self.allowance.spend(len(self.order))
+        elif name == "U" and (symbol := _SYMBOL.match(text)):
+            self.symbols[symbol[1]] = '"{}"'.format(symbol[2].strip('!+" ')[:30])
         elif name == "P" and (part := _PART.fullmatch(text)):
             voice.start_part(part[1])
         elif name == "V":
@@ -156,17 +194,17 @@ class _Tune:
         if name == "K" and not self.in_body:
             self._start_body()
         elif self.in_body and voice is self.voices.get("") and voice.is_empty:
-            self.defaults = Voice(voice)
+            self.defaults = voice.follower()
 
     def _start_body(self) -> None:
         self.in_body, defaults = True, self.defaults
-        is_short = defaults.signature and bar_length(defaults.signature) < 0.75 * WHOLE_NOTE
+        is_short = defaults.signature and 0 < bar_length(defaults.signature) < 0.75 * WHOLE_NOTE
         defaults.unit = defaults.unit or WHOLE_NOTE / (16 if is_short else 8)
         for name, settings in self.declared.items():
             self._read_voice(name, settings)
         # Music before any V: is the first voice's.
         self.voice = next(iter(self.voices.values()), None) or self.voices.setdefault(
-            "", Voice(defaults)
+            "", defaults.follower()
         )
         self.voice.staff.drums |= defaults.staff.drums
 
@@ -179,24 +217,23 @@ class _Tune:
             self.voices["1" if name.isdigit() and name != "0" else name] = unnamed
         self.voice.unsung = []
         if name not in self.voices:
-            self.voices[name] = Voice(self.defaults)
-            if len(self.voices) > limits.TRACKS:
-                raise limits.past(limits.TRACKS, "tracks")
+            self.voices[name] = self.defaults.follower()
+            limits.check(len(self.voices), limits.TRACKS, "tracks")
         self.voice, staff = self.voices[name], self.voices[name].staff
         self.voice.tuning = with_clef(self.voice.tuning, settings)
         staff.name = (
             voice_name(settings) or staff.name or ("" if name.isdigit() else name_from(name))
         )
-        staff.drums |= bool(re.search(r"(^|[ =])perc\b", settings))
 
     def _follow(self, directive: str, words: list[str]) -> None:
         number = int(words[-1]) if words and re.fullmatch("[+-]?[0-9]{1,3}", words[-1]) else None
         if (directive, words) == ("MIDI", ["nobarlines"]):
             directive, words = "propagate-accidentals", ["not"]
         if directive == "propagate-accidentals" and words[:1] in (["not"], ["octave"], ["pitch"]):
-            is_general = not self.in_body or all(v.is_empty for v in self.voices.values())
-            for voice in (self.defaults, *self.voices.values()) if is_general else [self.voice]:
+            for voice in [self.voice] if self.has_music else (self.defaults, *self.voices.values()):
                 voice.propagation = words[0]
+        elif directive == "linebreak":
+            self.breaks_lines_with_bangs = "!" in words
         elif directive == "MIDI" and number is not None:
             if words[0] == "transpose":
                 self.voice.sounding = number
@@ -204,6 +241,14 @@ class _Tune:
                 self.voice.staff.program = number
             elif words[0] == "channel":
                 self.voice.staff.drums = number == 10
+
+
+def _is_prose(line: str, tokens: list[str]) -> bool:
+    found = [token in _LETTERS_OF_PROSE for token in tokens]
+    if not any(found):
+        return False
+    is_direction = line[0].isalpha() and bool(signs_in(line))
+    return is_direction or sum(found) > max(len(found) / 5, 1) or any(map(all, pairwise(found)))
 
 
 def _music_after_the_end(lines: Lines) -> list[str]:
@@ -241,7 +286,8 @@ def _shared_measures(voices: list[Voice]) -> list[Measure]:
             at = min(bisect_right(lines, starts[index] + start + 1e-6), len(measures)) - 1
             return at, starts[index] + start - lines[at]
 
-        staff.notes = [[*moved(*note[:2]), *note[2:]] for note in staff.notes]
+        for notes in (staff.notes, staff.unpitched):
+            notes[:] = [[*moved(*note[:2]), *note[2:]] for note in notes]
         staff.syllables = [(*moved(index, start), text) for index, start, text in staff.syllables]
         staff.keys = {moved(index, 0)[0]: key for index, key in staff.keys.items()}
         measures[-1].length = max(measures[-1].length, starts[-1] - lines[-2])

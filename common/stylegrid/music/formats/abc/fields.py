@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.measures import WHOLE_NOTE, checked_signature
+from stylegrid.music.formats.measures import FREE_METER, WHOLE_NOTE, checked_signature
 from stylegrid.music.formats.text import name_from
-from stylegrid.music.key import SEMITONES, Key
+from stylegrid.music.key import SEMITONES, Key, raised_in_signature
 from stylegrid.music.sheet import Signature
 
 _FIFTHS = "FCGDAEB"
@@ -17,12 +17,18 @@ _MODES = {"": 0, "maj": 0, "ion": 0, "exp": 0, "lyd": 1, "mix": -1, "dor": -2}
 _MODES |= {"m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 _ACCIDENTAL = re.compile(r"([_^=]{1,2})([A-Ga-g])")
 _CLEF = re.compile(
-    r"(?:treble|alto|tenor|baritone|bass|perc)[1-8]?([+-]8)?|(?<!\S)([+-]8)(?:v[ab])?"
+    r"(treble|alto|tenor|baritone|bass|perc|(?<=clef=)[GFCP]|(?<=clef=)none)[1-8]?([+-](?:8|15))?"
+    r"|(?<!\S)([+-]8)(?:v[ab])?"
 )
-_SHIFT = re.compile(r"(transpose|octave) *= *([+-]?[0-9]{1,2})")
+# The note on each clef's middle line, as a letter and its octaves above that of middle C.
+_MIDDLE_LINES = {"treble": ("B", 0), "alto": ("C", 0), "tenor": ("A", -1), "bass": ("D", -1)}
+_MIDDLE_LINES |= {"G": ("B", 0), "C": ("C", 0), "F": ("D", -1), "baritone": ("F", -1)}
+_MIDDLE = re.compile(r"\bm(?:iddle)? *= *([A-Ga-g])([,']{0,4})")
+_SHIFT = re.compile(r"\b(transpose|octave|t) *= *([+-]?[0-9]{1,2})")
+_SPELLED_OUT = {"b": re.compile(r" ?♭|[ -]?flat"), "#": re.compile(r" ?♯|[ -]?sharp")}
 _SETTING = re.compile(r'(?<!\S)[a-z]+ *= *(?:"[^"]*"|\S*)')
 _NAME = re.compile(r'\b(?:name|nm) *= *(?:"([^"]*)"|(\S+))')
-_KEY = re.compile(r"\s*([A-G]|[a-g](?=[#b]?m?\b))([#b]?)(?:([A-Za-z]+)|\s+([A-Za-z]+))?")
+_KEY = re.compile(r"\s*([A-G]|[a-g](?=[#b]?m?\b))([#b]?)(?:([A-Za-z]+)|[\s(_-]+([A-Za-z]+))?")
 _METER = re.compile(r"([0-9+() ]{1,40})/ *([0-9]{1,9})")
 _FRACTION = re.compile(r"([0-9]{1,9}) *(?:/ *([0-9]{1,9}))?")
 _REPEATED_PARTS = re.compile(r"(?:\(([A-Z]+)\)|([A-Z])(?=[0-9]))([0-9]{1,5})?")
@@ -34,32 +40,52 @@ class Tuning(NamedTuple):
     written: Key | None = None
     signature: tuple[int, ...] = (0,) * 7
     """The sharps, or minus the flats, of C to B."""
+    clef_name: str = "treble"
     clef: int = 0
+    middle: int = 0
+    """The octaves by which middle= has the letters stand above the notes that the clef shows."""
     transpose: int = 0
     octave: int = 0
 
     @property
     def shift(self) -> int:
-        return self.clef + self.transpose + 12 * self.octave
+        # Files that set the middle line often ask for its octaves again, for playing.
+        asked = self.transpose + 12 * self.octave
+        return self.clef + asked - (12 * self.middle if abs(asked) < 12 else 0)
+
+    @property
+    def is_percussion(self) -> bool:
+        return self.clef_name in ("perc", "P")
 
     @property
     def key(self) -> Key | None:
         """As it sounds."""
-        return self.written and Key((self.written.tonic + self.shift) % 12, self.written.minor)
+        return self.written and self.written.transposed(self.shift)
 
 
 def with_clef(tuning: Tuning, field: str) -> Tuning:
     """After the clef and the transposition in a K: or V: field. What it leaves out stays."""
     field = re.sub('"[^"]*"', "", field)
     for clef in _CLEF.finditer(field):
-        tuning = tuning._replace(clef=12 * int(clef[1] or clef[2] or 0) // 8)
-    shifts: dict[str, Any] = {name: int(amount) for name, amount in _SHIFT.findall(field)}
+        tuning = tuning._replace(clef=12 * int(int(clef[2] or clef[3] or 0) / 7))
+        if clef[1] and clef[1] != tuning.clef_name:
+            tuning = tuning._replace(clef_name=clef[1], middle=0)
+    letter, octave = _MIDDLE_LINES.get(tuning.clef_name, ("", 0))
+    if (middle := _MIDDLE.search(field)) and middle[1].upper() == letter:
+        written = middle[1].islower() + middle[2].count("'") - middle[2].count(",")
+        tuning = tuning._replace(middle=written - octave)
+    shifts: dict[str, Any] = {
+        "transpose" if name == "t" else name: int(amount) for name, amount in _SHIFT.findall(field)
+    }
     return tuning._replace(**shifts)
 
 
 @lru_cache(1024)
 def with_key(tuning: Tuning, field: str) -> Tuning:
     """After a K: field."""
+    field = name_from(field) or "none"
+    for sign, spelled in _SPELLED_OUT.items():
+        field = spelled.sub(sign, field)
     tuning = with_clef(tuning, field)
     # Highland pipes play A mixolydian, whichever signature is printed.
     text = re.sub("^ *H[Pp]", "Amix", _CLEF.sub("", _SETTING.sub("", field)))
@@ -67,13 +93,18 @@ def with_key(tuning: Tuning, field: str) -> Tuning:
     mode = (named[3] or named[4] or "")[:3].lower() if named else ""
     if named and mode not in _MODES and named[4]:
         mode = ""
-    if mode not in _MODES or (not named and re.match(r" *(?!none|exp)[A-Za-z]", text)):
+    has_other_sign = named and not text[named.end(2) :][:1].isascii()
+    if (
+        mode not in _MODES
+        or has_other_sign
+        or (not named and re.match(r" *(?!none|exp)[A-Za-z]", text))
+    ):
         raise InputError(f"the key {field.strip()[:20]!r} is not one like G, Bb, F#m or A dorian")
     if "exp" in text or "none" in text:
         signature = dict.fromkeys(SEMITONES, 0)
     elif named:
         sharps = _FIFTHS.index(named[1].upper()) - 1 + 7 * raised_by(named[2]) + _MODES[mode]
-        signature = {letter: (sharps - _FIFTHS.index(letter) + 6) // 7 for letter in SEMITONES}
+        signature = {letter: raised_in_signature(letter, sharps) for letter in SEMITONES}
     for signs, letter in _ACCIDENTAL.findall(text):
         signature[letter.upper()] = raised_by(signs)
     written = None if "none" in text else tuning.written
@@ -95,13 +126,17 @@ def voice_name(field: str) -> str:
 
 @lru_cache(256)
 def meter_of(field: str) -> Signature | None:
-    """None for free meter."""
-    if found := _METER.search(field):
-        return checked_signature(sum(map(int, re.findall("[0-9]+", found[1]))), int(found[2]))
+    """None if the field is empty."""
+    if found := _METER.findall(field[:100]):
+        # Two signatures with no + between them take turns, and the first stands for both.
+        terms = found if all(count.lstrip()[:1] == "+" for count, _ in found[1:]) else found[:1]
+        return checked_signature(
+            *((sum(map(int, re.findall("[0-9]+", count))), int(unit)) for count, unit in terms)
+        )
     if field.strip()[:1] in ("C", "c"):
         return (2, 2) if "|" in field else (4, 4)
     if field.strip().lower() in ("", "none"):
-        return None
+        return FREE_METER if field.strip() else None
     raise InputError(f"the meter {field.strip()[:20]!r} is not one like 3/4, C or none")
 
 
@@ -115,7 +150,7 @@ def unit_of(field: str) -> float:
 
 def part_order(field: str) -> str:
     """A header's P: written out, as ABABC for (AB)2C. It is empty if the field is only a note."""
-    order = re.sub(r"[.\s]", "", field[:1000])
+    order = re.sub(r"[.\s]", "", field[:200])
     while len(order) <= limits.BARS and (found := _REPEATED_PARTS.search(order)):
         parts, times = found[1] or found[2], int(found[3] or 1)
         if len(order) + len(parts) * times > limits.BARS:

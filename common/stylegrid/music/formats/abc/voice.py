@@ -8,8 +8,8 @@ from typing import Any
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.abc.fields import Tuning, raised_by
-from stylegrid.music.formats.measures import Measure, Staff, bar_length
-from stylegrid.music.formats.repeats import RepeatSigns, signs_in
+from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, Staff, bar_length
+from stylegrid.music.formats.repeats import RepeatSigns, passes_in, signs_in
 from stylegrid.music.key import FIFTHS, SEMITONES, fifths_in
 from stylegrid.music.sheet import Signature
 
@@ -23,8 +23,8 @@ TOKEN = re.compile(
     | \[[A-Za-z]:(?![|:])[^\[\]]*\]                         # a field
     | "[^"]*"? | ![^!|"]{{1,30}}! | \+[^+|"]{{1,30}}\+       # words and decorations
     | \{{[^{{}}]*\}} | %.*                                  # grace notes, and a comment
-    | \([0-9][0-9:]* | \(& | \]{_LENGTH} | >+ | <+
-    | [^\s()~.`$!\\#*;?@H-NP-RT-Wh-w]                       # all but decorations and layout
+    | \([0-9][0-9:]* | \(& | \]{_LENGTH} | >+ | <+ | -{_LENGTH}
+    | [^\s().`$!\\#*;?@]                                    # all but slurs and layout
     """,
     re.VERBOSE,
 )
@@ -37,14 +37,14 @@ _MIDDLE_C = 60
 class Voice:
     """Its `measures` end with the one being written, which may be empty."""
 
-    def __init__(self, like: "Voice | None" = None) -> None:
-        self.staff, self.measures = Staff(), [Measure()]
-        self.tuning: Tuning = like.tuning if like else Tuning()
-        self.signature: Signature | None = like.signature if like else None
-        self.unit: float = like.unit if like else 0.0
-        self.propagation: str = like.propagation if like else "pitch"
+    def __init__(self, allowance: limits.Allowance) -> None:
+        self.staff, self.measures, self._allowance = Staff(), [Measure()], allowance
+        self.tuning = Tuning()
+        self.signature: Signature | None = None
+        self.unit = 0.0
+        self.propagation = "pitch"
         """Which later notes of its bar an accidental alters: "not", "octave" or "pitch"."""
-        self.sounding: int | None = like.sounding if like else None
+        self.sounding: int | None = None
         """A shift for playing, which stands in for that of the clef."""
         self.parts: set[str] = set()
         self.strays = ""
@@ -53,12 +53,20 @@ class Voice:
         self._now = self._last_length = 0.0
         self._accidentals: dict[int, int] = {}
         self._last: list[tuple[int, list[Any]]] = []
+        self._untied: list[tuple[int, list[Any]]] = []
         self._held: dict[int, int] = {}
         self._chord: list[tuple[int, list[Any]]] | None = None
         self._broken = self._tuplet = 1.0
         self._in_tuplet = 0
-        self._signs: list[str] = []
+        self._signs: set[str] = set()
         self._plays = 2
+
+    def follower(self) -> "Voice":
+        """An empty voice with the settings that this one has reached."""
+        voice = Voice(self._allowance)
+        voice.tuning, voice.signature, voice.unit = self.tuning, self.signature, self.unit
+        voice.propagation, voice.sounding = self.propagation, self.sounding
+        return voice
 
     @property
     def is_empty(self) -> bool:
@@ -73,10 +81,7 @@ class Voice:
         elif first in "zx":
             self._advance([], self.unit * _multiple(token[1:]))
         elif first == "-":
-            for place, note in self._chord[-1:] if self._chord is not None else self._last:
-                note[4] = True
-                if self._chord is None:
-                    self._held[place] = note[3]
+            self._tie(token[1:])
         elif first in "<>":
             self._break_rhythm(0.5 ** min(len(token), 3), lengthens=first == ">")
         elif first == "[":
@@ -91,13 +96,13 @@ class Voice:
         elif first == "&":
             self._end_chord("")
             self.measures[-1].length = max(self.measures[-1].length, self._now)
-            self._now, self._last, self._held = 0.0, [], {}
+            self._now, self._last, self._untied, self._held = 0.0, [], [], {}
         elif first == "+" and re.fullmatch(rf"\+(?!f+\+)(?: *{_NOTE}){{2,}} *\+", token):
             for inner in ("[", *TOKEN.findall(token[1:-1]), "]"):
                 self.read(inner)
-        elif first in '"!+SO':
-            self._signs += signs_in({"S": "segno", "O": "coda"}.get(token, token.strip('"!+^_<>@')))
-        elif first not in "{%y:":
+        elif first in '"!+':
+            self._signs.update(signs_in(token.strip('"!+^_<>@')))
+        elif first not in "{%y:~" and not ("H" <= first <= "W" or "h" <= first <= "w"):
             self.strays += first
 
     def sing(self, words: str) -> None:
@@ -125,13 +130,12 @@ class Voice:
         if self._now or measure.length:
             measure.length, self._now = max(measure.length, self._now), 0.0
             self.measures.append(Measure())
-            if len(self.measures) > limits.BARS:
-                raise limits.past(limits.BARS, "bars")
+            limits.check(len(self.measures), limits.BARS, "bars")
         # With no note after it, a sign stands at a bar line: to be left by, or to come in at.
         for sign in self._signs if len(self.measures) > 1 else ():
             if sign != "segno":
                 setattr(self.measures[-2], sign, True)
-        self._signs = [sign for sign in self._signs if sign == "segno"]
+        self._signs = self._signs & {"segno"}
 
     def _read_note(self, token: str) -> None:
         raised, letter, place, multiple = _note(token)
@@ -180,17 +184,35 @@ class Voice:
         for _, note in notes:
             note[2] *= factor
             if note[2]:
-                self.staff.notes.append(note)
+                (self.staff.unpitched if self.tuning.is_percussion else self.staff.notes).append(
+                    note
+                )
         if notes:
             self.unsung.append(notes[0][1])
-        self._last, self._last_length = notes, length * factor
+        self._last, self._untied, self._last_length = notes, notes.copy(), length * factor
         self._now += length * factor
         if self._held:
             self._held = {}
 
+    def _tie(self, length: str) -> None:
+        """People also put the tie before the length of its note or chord."""
+        if self._chord is not None:
+            for _, note in self._chord[-1:]:
+                note[2], note[4] = note[2] * _multiple(length), True
+            return
+        if length:
+            self._stretch_last(_multiple(length))
+        while self._untied:
+            place, note = self._untied.pop()
+            note[4], self._held[place] = True, note[3]
+
     def _break_rhythm(self, short: float, lengthens: bool) -> None:
         if self._now and self._last_length:
             factor, self._broken = (2 - short, short) if lengthens else (short, 2 - short)
+            self._stretch_last(factor)
+
+    def _stretch_last(self, factor: float) -> None:
+        if self._now and self._last_length and factor:
             for _, note in self._last:
                 note[2] *= factor
             self._now, self._last_length = self._now + self._last_length * (factor - 1), 0.0
@@ -205,10 +227,12 @@ class Voice:
             self._in_tuplet = count or notes
 
     def _rest_for(self, bars: int) -> None:
+        limits.check(len(self.measures) - 1 + bars, limits.BARS, "bars")
+        self._allowance.spend(bars)
         for bar in range(bars):
             if bar:
                 self.end_measure()
-            self._advance([], bar_length(self.signature or (4, 4)))
+            self._advance([], bar_length(self.signature or (4, 4)) or WHOLE_NOTE)
 
     def _read_bar_line(self, token: str) -> None:
         self.end_measure()
@@ -221,14 +245,13 @@ class Voice:
             if shape.startswith(":"):
                 # Each further colon asks for another pass, but :: alone is two signs.
                 colons = len(shape) - len(shape.lstrip(":")) if "|" in shape else 1
+                if not measures[-2].plays:
+                    _start_at_double_bar(measures)
                 measures[-2].plays, self._plays = max(colons + 1, self._plays), 2
-                _start_at_double_bar(measures[:-1])
         if shape.endswith(":"):
             measures[-1].starts_repeat = True
             self._plays = 1 + (len(shape) - len(shape.rstrip(":")) if "|" in shape else 1)
-        for passes in filter(None, token[len(shape) :].split(",")):
-            first, *_, last = (int(number[:9]) for number in passes.split("-") * 2)
-            measures[-1].ending |= set(range(first, min(last, first + 99) + 1))
+        measures[-1].ending = passes_in(token[len(shape) :]) or measures[-1].ending
 
 
 @lru_cache(4096)
@@ -257,7 +280,7 @@ def _multiple(length: str) -> float:
 def _start_at_double_bar(signs: Sequence[RepeatSigns]) -> None:
     """In ABC, a repeat with no start goes back to the last double bar since the repeat before."""
     start = None
-    for at in range(len(signs) - 1, 0, -1):
+    for at in range(len(signs) - 2, 0, -1):
         if signs[at].starts_repeat:
             return
         if signs[at - 1].plays:

@@ -1,6 +1,7 @@
 """A MIDI file as a Sheet."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.midi import parser
 from stylegrid.music.formats.midi.parser import ParsedFile, Track
+from stylegrid.music.formats.midi.pickup import pickup_remarks
 from stylegrid.music.formats.text import are_sung, name_from
 from stylegrid.music.key import Key
 from stylegrid.music.melody import PULSES_PER_QUARTER
@@ -36,7 +38,7 @@ def midi_sheet(data: bytes) -> Sheet:
     clock = _clock(file)
     syllables = clock(_syllables(file))
     drums = _drum_channels(file)
-    programs = sorted(change for track in file.tracks for change in track.programs)
+    programs = _by_channel(sorted(change for track in file.tracks for change in track.programs))
     parts, pedal = [], [np.empty((0, 3))]
     shared_watch = _stopwatch(file, file.tracks)
     for number, track in enumerate(file.tracks):
@@ -48,17 +50,19 @@ def midi_sheet(data: bytes) -> Sheet:
         channels = np.flatnonzero(np.bincount(notes[:, 2])).tolist()
         # A track of several channels is named after the song, not after one of them.
         name = _name(track) if len(channels) == 1 else ""
+        changes = _by_channel(track.programs) or programs
         for channel in channels:
             columns = notes[notes[:, 2] == channel].T
             ticks, pitch, velocity = columns[:2], columns[3], np.minimum(columns[4], 127)
             start, end = clock(ticks)
-            program = _program(track.programs or programs, channel, ticks[0, 0])
+            program = _program(changes.get(channel, []), ticks[0, 0])
             sound = program, velocity, channel in drums, watch(ticks)
             parts.append(Part(number, channel, name, start, end, pitch, syllables, *sound))
     meters, keys = _meters(file, clock), _keys(file, clock)
     sheet = Sheet(parts, meters, keys, file.repairs, separate_tracks=file.format == 2, tune="1")
     presses = np.concatenate(pedal)
     sheet.pedal = presses[presses[:, 0].argsort(kind="stable")]
+    sheet.remarks += pickup_remarks(sheet)
     # The first track's name is the piece's, unless it is one instrument among several.
     if file.format == 0 or not file.tracks[0].notes:
         sheet.title = _name(file.tracks[0])
@@ -177,14 +181,16 @@ def _name(track: Track) -> str:
     return ""
 
 
-def _program(changes: list[tuple[int, int, int]], channel: int, first_note: int) -> int | None:
-    found = None
-    for tick, where, program in changes:
-        if tick > first_note:
-            break
-        if where == channel:
-            found = program
+def _by_channel(changes: list[tuple[int, int, int]]) -> dict[int, list[tuple[int, int]]]:
+    found: dict[int, list[tuple[int, int]]] = {}
+    for tick, channel, program in changes:
+        found.setdefault(channel, []).append((tick, program))
     return found
+
+
+def _program(changes: list[tuple[int, int]], first_note: int) -> int | None:
+    at = bisect_right(changes, first_note, key=lambda change: change[0])
+    return changes[at - 1][1] if at else None
 
 
 def _syllables(file: ParsedFile) -> list[int]:

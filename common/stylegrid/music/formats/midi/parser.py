@@ -27,7 +27,7 @@ _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 _LONGEST_NUMBER = 6
 _WIDE_BYTE = "ignored a data byte over 127"
 # A chunk's length is never four printable characters, so a text that says "MTrk" is no chunk.
-_HEADER = re.compile(rb"MThd(?![ -~]{4})")
+HEADER = re.compile(rb"MThd(?![ -~]{4})")
 _CHUNK = re.compile(rb"(?:MTrk|MThd)(?![ -~]{4})")
 _OTHER_CHUNK = re.compile(rb"(?!MTrk|MThd)[ -~]{4}(....)", re.DOTALL)
 
@@ -64,7 +64,7 @@ class ParsedFile:
 
 def parse(data: bytes) -> ParsedFile:
     """Every track that can be found in `data`. The only error is an InputError."""
-    header = _HEADER.search(data)
+    header = HEADER.search(data)
     if not header:
         raise InputError("is not a MIDI file: it has no MThd header")
     position = header.start()
@@ -178,6 +178,7 @@ class _TrackParser:
                     elif not number and status >> 4 == 0xB:
                         track.banks[status & 15] = value
                     elif number in _ALL_NOTES_OFF and status >> 4 == 0xB:
+                        self._count_event()
                         _release_all(held, status & 15, tick)
                 elif status == 0xFF and body[at] == 0x2F:
                     at = min(at + 2, len(body))
@@ -217,7 +218,7 @@ class _TrackParser:
 
 def _release_all(held: dict[int, deque[list[int]]], channel: int, tick: int) -> None:
     """Notes of this very tick go on: the order of a tick's events often says nothing."""
-    for sound in [sound for sound in held if sound >> 7 == channel]:
+    for sound in held.keys() & range(channel << 7, channel + 1 << 7):
         while held[sound] and held[sound][0][0] < tick:
             held[sound].popleft()[1] = tick
         if not held[sound]:
