@@ -13,7 +13,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from stylegrid.corpus.copies import find_copies
+from stylegrid.corpus.copies import pairs_of_copies
+from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.music.analysis.key_estimation import key_features
 from stylegrid.music.piece import ReadOptions
@@ -47,10 +48,11 @@ def fit(features, keys):
 
 def main(training_path, held_out_path):
     training, held_out = (
-        [piece.melody for piece in read_corpus(Path(path), ReadOptions(keys="file")).pieces]
+        read_corpus(Path(path), ReadOptions(keys="file")).pieces
         for path in (training_path, held_out_path)
     )
-    pairs = find_copies(training + held_out)
+    pairs = list(pairs_of_copies(list(map(fingerprint_of, training + held_out))))
+    training, held_out = ([piece.melody for piece in own] for own in (training, held_out))
     seen = {min(pair) for pair in pairs if min(pair) < len(training) <= max(pair)}
     features, keys = examples([one for index, one in enumerate(training) if index not in seen])
     weights = fit(features, keys).round(1) + 0.0

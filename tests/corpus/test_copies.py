@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from stylegrid.corpus.copies import KnownPieces, connected, find_copies, pairs_of_copies
-from stylegrid.corpus.fingerprints import Fingerprint, make_fingerprint
+from stylegrid.corpus.copies import KnownPieces, connected, pairs_of_copies
+from stylegrid.corpus.fingerprints import Fingerprint, fingerprint_of, make_fingerprint
 from stylegrid.corpus.reading import read_corpus
-from tests import tunes as made
 from tests.music.files import notes_of
-from tests.tunes import random_notes, write_corpus, write_midi
+from tests.tunes import melody_of, random_notes, write_corpus, write_midi
 
 
-def melody_of(notes):
-    return made.melody_of(notes).melody
+def find_copies(pieces):
+    return list(pairs_of_copies(list(map(fingerprint_of, pieces))))
 
 
 def twice(notes):
@@ -41,9 +40,9 @@ def test_every_planted_copy_is_found_and_no_other(version):
 
 
 def test_real_melodies_have_no_false_copies_and_every_transposed_one_is_found(shared):
-    melodies = [piece.melody for piece in read_corpus(shared / "corpora/paper-shaped").pieces]
+    melodies = list(read_corpus(shared / "corpora/paper-shaped").pieces)
     assert find_copies(melodies) == []
-    planted = [melody_of(twice(VERSIONS["transposed"](notes_of(one)))) for one in melodies]
+    planted = [melody_of(twice(VERSIONS["transposed"](notes_of(one.melody)))) for one in melodies]
     assert connected(220, find_copies(melodies + planted)) == [*range(110)] * 2
 
 
@@ -52,7 +51,11 @@ def test_scales_in_different_rhythms_are_no_copies():
     even = [(12 * index, 6, pitch) for index, pitch in enumerate(scale)]
     dotted = [(on + 6 * (on % 24 > 0), 6, pitch) for on, _, pitch in even]
     higher = VERSIONS["transposed"](even)
-    assert find_copies([melody_of(notes) for notes in (even, dotted, higher)]) == [(0, 2)]
+    assert connected(3, find_copies([melody_of(one) for one in (even, dotted, higher)])) == [
+        0,
+        1,
+        0,
+    ]
 
 
 def test_a_thousand_melodies_that_share_a_passage_are_all_joined():
@@ -134,7 +137,7 @@ def four_voices(rng, chords=300):
     return 40 + 12 * np.arange(4) + rng.integers(0, 12, (chords, 4))
 
 
-def fingerprint_of(chords, melody=3, seconds=None):
+def written(chords, melody=3, seconds=None):
     onset = 12 * np.arange(len(chords))
     return make_fingerprint(
         onset, chords[:, melody], onset.repeat(4) * 1.0, chords.ravel(), seconds
@@ -145,12 +148,12 @@ def performed(rng, chords):
     """With rubato, spread chords, wrong notes, and another voice taken for the melody."""
     beats = rng.uniform(0.2, 0.6, len(chords)).cumsum().repeat(4)
     slips = rng.random(chords.shape) < 0.15
-    return fingerprint_of(chords + slips, 1, beats + rng.uniform(0, 0.03, len(beats)))
+    return written(chords + slips, 1, beats + rng.uniform(0, 0.03, len(beats)))
 
 
 ALL_NOTES = {
-    "another melody": lambda _, chords: fingerprint_of(chords, 0),
-    "a transposed excerpt": lambda _, chords: fingerprint_of(chords[100:120] + 3, 0),
+    "another melody": lambda _, chords: written(chords, 0),
+    "a transposed excerpt": lambda _, chords: written(chords[100:120] + 3, 0),
     "performed": performed,
 }
 
@@ -159,7 +162,7 @@ ALL_NOTES = {
 def test_copies_are_found_by_all_their_notes(version):
     rng = np.random.default_rng(0)
     scores = [four_voices(rng) for _ in range(20)]
-    pieces = [*map(fingerprint_of, scores), *(version(rng, score) for score in scores)]
+    pieces = [*map(written, scores), *(version(rng, score) for score in scores)]
     assert connected(40, pairs_of_copies(pieces)) == [*range(20)] * 2
 
 
@@ -167,17 +170,17 @@ def test_scores_that_share_a_fifth_of_their_chords_are_no_copies():
     rng = np.random.default_rng(0)
     refrain = four_voices(rng, 60)
     scores = [np.vstack([refrain, four_voices(rng, 240)]) for _ in range(5)]
-    assert not list(pairs_of_copies(list(map(fingerprint_of, scores))))
+    assert not list(pairs_of_copies(list(map(written, scores))))
 
 
 @pytest.mark.parametrize("most_runs", [10**6, 4000])
 def test_stored_fingerprints_know_a_copy_even_from_a_sample(most_runs):
     rng = np.random.default_rng(0)
     scores = [four_voices(rng) for _ in range(40)]
-    cached = [Fingerprint.from_bytes(fingerprint_of(score).to_bytes()) for score in scores[:20]]
+    cached = [Fingerprint.from_bytes(written(score).to_bytes()) for score in scores[:20]]
     arrays = KnownPieces.of(cached, most_runs).to_arrays()
     assert len(arrays["texture"]) <= most_runs
-    known = KnownPieces.from_arrays(arrays)
+    known = KnownPieces.from_arrays([one.whole for one in cached], lambda name, *_: arrays[name])
     expected = [[place] for place in range(20)] + [[]] * 20
-    assert [known.copies_of(fingerprint_of(score[:-1])) for score in scores] == expected
+    assert [known.copies_of(written(score[:-1])) for score in scores] == expected
     assert [known.copies_of(performed(rng, score)) for score in scores] == expected

@@ -72,6 +72,7 @@ def test_a_table_as_spreadsheets_save_it(read, text):
     [
         ("name,kind\na.mid,jazz\n", "needs a header with the columns file and style"),
         ("file,style\n", "no rows"),
+        ("file,style,split\na.mid,jazz,3\n", "line 2: the split '3' is not train"),
         ("file,style,Style\n", "two columns for style"),
         (TABLE.replace("F#m", "H"), "line 3: the key 'H'"),
         (TABLE.replace("F#m", "f#"), "line 3: the key 'f#' can be read two ways"),
@@ -95,10 +96,11 @@ def test_another_encoding_is_not_guessed(read):
         read(TABLE, "cp1252")
 
 
-def test_a_missing_file_or_label_skips_that_row(read):
-    corpus = read(TABLE + "gone.mid,jazz\nwild/01.mid,\n")
-    causes = [facts["skipped"] for facts in corpus.skipped]
-    assert causes == ["does not exist", "has no style in the label table"]
+def test_a_missing_file_is_skipped_and_one_with_no_style_is_doubtful(read):
+    corpus = read(TABLE + "gone.mid,jazz\nwild/01.mid,?\n")
+    assert [facts["skipped"] for facts in corpus.skipped] == ["does not exist"]
+    assert [piece.name for piece in corpus.doubtful] == ["wild/01.mid"]
+    assert corpus.styles == ("folk", "jazz")
 
 
 def test_a_folders_labels_csv_replaces_its_subfolders(read, tmp_path):

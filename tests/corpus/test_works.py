@@ -2,11 +2,16 @@ import pytest
 
 from stylegrid.corpus.works import group_by_work, work_of
 from stylegrid.music.formats import read_sheets
+from stylegrid.music.piece import ReadOptions, make_piece
+
+
+def header_of(text, file_format):
+    return make_piece(read_sheets(text.encode(), file_format)[0], ReadOptions()).header
 
 
 def kern(**fields):
     header = "".join(f"!!!{name}: {text}\n" for name, text in fields.items())
-    return read_sheets(f"{header}**kern\n4c\n*-\n".encode(), "kern")[0]
+    return header_of(f"{header}**kern\n4c\n*-\n", "kern")
 
 
 def musicxml(work, movement, composer="Ann Lee", number=""):
@@ -17,17 +22,17 @@ def musicxml(work, movement, composer="Ann Lee", number=""):
         "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
         "</measure></part></score-partwise>"
     )
-    return read_sheets(text.encode(), "musicxml")[0]
+    return header_of(text, "musicxml")
 
 
-def grouped(sheets, others=10):
+def grouped(headers, others=10):
     """Among so many `others` of their style that name no work."""
-    works = [*map(work_of, sheets), *[None] * others]
+    works = [*map(work_of, headers), *[None] * others]
     return [group for group in group_by_work(works, ["a"] * len(works)) if group[1:]]
 
 
 def test_movements_are_one_work_however_their_headers_are_spelled():
-    sheets = [
+    headers = [
         kern(OPR="Missa L'homme armé", OTL="Kyrie", COM="la Rue, Pierre de"),
         kern(OPR="Missa l’homme arme", OTL="Gloria", COM="Pierre de La Rue (1452-1518)"),
         kern(OPR="MISSA L'HOMME ARMÉ", OTL="Sanctus"),
@@ -35,18 +40,18 @@ def test_movements_are_one_work_however_their_headers_are_spelled():
         musicxml("Missa L'homme armé", "Agnus", "La Rue"),
         kern(OTL="L'homme armé", COM="la Rue, Pierre de"),
     ]
-    assert grouped(sheets) == [[0, 1, 2, 3, 4]]
+    assert grouped(headers) == [[0, 1, 2, 3, 4]]
 
 
 def test_a_title_with_a_movement_number_is_the_works():
-    sheets = [kern(OTL=f"Sonata No. {work}", OMV=part) for work in (8, 10) for part in (1, 2)]
-    assert grouped(sheets) == [[0, 1], [2, 3]]
+    headers = [kern(OTL=f"Sonata No. {work}", OMV=part) for work in (8, 10) for part in (1, 2)]
+    assert grouped(headers) == [[0, 1], [2, 3]]
 
 
 def test_a_common_title_is_told_apart_by_composer_and_opus():
     works = [("Ann Lee", "Op. 1"), ("Ann Lee", "Op. 2"), ("Bo Ek", "Op. 1")]
-    sheets = [musicxml("Sonata", part, *work) for work in works for part in ("Allegro", "Largo")]
-    assert grouped(sheets) == [[0, 1], [2, 3], [4, 5]]
+    headers = [musicxml("Sonata", part, *work) for work in works for part in ("Allegro", "Largo")]
+    assert grouped(headers) == [[0, 1], [2, 3], [4, 5]]
 
 
 def test_pieces_of_one_title_are_no_work():
@@ -62,5 +67,5 @@ def test_a_book_is_no_work(title):
 
 @pytest.mark.parametrize(("pieces", "others", "groups"), [(30, 30, 1), (30, 2, 0), (100, 500, 0)])
 def test_a_title_of_very_many_pieces_or_of_a_whole_style_is_no_work(pieces, others, groups):
-    sheets = [kern(OPR="Kinder", OTL=number) for number in range(pieces)]
-    assert len(grouped(sheets, others)) == groups
+    headers = [kern(OPR="Kinder", OTL=number) for number in range(pieces)]
+    assert len(grouped(headers, others)) == groups

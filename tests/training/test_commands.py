@@ -139,14 +139,12 @@ def test_a_missing_or_changed_plugin_is_said(stylegrid, training_folder, tmp_pat
     assert "top_note has changed" in stylegrid(*command, env=env, status=2).stderr
 
 
-def test_sharing_a_group_with_a_training_file_is_not_being_one(
-    default_model, training_folder, tmp_path
-):
+def test_a_piece_grouped_with_a_training_file_is_not_new(default_model, training_folder, tmp_path):
     write_corpus(tmp_path, files=1, seed=3)
     shutil.copy(training_folder / "calm/00.mid", tmp_path / "old.mid")
     (tmp_path / "labels.csv").write_text(
-        "file,style,group\ncalm/00.mid,calm,x\nwild/00.mid,wild,x\nold.mid,calm,x"
+        "file,style,group\ncalm/00.mid,calm,x\nwild/00.mid,wild,y\nold.mid,calm,x"
     )
     found = classify(default_model, tmp_path, jobs=1)
-    assert [row["file"] for row in found.files if row["in_training"]] == ["old.mid"]
-    assert found.scores.files == 2
+    assert [row["file"] for row in found.files if row["in_training"]] == ["calm/00.mid", "old.mid"]
+    assert found.scores.files == 1

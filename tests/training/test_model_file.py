@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stylegrid import api
-from stylegrid.corpus.copies import melody_hash
+from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.errors import InputError
 from stylegrid.training import model_file
 from stylegrid.training.model_file import load_model, save_model
@@ -64,7 +64,7 @@ def test_descriptors_and_shapes_mean_what_they_did_in_the_first_format():
     saved = load_model(FORMAT_1 / "examples.model")
     now = described(MELODIES, saved.model, saved.window)
     np.testing.assert_allclose(now, saved.learned.to_arrays()["values"], atol=1e-12)
-    assert saved.melodies == tuple(melody_hash(one.melody).hex() for one in MELODIES)
+    assert saved.melodies == tuple(fingerprint_of(one).whole.hex() for one in MELODIES)
 
 
 def test_saving_what_was_loaded_gives_the_same_bytes(default_model, tmp_path):

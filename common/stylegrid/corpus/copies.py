@@ -4,7 +4,7 @@ Two pieces are copies if enough of the smaller one's runs of intervals are in th
 their melodies or through all their notes.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,11 +16,8 @@ from stylegrid.corpus.fingerprints import (
     TELLING_RUNS,
     Fingerprint,
     Rhythms,
-    make_fingerprint,
-    whole_hash,
 )
 from stylegrid.corpus.run_index import RunIndex
-from stylegrid.music.melody import Melody
 
 # A performance breaks many runs with ornaments, slips and spread chords. Two scores do not, and
 # those of one style may share a sixth of their runs.
@@ -35,13 +32,13 @@ class KnownPieces:
 
     def __init__(
         self,
-        wholes: NDArray[np.uint8],
+        wholes: Sequence[bytes],
         melodies: RunIndex,
         rhythms: Rhythms,
         textures: RunIndex,
         are_played: Bools,
     ) -> None:
-        self._wholes, self._melodies, self._rhythms = wholes, melodies, rhythms
+        self.wholes, self._melodies, self._rhythms = wholes, melodies, rhythms
         self._textures, self._are_played = textures, are_played
 
     @classmethod
@@ -50,7 +47,7 @@ class KnownPieces:
         melodies = RunIndex.of([one.melody for one in pieces], most_runs)
         rhythms = (one.rhythms[:size] for one, size in zip(pieces, melodies.kept, strict=True))
         return cls(
-            np.frombuffer(b"".join(one.whole for one in pieces), np.uint8).reshape(-1, 16),
+            [one.whole for one in pieces],
             melodies,
             np.concatenate([np.empty(0, np.uint8), *rhythms]),
             RunIndex.of([one.texture for one in pieces], most_runs),
@@ -58,17 +55,27 @@ class KnownPieces:
         )
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {"wholes": self._wholes, "rhythms": self._rhythms, "played": self._are_played}
+        """All but the `wholes`."""
+        arrays: dict[str, NDArray[Any]] = {"rhythms": self._rhythms, "played": self._are_played}
         for name, index in (("melody", self._melodies), ("texture", self._textures)):
             arrays |= {name: index.runs, f"{name}_counts": np.array([index.kept, index.sizes])}
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "KnownPieces":
-        melodies, textures = (
-            RunIndex(arrays[name], *arrays[f"{name}_counts"]) for name in ("melody", "texture")
+    def from_arrays(cls, wholes: Sequence[bytes], read: Callable[..., Any]) -> "KnownPieces":
+        """`read` takes an array's name, and the type and shape that it must have."""
+
+        def index(name: str) -> RunIndex:
+            kept, sizes = read(f"{name}_counts", np.int64, 2, len(wholes))
+            if not ((kept >= 0) & (kept <= sizes)).all():
+                raise ValueError(f"its {name} counts are not valid")
+            return RunIndex(read(name, np.uint32, kept.sum()), kept, sizes)
+
+        melodies = index("melody")
+        rhythms = read("rhythms", np.uint8, len(melodies.runs))
+        return cls(
+            wholes, melodies, rhythms, index("texture"), read("played", np.bool_, len(wholes))
         )
-        return cls(arrays["wholes"], melodies, arrays["rhythms"], textures, arrays["played"])
 
     def copies_of(self, piece: Fingerprint) -> list[int]:
         """The places of its copies. Of a great many, only some are given."""
@@ -86,7 +93,7 @@ class KnownPieces:
 
     @cached_property
     def _by_whole(self) -> dict[bytes, int]:
-        return {whole.tobytes(): place for place, whole in enumerate(self._wholes)}
+        return {whole: place for place, whole in enumerate(self.wholes)}
 
     def _needed_of_texture(self, is_played: bool, others: Ints, size: Ints, kept: Floats) -> Floats:
         share = np.where(self._are_played[others] | is_played, _SHARE_IF_PLAYED, _SHARE_IF_WRITTEN)
@@ -111,16 +118,6 @@ def pairs_of_copies(pieces: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
         yield from ((other, place) for other in known.copies_of(piece) if other != place)
 
 
-def find_copies(melodies: Sequence[Melody]) -> list[tuple[int, int]]:
-    """Each melody that is a copy, after the first of its copies."""
-    pieces = [
-        make_fingerprint(one.onset, one.pitch, one.onset.astype(float), one.pitch, None)
-        for one in melodies
-    ]
-    firsts = connected(len(pieces), pairs_of_copies(pieces))
-    return [(first, place) for place, first in enumerate(firsts) if first != place]
-
-
 def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
     """For each of `count` items, the lowest one that `pairs` connect it with."""
     lowest = list(range(count))
@@ -135,7 +132,3 @@ def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
         low, high = sorted(map(find, pair))
         lowest[high] = low
     return [find(item) for item in range(count)]
-
-
-def melody_hash(melody: Melody) -> bytes:
-    return whole_hash(melody.onset, melody.pitch)

@@ -18,7 +18,10 @@ class PieceInfo(MelodyInfo):
     style: str
     group: str | None
     source: str | None
+    split: str | None
     copies: list[str]
+    work: str | None
+    held_out_with: str | None
     skipped: str | None
 
 
@@ -28,6 +31,8 @@ _FIELDS = [
     )
 ]
 
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -35,12 +40,14 @@ class Corpus:
 
     Files, labels and options with the same `fingerprint` give the same corpus. `as_given` has the
     names in the order of the paths, a table's rows and a book's tunes.
+    Read for training, the pieces that a label table gives no style are apart, as `doubtful`.
     """
 
     pieces: tuple[Piece, ...]
     facts: tuple[PieceInfo, ...]
     fingerprint: str = ""
     as_given: tuple[str, ...] = ()
+    doubtful: tuple[Piece, ...] = ()
 
     @property
     def styles(self) -> tuple[str, ...]:
@@ -82,6 +89,7 @@ class CorpusFile:
     tune: str | None = None
     music: Piece | None = None
     position: int = field(default=0, compare=False)
+    split: str | None = None
 
     @property
     def piece_name(self) -> str:

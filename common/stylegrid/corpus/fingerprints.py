@@ -4,6 +4,7 @@ Saved models hold fingerprints, so what a piece gives must not change.
 """
 
 import struct
+from dataclasses import replace
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.arrays import Floats, Ints
+from stylegrid.music.analysis.melody_selection import is_drums
+from stylegrid.music.piece import Piece
+from stylegrid.music.sheet import Sheet
 
 Runs = NDArray[np.uint32]
 Rhythms = NDArray[np.uint8]
@@ -45,6 +49,11 @@ class Fingerprint(NamedTuple):
     texture: Runs
     is_played: bool
 
+    @classmethod
+    def of_whole(cls, whole: bytes) -> "Fingerprint":
+        """All that models before format 3 hold."""
+        return cls.from_bytes(_HEADER.pack(whole, False, 0))
+
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(self.whole, self.is_played, len(self.melody))
         runs = np.concatenate([self.melody, self.texture]).astype("<u4")
@@ -58,6 +67,30 @@ class Fingerprint(NamedTuple):
         return cls(whole, runs[:size], rhythms, runs[size:], is_played)
 
 
+def fingerprint_of(piece: Piece) -> Fingerprint:
+    """One that was read has its own, from all of its file's notes whichever of them it kept."""
+    if piece.fingerprint:
+        return Fingerprint.from_bytes(piece.fingerprint)
+    melody, notes = piece.melody, piece.columns
+    return make_fingerprint(
+        melody.onset, melody.pitch, notes["onset"], notes["pitch"], notes.get("onset_seconds")
+    )
+
+
+def with_fingerprint(piece: Piece, sheet: Sheet) -> Piece:
+    parts = [part for part in sheet.parts if not is_drums(part)] or sheet.parts
+    seconds = [part.seconds[0] for part in parts if part.seconds is not None]
+    melody = piece.melody
+    made = make_fingerprint(
+        melody.onset,
+        melody.pitch,
+        np.concatenate([part.start for part in parts]),
+        np.concatenate([part.pitch for part in parts]),
+        np.concatenate(seconds) if seconds else None,
+    )
+    return replace(piece, fingerprint=made.to_bytes())
+
+
 def make_fingerprint(
     melody_onset: Ints, melody_pitch: Ints, onset: Floats, pitch: Ints, seconds: Floats | None
 ) -> Fingerprint:
@@ -69,11 +102,11 @@ def make_fingerprint(
             if seconds is None
             else _texture(seconds, pitch, _TOGETHER_IN_SECONDS)
         )
-    whole = whole_hash(melody_onset, melody_pitch)
+    whole = _whole(melody_onset, melody_pitch)
     return Fingerprint(whole, *_melody(melody_onset, melody_pitch), texture, is_played)
 
 
-def whole_hash(onset: Ints, pitch: Ints) -> bytes:
+def _whole(onset: Ints, pitch: Ints) -> bytes:
     waits = np.diff(onset)
     waits //= max(np.gcd.reduce(waits), 1)
     return blake2b(np.diff(pitch).tobytes() + waits.tobytes(), digest_size=16).digest()

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from stylegrid.corpus.corpus import CorpusFile, clean_name
+from stylegrid.corpus.corpus import TEST, TRAIN, VALIDATION, CorpusFile, clean_name
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats import FORMATS
@@ -24,8 +24,10 @@ FOLDER_NOTE = ".stylegrid-folder"
 
 _LARGEST_TABLE = 32 * limits.MEGABYTE
 _LINES_BEFORE_HEADER = 30
-_COLUMNS = ("file", "style", "track", "channel", "key", "group", "source")
+_COLUMNS = ("file", "style", "track", "channel", "key", "group", "source", "split")
 _OTHER_NAMES = {"filename": "file", "path": "file", "genre": "style", "label": "style"}
+_SPLITS = {"": None, TRAIN: TRAIN, "training": TRAIN, TEST: TEST, "testing": TEST}
+_SPLITS |= dict.fromkeys((VALIDATION, "val", "valid", "dev"), VALIDATION)
 _NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
@@ -160,8 +162,20 @@ def _entry(
         known[_folded(row[column])] if given[column] else None
         for column, known in spellings.items()
     )
+    if (split := given["split"].casefold()) not in _SPLITS:
+        raise ValueError(
+            f"the split {given['split']!r} is not train, validation or test; "
+            "if the column means something else, rename it"
+        )
     return CorpusFile(
-        path, clean_name(written), style or "", options, group, source=source, tune=tune
+        path,
+        clean_name(written),
+        style or "",
+        options,
+        group,
+        source=source,
+        tune=tune,
+        split=_SPLITS[split],
     )
 
 

@@ -7,10 +7,12 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stylegrid.corpus.cache import ReadingCache, key_of
 from stylegrid.corpus.corpus import CorpusFile, clean_name
+from stylegrid.corpus.fingerprints import fingerprint_of, with_fingerprint
 from stylegrid.errors import InputError, describe
 from stylegrid.music.formats import file_bytes, format_of, read_sheets
 from stylegrid.music.packing import pack_piece, unpack_piece
@@ -142,7 +144,7 @@ def _given(entry: CorpusFile, piece: Piece) -> Outcome:
     if entry.problem:
         return Outcome(entry, {"skipped": entry.problem})
     if entry.options.parts == "melody" and piece.has_all_parts:
-        piece = piece.melody_alone()
+        piece = replace(piece.melody_alone(), fingerprint=fingerprint_of(piece).to_bytes())
     elif entry.options.parts == "all" and not piece.has_all_parts:
         return Outcome(
             entry, {"skipped": "was loaded for its melody alone, and all parts are needed"}
@@ -177,7 +179,7 @@ def _piece(sheet: Sheet, entry: CorpusFile, is_book: bool) -> tuple[dict[str, An
         piece = make_piece(sheet, entry.options)
     except InputError as error:
         return names | {"skipped": describe(error)}, b""
-    return names | dict(piece.info), pack_piece(piece)
+    return names | dict(piece.info), pack_piece(with_fingerprint(piece, sheet))
 
 
 def _unpacked(entries: list[CorpusFile], records: Any, music: bytes) -> Iterator[Outcome]:

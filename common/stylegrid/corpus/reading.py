@@ -1,23 +1,24 @@
-"""From paths to a Corpus, with copies and the user's groups joined into the groups of the folds."""
+"""From paths to a Corpus, with each piece in the group that it is held out with."""
 
 import hashlib
 import json
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylegrid.corpus.copies import connected, find_copies
 from stylegrid.corpus.corpus import Corpus, CorpusFile, InMemory, Music, PieceInfo, completed
+from stylegrid.corpus.groups import OTHER_LABEL, grouping_words, note_groups
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import Outcome, load
 from stylegrid.errors import InputError
 from stylegrid.music.making import ReadOptions
 
-OTHER_LABEL = "a copy has another label"
-_MOST_COPIES = 100
 _DEFAULTS = ReadOptions()
+_MUCH = 0.25
+_DETAILS = re.compile(r":.*| [A-G][#b]? (?:major|minor).*| \(.*| ?\d[\d,.%]*")
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +35,11 @@ def read_corpus(path: Music, options: ReadOptions = _DEFAULTS) -> Corpus:
 def load_corpus(path: Music, entries: Sequence[CorpusFile]) -> Corpus:
     """`read_corpus`, once `list_corpus` has listed the files."""
     corpus = assemble(entries, *load(entries))
+    corpus = replace(
+        corpus,
+        pieces=tuple(piece for piece in corpus.pieces if piece.style),
+        doubtful=tuple(piece for piece in corpus.pieces if not piece.style),
+    )
     _check_readable(path, corpus)
     log_skipped(corpus.facts)
     _log_doubts(corpus)
@@ -61,19 +67,18 @@ def log_skipped(facts: Iterable[PieceInfo]) -> None:
 def list_corpus(path: Music, options: ReadOptions) -> list[CorpusFile]:
     entries = list_entries([path], options)
     if isinstance(path, InMemory):
-        unlabelled, advice = "has no style", "each piece with its style"
+        advice = "each piece with its style"
     elif label_table(path):
-        unlabelled, advice = "has no style in the label table", "in its style column"
+        advice = "in its style column"
     elif path.is_dir():
-        unlabelled, advice = "is not in a style's subfolder", "each in a subfolder of its own"
+        advice, problem = "each in a subfolder of its own", "is not in a style's subfolder"
+        entries = [one if one.style else replace(one, problem=problem) for one in entries]
     else:
         raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
     if len(styles := {entry.style for entry in entries} - {""}) < 2:
         found = f"only the style {min(styles)}" if styles else "no styles"
         raise InputError(f"{path}: has {found}, and a corpus needs two styles or more, {advice}")
-    return [
-        one if one.style or one.problem else replace(one, problem=unlabelled) for one in entries
-    ]
+    return entries
 
 
 def _check_readable(path: Music, corpus: Corpus) -> None:
@@ -95,15 +100,33 @@ def _log_doubts(corpus: Corpus) -> None:
         if conflicts and told.isdisjoint(facts["copies"]):
             told.add(facts["file"])
             _log.warning("%s is %s, but %s", facts["file"], facts["style"], conflicts[0])
-    counts = {
-        "with remarks": sum(bool(facts["remarks"]) for facts in corpus.facts),
-        "with copies, which are held out together": sum(
-            bool(row["copies"]) for row in corpus.facts
-        ),
-    }
-    found = [f"{count} {what}" for what, count in counts.items() if count]
-    if found:
-        _log.info("of %d pieces, %s; see stylegrid inspect", len(corpus.facts), " and ".join(found))
+    _log.info("%s", grouping_words(corpus.facts))
+    for sentence in common_remarks(corpus.facts):
+        _log.info("%s", sentence)
+    if remarked := sum(bool(facts["remarks"]) for facts in corpus.facts):
+        _log.info(
+            "of %d pieces, %d with remarks; see stylegrid inspect", len(corpus.facts), remarked
+        )
+
+
+def common_remarks(facts: Sequence[PieceInfo]) -> list[str]:
+    """A sentence for each kind of remark that holds for much of the corpus, or of a style."""
+    rows = [row for row in facts if row["style"] and not row["skipped"]]
+    sizes = Counter(row["style"] for row in rows)
+    kinds: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+    for row in rows:
+        for remark in row["remarks"]:
+            kinds[_DETAILS.sub("", remark)][row["file"]] = row["style"], remark
+    sentences = []
+    for kind, found in sorted(kinds.items(), key=lambda one: -len(one[1])):
+        styles = Counter(style for style, _ in found.values())
+        remarks = {remark for _, remark in found.values()}
+        most = [one for one, count in styles.items() if count > max(sizes[one] / 2, 1)]
+        if len(found) >= max(len(rows) * _MUCH, 2) or most:
+            where = f", and most of {', '.join(sorted(most))}" * (0 < len(most) < len(sizes))
+            words = min(remarks) if len(remarks) == 1 else kind
+            sentences.append(f"For {len(found):,} of {len(rows):,} pieces{where}: {words}.")
+    return sentences
 
 
 def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[str]) -> Corpus:
@@ -115,31 +138,26 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     facts = list(map(_facts, outcomes))
     rows = [row for row in facts if not row["skipped"]]
     music = [outcome.piece for outcome in outcomes if outcome.piece]
-    copies = find_copies([piece.melody for piece in music])
-    _note_copies(rows, connected(len(rows), copies))
-    firsts: dict[str, int] = {}
-    grouped = [
-        (firsts.setdefault(row["group"], index), index)
-        for index, row in enumerate(rows)
-        if row["group"]
-    ]
-    groups = connected(len(rows), copies + grouped)
+    note_groups(rows, music)
     pieces = (
         replace(
             piece,
             info=row,
             name=row["file"],
             style=row["style"],
-            group=rows[group]["file"],
+            group=str(row["held_out_with"]),
             source=row["source"],
+            split=row["split"],
         )
-        for row, group, piece in zip(rows, groups, music, strict=True)
+        for row, piece in zip(rows, music, strict=True)
     )
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys), as_given)
 
 
 def fingerprint(entries: Sequence[CorpusFile], keys: Sequence[str]) -> str:
-    labels = [(entry.piece_name, entry.style, entry.group, entry.source) for entry in entries]
+    labels = [
+        (entry.piece_name, entry.style, entry.group, entry.source, entry.split) for entry in entries
+    ]
     return hashlib.sha256(json.dumps([labels, keys]).encode()).hexdigest()
 
 
@@ -155,21 +173,7 @@ def _facts(outcome: Outcome) -> PieceInfo:
         "style": entry.style,
         "group": entry.group,
         "source": entry.source,
+        "split": entry.split,
+        "work": None,
     }
     return completed(outcome.facts | labels)
-
-
-def _note_copies(rows: list[PieceInfo], tunes: list[int]) -> None:
-    versions = defaultdict(list)
-    for row, tune in zip(rows, tunes, strict=True):
-        versions[tune].append(row)
-    for same in versions.values():
-        examples = {row["style"]: row["file"] for row in reversed(same) if row["style"]}
-        for row in same:
-            others = [other["file"] for other in same[: _MOST_COPIES + 1] if other is not row]
-            row["copies"] = others[:_MOST_COPIES]
-            row["remarks"] += [
-                f"{OTHER_LABEL}: {file} is {style}"
-                for style, file in sorted(examples.items())
-                if row["style"] not in ("", style)
-            ]

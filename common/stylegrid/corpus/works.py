@@ -3,10 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
-
-from stylegrid.music.sheet import Sheet
 
 # The St Matthew Passion has 68 numbers.
 _MOST_MOVEMENTS = 70
@@ -30,22 +28,31 @@ class Work(NamedTuple):
     number: str
     is_parent: bool = True
 
+    def __str__(self) -> str:
+        return ", ".join(self[:3]).rstrip(", ")
+
+    @classmethod
+    def named(cls, name: str) -> "Work":
+        title, composer, number, *_ = *name.split(", "), "", ""
+        return cls(title, composer, number)
+
     def may_be(self, other: "Work") -> bool:
         fields = zip(self[:3], other[:3], strict=True)
         return all(own == theirs or not (own and theirs) for own, theirs in fields)
 
 
-def work_of(sheet: Sheet) -> Work | None:
+def work_of(header: Mapping[str, str]) -> Work | None:
     """None if the header names none, or only a book of songs or the like."""
-    header, title = sheet.header, _words(sheet.work or sheet.title)
+    own = _words(header.get("title", ""))
+    title = _words(header.get("work", "")) or own
     # With a movement's number and no parent, the title is the parent's.
-    is_parent = title != _words(sheet.title) or bool(
-        header.get("OMV") or header.get("movement-number")
-    )
+    is_parent = title != own or bool(header.get("OMV") or header.get("movement-number"))
+    if not title or _COLLECTION.search(title):
+        return None
     name = re.sub(r"\(.*?\)|\d", "", header.get("COM") or header.get("composer", ""))
     number = re.search(r"\d+", header.get("OPS") or header.get("work-number", ""))
     surname = _words(name.partition(",")[0]).rpartition(" ")[2]
-    if not title or _COLLECTION.search(title) or not (is_parent or surname):
+    if not (is_parent or surname):
         return None
     return Work(title, surname, number[0] if number else "", is_parent)
 

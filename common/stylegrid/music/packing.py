@@ -1,7 +1,7 @@
 """A piece's music as bytes, for databases and the reading cache. A change needs a migration.
 
 Under zlib there is a mark, a line of JSON with the names of the columns, the sizes and the header,
-and then the arrays.
+and then the arrays and any fingerprint.
 """
 
 import json
@@ -26,7 +26,7 @@ def pack_piece(piece: Piece) -> bytes:
     layout = json.dumps([list(piece.columns), sizes, dict(piece.header)]).encode()
     grid = np.concatenate([piece.bar_lines, piece.beats, piece.pedal.ravel()]).astype("<f8")
     arrays = (array.tobytes() for array in (grid, *piece.columns.values()))
-    return zlib.compress(b"".join([_MARK, layout, b"\n", *arrays]), 1)
+    return zlib.compress(b"".join([_MARK, layout, b"\n", *arrays, piece.fingerprint]), 1)
 
 
 def unpack_piece(stored: bytes, **fields: Any) -> Piece:
@@ -42,7 +42,9 @@ def unpack_piece(stored: bytes, **fields: Any) -> Piece:
         columns[name] = np.frombuffer(arrays, COLUMNS[name], notes, at)
         at += columns[name].nbytes
     lines, beats, pedal = grid[: bars + 1], grid[bars + 1 : 2 * bars + 1], grid[2 * bars + 1 :]
-    return Piece(columns, lines, beats, pedal.reshape(-1, 3), header, **fields)
+    return Piece(
+        columns, lines, beats, pedal.reshape(-1, 3), header, fingerprint=arrays[at:], **fields
+    )
 
 
 def _of_early_revisions(packed: bytes) -> tuple[dict[str, NDArray[Any]], Floats, Floats]:

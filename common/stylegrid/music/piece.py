@@ -48,6 +48,8 @@ class Piece:
         style: Its label, or "".
         group: Shared by all that is held out together: the first of their names.
         source: The collection or edition that it comes from, if that is known.
+        split: "train", "validation" or "test", where a label table says so.
+        fingerprint: What tells its copies, made from all the notes of its file.
     """
 
     columns: NoteColumns
@@ -60,6 +62,8 @@ class Piece:
     style: str = ""
     group: str = ""
     source: str | None = None
+    split: str | None = None
+    fingerprint: bytes = b""
 
     def __repr__(self) -> str:
         return f"<Piece {self.name!r}: {len(self.columns['pitch']):,} notes, {self.bars:.4g} bars>"

@@ -9,7 +9,6 @@ from typing import NotRequired, TypedDict
 import numpy as np
 
 from stylegrid.classifiers.classifier import highest
-from stylegrid.corpus.copies import melody_hash
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
@@ -87,17 +86,16 @@ def classify_corpus(
     jobs: int | None = 1,
 ) -> Classification:
     predictions = predict_styles(model, corpus.pieces, jobs)
-    known = set(model.melodies)
+    are_seen = model.seen.among(corpus.pieces)
     files = [_row(facts["file"], facts["style"], facts["skipped"]) for facts in corpus.skipped]
     labelled: dict[bool, list[tuple[str, Prediction]]] = {False: [], True: []}
     members: dict[str, dict[str, Prediction]] = {}
-    for piece, found in zip(corpus.pieces, predictions, strict=True):
+    for piece, found, seen in zip(corpus.pieces, predictions, are_seen, strict=True):
         files.append(row := _row(piece.name, piece.style))
         if found.style is None:
             row["skipped"] = "no segment has two notes"
             _log.warning("skipped %s: %s", piece.name, row["skipped"])
             continue
-        seen = melody_hash(piece.melody).hex() in known
         row |= {
             "style": found.style,
             "votes": found.votes,

@@ -9,7 +9,7 @@ import numpy as np
 from stylegrid.arrays import Ints
 from stylegrid.classifiers.registry import parse_classifier, resolve_classifier, warm_up
 from stylegrid.classifiers.training import Training
-from stylegrid.corpus.copies import melody_hash
+from stylegrid.corpus.groups import Seen
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import resolve_descriptor_set
@@ -88,7 +88,7 @@ def fit(pieces: Sequence[Piece], recipe: Recipe) -> TrainedModel:
     """Learn each piece's style, and find what to expect by holding some out."""
     pieces, table, sizes = _describe(pieces, recipe)
     trained = fit_described(pieces, table, sizes, recipe)
-    trained = replace(trained, melodies=tuple(melody_hash(one.melody).hex() for one in pieces))
+    trained = replace(trained, seen=Seen.of(pieces))
     model, by_scores = resolve_descriptor_set(recipe.model), trained.scores_whole_pieces
     try:
         held_out, study = validation_study(pieces, len(table), recipe.seed)
@@ -128,7 +128,7 @@ def fit_described(
         tuple(sorted(set(labels))),
         recipe.seed,
         replace(recipe.reading, jobs=None),
-        melodies=(),
+        Seen.of([]),
     )
 
 

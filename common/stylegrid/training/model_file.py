@@ -14,6 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.classifiers.registry import BUILT_IN, make_classifier, parse_classifier
+from stylegrid.corpus.copies import KnownPieces
+from stylegrid.corpus.fingerprints import Fingerprint
+from stylegrid.corpus.groups import Seen
 from stylegrid.descriptors.registry import built_in_family, counted_families
 from stylegrid.descriptors.sets import DescriptorSet, load_plugins, parse_model
 from stylegrid.descriptors.table import Columns
@@ -63,6 +66,8 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "part": lambda value: value is None or type(value) is str,
     "styles": lambda value: _is_texts(value) and value == sorted(set(value)),
     "melodies": _is_texts,
+    "groups": lambda value: _is_texts(value, 0),
+    "works": lambda value: _is_texts(value, 0),
     "plugins": lambda value: type(value) is dict,
     "form": lambda value: type(value) is str,
     "parts": lambda value: value in PARTS,
@@ -79,6 +84,8 @@ _SINCE_FORMAT_1: dict[str, Any] = {
     "patterns": [],
     "validation": None,
     "names": None,
+    "groups": [],
+    "works": [],
 }
 """The fields that later formats added, as they are for a model that lacks them."""
 
@@ -98,6 +105,8 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
     arrays = model.learned.to_arrays()
     arrays |= {"codes": model.columns.codes} if len(model.columns.codes) else {}
     fields = {name: getattr(model, name, None) for name in _FIELDS} | model.window._asdict()
+    arrays |= {f"seen_{name}": array for name, array in model.seen.music.to_arrays().items()}
+    fields |= {"groups": model.seen.groups, "works": model.seen.works}
     reading = model.reading
     fields |= {"keys": reading.keys, "parts": reading.parts}
     fields |= {"part": None if reading.track is None else str(reading.track)}
@@ -248,7 +257,7 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         tuple(written["styles"]),
         written["seed"],
         ReadOptions(written["keys"], track=written["part"], parts=written["parts"]),
-        tuple(written["melodies"]),
+        _seen(saved, written),
         written["validation"] and Validation(**written["validation"]),
         written["names"] and _reference(saved, written["names"], len(names), bool(counted)),
     )
@@ -256,6 +265,14 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         if written["plugins"].get(name) != digest:
             raise InputError(f"the plug-in {name} has changed since training: train again")
     return model
+
+
+def _seen(saved: _Saved, written: dict[str, Any]) -> Seen:
+    wholes = list(map(bytes.fromhex, written["melodies"]))
+    if written["version"] < 3:
+        return Seen(KnownPieces.of(list(map(Fingerprint.of_whole, wholes))))
+    music = KnownPieces.from_arrays(wholes, lambda name, *form: saved.array(f"seen_{name}", *form))
+    return Seen(music, written["groups"], written["works"])
 
 
 def _reference(saved: _Saved, names: list[str], columns: int, has_patterns: bool) -> Reference:

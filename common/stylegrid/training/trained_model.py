@@ -8,6 +8,7 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.classifier import Classifier, Fitted
+from stylegrid.corpus.groups import Seen
 from stylegrid.descriptors.sets import DescriptorSet, parse_model
 from stylegrid.descriptors.table import Columns, FeatureTable
 from stylegrid.descriptors.window import Window
@@ -27,7 +28,7 @@ class TrainedModel:
         method: The classifier that gave `learned`.
         styles: The name of each style that it scores.
         reading: How the training files were read.
-        melodies: The `melody_hash` of each of those, in hex.
+        seen: What tells whether a piece is one of those, or would be held out with one.
         validation, reference: None if nothing could be held out, and in a model of format 1.
 
     >>> from stylegrid import api
@@ -43,7 +44,7 @@ class TrainedModel:
     styles: tuple[str, ...]
     seed: int
     reading: ReadOptions
-    melodies: tuple[str, ...]
+    seen: Seen
     validation: Validation | None = None
     reference: Reference | None = None
 
@@ -55,6 +56,11 @@ class TrainedModel:
 
     def __repr__(self) -> str:
         return f"<TrainedModel: {self}>"
+
+    @property
+    def melodies(self) -> tuple[str, ...]:
+        """A hash of each training piece's melody."""
+        return tuple(whole.hex() for whole in self.seen.music.wholes)
 
     @property
     def model(self) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from stylegrid.analysis.statistics.findings import StoredSweep
 from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
-from stylegrid.corpus.copies import melody_hash
 from stylegrid.corpus.corpus import Music
+from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
 from stylegrid.music.making import ReadOptions
@@ -38,7 +38,7 @@ def fit_best(stored: StoredSweep, corpus: Music | None, jobs: int | None) -> Tra
     trained = fit(pieces if corpus is None else read_corpus(corpus, reading).pieces, recipe)
     if not trained.validation:
         return trained
-    swept = {melody_hash(piece.melody).hex() for piece in pieces}
+    swept = {fingerprint_of(piece).whole.hex() for piece in pieces}
     luck = (best.balanced_accuracy or 0) - bootstrap.corrected()[0]
     luck *= float(np.mean([melody in swept for melody in trained.melodies]))
     return replace(trained, validation=trained.validation.lowered(luck))
