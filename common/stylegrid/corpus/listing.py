@@ -11,7 +11,6 @@ from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
 from stylegrid.music.formats import format_names, is_music
 from stylegrid.music.making import ReadOptions
-from stylegrid.music.piece import Piece
 
 LABELS = "labels.csv"
 
@@ -62,7 +61,7 @@ def _entries_of(path: Music, options: ReadOptions, several: bool) -> list[Corpus
                 name,
                 one.style,
                 options,
-                _own_group(one),
+                one.group or None,
                 source=one.source,
                 music=one,
                 split=one.split,
@@ -88,12 +87,6 @@ def _entries_of(path: Music, options: ReadOptions, several: bool) -> list[Corpus
     if not several:
         return entries
     return [replace(one, name=clean_name((folder / one.name).as_posix())) for one in entries]
-
-
-def _own_group(piece: Piece) -> str | None:
-    """The user's. One that reading made is made again, and its name may recur in other corpora."""
-    is_as_read = piece.group == piece.info.get("held_out_with")
-    return piece.info.get("group") if is_as_read else piece.group or None
 
 
 def music_in(folder: Path, options: ReadOptions) -> list[CorpusFile]:
