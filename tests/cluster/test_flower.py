@@ -28,13 +28,22 @@ def test_flower_shows_experiments_and_progress_but_no_password(rig, tunes):
             return rows.first.inner_text()
 
         wait_until(lambda: re.search(r"sweep\s+tunes\s+STARTED\s+3 / 4 done", top_row()))
-        row = rows.filter(has_text="ω=3 δ=2 µ=10 γ=nn")
+        row = rows.filter(has_text="omega=3 delta=2 model=10 classifier=nn sweep=tunes")
         expect(row).to_contain_text(f"success rate {result.accuracy:.1%}")
 
-        running = rows.filter(has_text="ω=whole µ=a γ=nn").locator("a[href^='/task/']")
+        search = page.locator("input[type=search]")
+        search.fill("sweep=tunes omega=3 model=10")
+        search.press("Enter")
+        expect(rows).to_have_count(1)
+        search.fill("")
+        search.press("Enter")
+
+        running = rows.filter(has_text="omega=whole model=a classifier=nn").locator(
+            "a[href^='/task/']"
+        )
         worker = f"/worker/{rig.status()['workers'][0]['name']}"
         pages = {
-            running.first.get_attribute("href"): "ω=whole",
+            running.first.get_attribute("href"): "omega=whole",
             worker: "broker_url",
             "/broker": f"127.0.0.1:{rig.redis.port}",
         }

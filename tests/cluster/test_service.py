@@ -7,12 +7,11 @@ import time
 
 import psycopg
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from stylegrid.worker import fair_share
 from tests.cluster.rig import results_in
 from tests.cluster.test_faults import GRID, SOON
-from tests.services import free_port, program, wait_until
+from tests.services import wait_until
 
 DISK_FULL = """
     CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS
@@ -68,8 +67,9 @@ def test_three_sweeps_and_two_services_outlast_every_fault(rig, tunes, local_res
 
 @pytest.mark.parametrize(("stop", "goes_on"), [(signal.SIGKILL, True), (signal.SIGTERM, False)])
 def test_a_service_takes_over_from_a_killed_command_but_not_a_stopped_one(
-    rig, tunes, stop, goes_on
+    rig, tunes, monkeypatch, stop, goes_on
 ):
+    monkeypatch.setenv("STYLEGRID_LEASE", "3")
     attached = rig.start("sweep", tunes, "--omega", "2")
     attached.says("Waiting for a worker")
     attached.send_signal(stop)
@@ -147,50 +147,3 @@ def test_a_quick_sweep_overtakes_a_slow_one(rig, tunes):
     wait_until(lambda: rig.status("quick")["state"] == "done")
     # Task by task, the slow one would have ended long ago.
     assert 0 < rig.status("slow")["done"] < 40
-
-
-def test_the_page_follows_sweeps_with_hostile_names(rig, tunes):
-    chromium, port, name = (
-        program("chromium"),
-        free_port(),
-        '<img src=x onerror=alert(1)>  &"#?/' + "w" * 60,
-    )
-    rig.run("sweep", tunes, "--omega", "2,3", "--name", "earlier", "--broker", "")
-    grid = ("--omega", "whole,1-6", "--models", "6,a=first,r=raising", "--classifiers", "nn")
-    rig.shut("first")
-    rig.run("sweep", tunes, *grid, "--name", name, "--detach")
-    rig.start("flower", "--port", port).says("Flower is at")
-    with sync_playwright() as playwright:
-        options = {"executable_path": chromium, "args": ["--disable-background-networking"]}
-        page = playwright.chromium.launch(**options).new_page(
-            viewport={"width": 360, "height": 700}
-        )
-        seen = []
-        page.on("request", lambda request: seen.append(request.url))
-        page.on("pageerror", lambda error: seen.append(str(error)))
-        page.goto(f"http://127.0.0.1:{port}/")
-        expect.set_options(timeout=30_000)
-        expect(page.locator("article h2")).to_have_text([name, "earlier"])
-        card = page.locator("article").first
-        expect(card).to_contain_text("waits for a scheduler")
-        empty = card.locator("canvas").screenshot()
-        rig.start("scheduler")
-        expect(card).to_contain_text("Waiting for a worker")
-        rig.start("worker", "--jobs", 2)
-        expect(card).to_contain_text("1 failed: descriptor raising raised ValueError")
-        expect(card).to_contain_text("64 / 66 experiments")
-        expect(card.locator(".progress")).to_contain_text("left")
-        expect(page.locator("#workers")).to_contain_text("2 jobs")
-        expect(card.get_by_role("link")).to_be_hidden()
-        assert card.locator("canvas").screenshot() != empty
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        rig.open("first")
-        card.get_by_role("link", name="Open the report").click()
-        expect(page.locator("h1")).to_have_text(name)
-        page.go_back()
-        assert all(
-            url.startswith((f"http://127.0.0.1:{port}/", "data:", "blob:")) for url in seen
-        ), seen
-        assert not [url for url in seen if url.endswith("/x")]
-        page.get_by_role("link", name="Tasks").click()
-        expect(page.locator("#tasks-table")).to_be_visible()

@@ -130,7 +130,7 @@ def test_mismatched_workers_take_nothing_and_say_why(rig, tunes, tmp_path):
         scheduler.says(reason)
     scheduler.says("Waiting for a worker")
     assert len(queued(rig.redis)) == 8
-    wait_until(lambda: len(rig.status()["notices"]) == 6)
+    wait_until(lambda: len(rig.status()["notices"]) == 7)
     assert f"9.0, and the sweep's scheduler {RELEASE}; install the same" in rig.run("status")
     rig.start(*worker)
     scheduler.ends()

@@ -182,9 +182,14 @@ def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Resu
     return None
 
 
-def mean_scores(engine: Engine, sweep: Sweep) -> dict[Window, float]:
-    """The mean balanced accuracy so far at each point that has one."""
-    mean = sa.func.avg(experiments.c.balanced_accuracy)
-    query = sa.select(*_WINDOW, mean).where(*_within(sweep)).group_by(*_WINDOW)
+def mean_scores(engine: Engine, sweep: Sweep) -> dict[Window, tuple[float | None, int]]:
+    """For each point whose experiments have all ended: their mean score, and how many failed.
+
+    The score is balanced accuracy. There is no mean of only some, since it would not be comparable.
+    """
+    score, wanted = experiments.c.balanced_accuracy, len(sweep.grid.configs)
+    mean = sa.case((sa.func.count(score) == wanted, sa.func.avg(score)))
+    query = sa.select(*_WINDOW, mean, sa.func.count(sa.case((_IS_FAILED, 1))))
+    query = query.where(*_within(sweep)).group_by(*_WINDOW).having(sa.func.count() == wanted)
     with engine.connect() as connection:
-        return {Window(*row[:2]): row[2] for row in connection.execute(query) if row[2] is not None}
+        return {Window(*row[:2]): (row[2], row[3]) for row in connection.execute(query)}

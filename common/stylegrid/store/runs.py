@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """`share` is of the work by cost, and `rate` is experiments a second.
+    """`share` is of the work by cost, and `rate` is experiments a second, or None if waiting.
 
     `notices` say what keeps the sweep from going faster, such as a lack of workers.
     """
@@ -41,7 +41,7 @@ class Pace(NamedTuple):
     done: int
     failed: int
     share: float
-    rate: float
+    rate: float | None
     seconds_left: float | None
     notices: tuple[str, ...] = ()
 

@@ -153,9 +153,9 @@ def status(sweep: str | None, watch: bool, as_json: bool, db: str | None) -> int
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     from stylegrid.analysis.text.wording import columns
-    from stylegrid.scheduler.status import describe_status
+    from stylegrid.scheduler.status import describe_state, describe_status
 
-    yield f"Sweep {status['name']} ({status['state']}): {describe_status(status)}"
+    yield f"Sweep {status['name']} ({describe_state(status)}): {describe_status(status)}"
     yield from status["notices"]
     if failures := status["failures"]:
         yield "\nFailures, which running the sweep again retries"
@@ -177,12 +177,13 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
 def list_sweeps(as_json: bool, db: str | None) -> None:
     """List the sweeps in a database, the latest last."""
     from stylegrid.analysis.text.wording import columns
-    from stylegrid.scheduler.status import describe_sweeps
+    from stylegrid.scheduler.status import describe_state, describe_sweeps
 
     rows = describe_sweeps(db)
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     elif rows:
+        rows = [row | {"state": describe_state(row)} for row in rows]
         click.echo(columns([[*rows[0]], *([*map(str, row.values())] for row in rows)]))
     else:
         click.echo("No sweeps.", err=True)

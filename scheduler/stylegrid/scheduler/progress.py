@@ -3,7 +3,8 @@
 import sys
 import time
 from collections import deque
-from typing import Any
+from operator import add, sub
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -14,6 +15,14 @@ from stylegrid.store.runs import Pace
 
 _MEMORY = 30
 """Rates are those of about this many seconds, so they follow workers that join or leave."""
+
+
+class _Measure(NamedTuple):
+    """Running totals, over the time in which the sweep was working."""
+
+    seconds: float
+    experiments: float
+    cost: float
 
 
 class EtaEstimator:
@@ -34,7 +43,9 @@ class EtaEstimator:
         self._cost_left = workload.total + overhead * self._left
         # What was done before is taken to have cost the same, on average.
         self._cost = self._cost_left * total / self._left if self._left else 1
-        self._history = deque([(time.monotonic(), self._left, self._cost_left)])
+        self._asked_at, self._asked = time.monotonic(), (self._left, self._cost_left)
+        self._measured = _Measure(0, 0, 0)
+        self._history = deque([self._measured])
 
     def add(self, window: Window, done: int = 0, failed: int = 0) -> None:
         self._done += done
@@ -42,21 +53,23 @@ class EtaEstimator:
         self._left -= done + failed
         self._cost_left -= self._costs.get(window, 0) * (done + failed)
 
-    def pace(self) -> Pace:
+    def pace(self, is_working: bool = True) -> Pace:
+        """The time since the last call counts only if the sweep `is_working`, and not waiting."""
         now, history = time.monotonic(), self._history
         cost_left = max(self._cost_left, 0) if self._left > 0 else 0
-        if history[-1][1] != self._left:
-            history.append((now, self._left, cost_left))
-        elif len(history) == 1 and now - history[0][0] > _MEMORY:
-            # The wait for a first worker says nothing of the rate.
-            history[0] = (now - _MEMORY, *history[0][1:])
-        while len(history) > 5 and history[1][0] < now - _MEMORY:
-            history.popleft()
-        then, left_then, cost_then = history[0]
-        seconds, spent = now - then, cost_then - cost_left
-        rate = (left_then - self._left) / seconds if seconds else 0
-        seconds_left = cost_left * seconds / spent if spent > 0 else None
         share = max(1 - cost_left / self._cost, 0)
+        since = now - self._asked_at, self._asked[0] - self._left, self._asked[1] - cost_left
+        self._asked_at, self._asked = now, (self._left, cost_left)
+        if not is_working:
+            return Pace(self._done, self._failed, share, None, None)
+        latest = self._measured = _Measure(*map(add, self._measured, since))
+        if history[-1].experiments != latest.experiments:
+            history.append(latest)
+        while len(history) > 5 and history[1].seconds < latest.seconds - _MEMORY:
+            history.popleft()
+        seconds, experiments, cost = map(sub, latest, history[0])
+        rate = experiments / seconds if seconds else 0
+        seconds_left = cost_left * seconds / cost if experiments and cost > 0 else None
         return Pace(self._done, self._failed, share, rate, seconds_left)
 
 

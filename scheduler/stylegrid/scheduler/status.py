@@ -15,7 +15,7 @@ from stylegrid.store.database import Database, explain, is_gone, is_outage, open
 from stylegrid.store.results import count_failures, count_progress
 from stylegrid.store.runs import Pace, latest_pace
 from stylegrid.store.submissions import open_submissions
-from stylegrid.store.sweeps import CANCELLED, RUNNING, Sweep, find_sweep, list_sweeps
+from stylegrid.store.sweeps import CANCELLED, DONE, RUNNING, Sweep, find_sweep, list_sweeps
 from stylegrid.store.tasks import load_tasks
 from stylegrid.store.workers import live_workers
 
@@ -35,14 +35,13 @@ def sweep_status(engine: Engine, sweep: Sweep) -> dict[str, Any]:
     if sweep.state == RUNNING:
         pace, age = latest_pace(engine, sweep) or (None, None)
         if age is None or age > lease:
-            silence = "has been reported" if age is None else f"for {_duration(age)}"
             pace = None
             advice = "If the sweep's command has ended, run it again."
             if sweep.id in open_submissions(engine):
                 advice = "It waits for a scheduler: start `stylegrid scheduler`."
-            notices = [f"No progress {silence}. {advice}"]
+            notices = [f"{describe_standstill(age)} {advice}"]
         told = [worker.notice for worker in workers if worker.notice]
-        notices = list(dict.fromkeys([*told, *(pace.notices if pace else notices)]))
+        notices = list(dict.fromkeys([*(pace.notices if pace else notices), *told]))
     elif sweep.state == CANCELLED:
         notices = ["Run the sweep's command again to resume it."]
     leases = Counter(task.worker for task in load_tasks(engine, sweep.id) if not task.cause)
@@ -84,6 +83,18 @@ def follow(status: dict[str, Any], db: Database, seconds: float) -> Iterator[dic
                     "notices": [explain(engine, error)],
                 }
             yield status
+
+
+def describe_standstill(seconds: float | None) -> str:
+    since = "has been reported" if seconds is None else f"for {_duration(seconds)}"
+    return f"No progress {since}."
+
+
+def describe_state(status: dict[str, Any]) -> str:
+    """The stored state is `done` however the experiments ended."""
+    if status["state"] != DONE or not status["failed"]:
+        return str(status["state"])
+    return "ended with failures" if status["done"] else "failed"
 
 
 def describe_status(status: dict[str, Any]) -> str:

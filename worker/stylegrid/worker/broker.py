@@ -19,6 +19,7 @@ TIMEOUT = 4
 _TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 _WORKERS = "stylegrid.workers"
 _NOTICE = "stylegrid.notice."
+_TROUBLE = "stylegrid.trouble."
 _FORGOTTEN_AFTER = 3600
 
 
@@ -83,14 +84,14 @@ class Broker:
             text = text.replace(self._password, "***")
         return f"{self.name}: {text}"
 
-    def register_worker(self, worker_id: str, name: str, database: str) -> str | None:
-        """Say that a worker is here, and return what it was lately told."""
+    def register_worker(self, worker_id: str, name: str, database: str) -> list[str | None]:
+        """Say that a worker is here. Returns what a scheduler, and its own processes, tell it."""
         now = self.client.time()[0]
         with self.client.pipeline(transaction=False) as commands:
             commands.zadd(_WORKERS, {json.dumps([worker_id, name, database]): now})
             commands.zremrangebyscore(_WORKERS, 0, now - _FORGOTTEN_AFTER)
-            notice: str | None = commands.get(_NOTICE + worker_id).execute()[-1]
-        return notice
+            commands.mget(_NOTICE + worker_id, _TROUBLE + worker_id)
+            return list(commands.execute()[-1])
 
     def unregister_worker(self, worker_id: str, name: str, database: str) -> None:
         self.client.zrem(_WORKERS, json.dumps([worker_id, name, database]))
@@ -100,5 +101,5 @@ class Broker:
         answers = self.client.zrangebyscore(_WORKERS, self.client.time()[0] - lease, "+inf")
         return {id_: (name, database) for id_, name, database in map(json.loads, answers)}
 
-    def tell(self, worker_id: str, notice: str) -> None:
-        self.client.set(_NOTICE + worker_id, notice, ex=5)
+    def tell(self, worker_id: str, notice: str, is_own: bool = False) -> None:
+        self.client.set((_TROUBLE if is_own else _NOTICE) + worker_id, notice, ex=5)

@@ -56,7 +56,7 @@ class Heartbeat:
         self._runs: list[Run] = []
         self._incompatibilities: dict[str, str | None] = {}
         self._beaten_at = -_BEAT
-        self._notice: str | None = None
+        self._told: list[str | None] = [None, None]
         self._stopped = threading.Event()
 
     @contextmanager
@@ -101,7 +101,7 @@ class Heartbeat:
     def _visit_database(self) -> None:
         with self._database_link.tolerated():
             if time.monotonic() - self._beaten_at >= _BEAT:
-                record_heartbeat(self._engine, self._worker._replace(notice=self._notice))
+                record_heartbeat(self._engine, self._worker._replace(notice=self._told[1]))
                 self._beaten_at = time.monotonic()
                 fail_orphans(self._engine, self._worker.id, _is_alive, KILLED)
             self._runs = open_runs(self._engine)
@@ -111,10 +111,10 @@ class Heartbeat:
         if time.monotonic() - self._beaten_at > 3 * _BEAT:
             return
         with self._broker_link.tolerated():
-            notice = self._broker.register_worker(*self._answer)
-            if notice and notice != self._notice:
+            told = self._broker.register_worker(*self._answer)
+            for notice in filter(None, set(told) - set(self._told)):
                 _log.warning("%s", notice)
-            self._notice = notice
+            self._told = told
             if self._health_file:
                 self._health_file.touch()
 

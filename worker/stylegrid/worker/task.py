@@ -70,7 +70,7 @@ class TaskExecutor:
                 # The heartbeat's own small writes may still succeed.
                 if notice := refusal(self._engine, error):
                     with suppress(RedisError):
-                        self._broker.tell(self._worker_id, notice)
+                        self._broker.tell(self._worker_id, notice, is_own=True)
             time.sleep(0.5)
 
 

@@ -141,8 +141,9 @@ class QueueScheduler:
     def _announce(self, state: str, pace: Pace) -> None:
         # Flower cuts a longer text short.
         text = describe_pace(pace._replace(rate=0), len(self._sweep.grid), unit=" done")
-        with self._broker_link.tolerated():
-            announce(self._broker, self._id, self._sweep.name, state, text)
+        if self._broker_link.is_up:
+            with self._broker_link.tolerated():
+                announce(self._broker, self._id, self._sweep.name, state, text)
 
     def _drop_queue(self) -> None:
         if self._run:

@@ -29,6 +29,8 @@ class WorkerDirectory:
         self.lease = lease
         self.notices: tuple[str, ...] = ()
         self.processes = 0
+        self.is_working = False
+        """Whether some worker can take the sweep's tasks, and store their results."""
         self._engine, self._broker, self._sweep_name = engine, broker, sweep_name
         self._noticed_at: dict[str, float] = {}
         self._workers: list[Worker] = []
@@ -50,6 +52,8 @@ class WorkerDirectory:
             for notice, stranger in found.items():
                 if stranger and notice in self.notices:
                     self._broker.tell(stranger, notice)
+        is_held_up = link.trouble or any(worker.notice for worker in heard)
+        self.is_working = bool(self.processes) and not is_held_up
         if link.trouble:
             self.notices, self._noticed_at = (link.trouble,), {}
             return

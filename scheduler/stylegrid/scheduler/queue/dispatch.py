@@ -18,6 +18,7 @@ from stylegrid.scheduler.progress import EtaEstimator
 from stylegrid.scheduler.queue.directory import WorkerDirectory
 from stylegrid.scheduler.queue.messages import Queue, describe_batch
 from stylegrid.scheduler.queue.planning import TaskPlanner
+from stylegrid.scheduler.status import describe_standstill
 from stylegrid.store.results import write_results
 from stylegrid.store.runs import Pace, Run, renewing_lease
 from stylegrid.store.tasks import Task, add_tasks, drop_tasks, load_tasks
@@ -49,7 +50,8 @@ class Dispatcher:
         self._places: dict[int, int] = {}
         """How many messages had been sent when each open task's was."""
         self._missed_at: dict[int, float] = {}
-        self.pace: Pace = self._estimator.pace()
+        self.pace: Pace = self._estimator.pace(is_working=False)
+        self._moved_at = time.monotonic()
         self._send([task for task in under_way if not task.worker], are_repeats=True)
 
     @property
@@ -60,8 +62,10 @@ class Dispatcher:
     def step(self) -> None:
         """Settle what has ended, and top up the queue."""
         taken = None
-        with self._link.tolerated():
-            taken = self._sent - self._queue.length()
+        # Only the directory tries a Redis that is down: waiting for it again would cost the lease.
+        if self._link.is_up:
+            with self._link.tolerated():
+                taken = self._sent - self._queue.length()
         stored = {task.id: task for task in load_tasks(self._engine, self._run.sweep_id)}
         for id_ in self._open.keys() - stored.keys():
             window, configs = self._close(id_).batch
@@ -82,7 +86,7 @@ class Dispatcher:
         room = WINDOW + _PER_PROCESS * self._directory.processes - len(self._open) - len(retries)
         new = list(islice(self._upcoming, max(room, 0)))
 
-        self.pace = self._estimator.pace()._replace(notices=self._directory.notices)
+        self.pace = self._next_pace()
         # Tasks also vanish when the sweep is cancelled, which `renewing_lease` finds out.
         with renewing_lease(self._engine, self._run, self.pace) as connection:
             drop_tasks(connection, [task.id for task in ended])
@@ -92,6 +96,14 @@ class Dispatcher:
         lost = [] if taken is None else self._lost(waiting, taken)
         self._send(lost + retries, are_repeats=True)
         self._send(new, are_repeats=False)
+
+    def _next_pace(self) -> Pace:
+        pace, notices = self._estimator.pace(self._directory.is_working), self._directory.notices
+        if pace[:2] != self.pace[:2]:
+            self._moved_at = time.monotonic()
+        if notices and not self._directory.is_working:
+            notices = (describe_standstill(time.monotonic() - self._moved_at), *notices)
+        return pace._replace(notices=notices)
 
     def _lost(self, waiting: set[int], taken: int) -> list[Task]:
         now = time.monotonic()
@@ -105,13 +117,15 @@ class Dispatcher:
             self._open[task.id], self._places[task.id] = task, self._sent
             self._missed_at.pop(task.id, None)
             self._sent += 1
+        name = self._run.sweep_name
         calls = [
-            ([task.id, self._study, *task.batch, are_repeats], describe_batch(task.batch))
+            ([task.id, self._study, *task.batch, are_repeats], describe_batch(name, task.batch))
             for task in tasks
         ]
         # If this fails, they are found to be lost like any others.
-        with self._link.tolerated():
-            self._queue.send(calls)
+        if self._link.is_up:
+            with self._link.tolerated():
+                self._queue.send(calls)
 
     def _close(self, id_: int) -> Task:
         self._places.pop(id_, None)

@@ -49,13 +49,14 @@ class Queue:
         return _envelope([arguments, {}, {}], headers, "", self._name, id_)
 
 
-def describe_batch(batch: Batch) -> str:
-    """A task's arguments in the paper's terms."""
+def describe_batch(sweep: str, batch: Batch) -> str:
+    """A task's arguments, in words that can be typed into Flower's search box."""
     models = ",".join(dict.fromkeys(model_label(config.model) for config in batch.configs))
     classifiers = ",".join(
         dict.fromkeys(classifier_label(config.classifier) for config in batch.configs)
     )
-    return f"{batch.window} µ={models} γ={classifiers}"
+    window = str(batch.window).replace("ω", "omega").replace("δ", "delta")
+    return f"{window} model={models} classifier={classifiers} sweep={sweep}"
 
 
 def announce(broker: Broker, id_: str, name: str, state: str, progress: str) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from stylegrid.analysis.folder import check_folder, write_folder
 from stylegrid.errors import describe
 from stylegrid.scheduler.queue.cluster import QueueOptions, QueueScheduler
-from stylegrid.scheduler.status import describe_pace, lease_seconds
+from stylegrid.scheduler.status import describe_pace, describe_state, lease_seconds
 from stylegrid.store.database import Database, Vanished, open_store, shown
 from stylegrid.store.results import count_progress
 from stylegrid.store.runs import Pace, latest_pace, record_pace
@@ -109,9 +109,9 @@ class _Service:
 
     def _deliver(self, sweep: Sweep) -> None:
         total, done, failed = count_progress(self._engine, sweep)
-        self._say(
-            sweep, "progress", f"done, {describe_pace(Pace(done, failed, 1, 0, None), total)}"
-        )
+        state = describe_state({"state": DONE, "done": done, "failed": failed})
+        counts = describe_pace(Pace(done, failed, 1, 0, None), total)
+        self._say(sweep, "progress", f"{state}, {counts}")
         if self._output and (paths := write_folder(self._engine, sweep, self._output)):
             _log.info(
                 "The report of sweep %s is %s, beside its CSV and database.", sweep.name, paths[-1]

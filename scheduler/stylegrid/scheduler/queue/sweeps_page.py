@@ -10,8 +10,9 @@ from sqlalchemy import Engine
 from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler, StaticFileHandler
 
+from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
-from stylegrid.scheduler.status import describe_status, lease_seconds, sweep_status
+from stylegrid.scheduler.status import describe_state, describe_status, lease_seconds, sweep_status
 from stylegrid.store.database import Database, open_store
 from stylegrid.store.results import count_progress, mean_scores
 from stylegrid.store.sweeps import RUNNING, Sweep, find_sweep, list_sweeps
@@ -24,7 +25,7 @@ def routes(db: Database) -> list[Any]:
     board = {"board": Board(db)}
     return [
         (r"/()", StaticFileHandler, {"path": _FILES, "default_filename": "sweeps.html"}),
-        (r"/(sweeps\.(?:css|js))", StaticFileHandler, {"path": _FILES}),
+        (r"/(sweeps\.(?:css|js)|plane\.js)", StaticFileHandler, {"path": _FILES}),
         (r"/sweeps\.json", _Sweeps, board),
         (r"/report", _Report, board),
     ]
@@ -77,14 +78,28 @@ class Board:
         key = sweep.name, sweep.study, sweep.state, sweep.started_at
         if described := self._ended.get(key):
             return described
-        status, scores = sweep_status(engine, sweep), mean_scores(engine, sweep)
+        status = sweep_status(engine, sweep)
         described = status | {
+            "ending": describe_state(status),
+            "counts": describe_status(status | {"seconds_left": None}),
             "progress": describe_status(status),
-            "plane": [[*at, scores.get(at) and round(scores[at], 3)] for at in sweep.grid.windows],
+            "plane": _plane(engine, sweep),
         }
         if sweep.state != RUNNING:
             self._ended[key] = described
         return described
+
+
+def _plane(engine: Engine, sweep: Sweep) -> list[tuple[object, ...]]:
+    """Each point's ω and δ, which whole pieces lack, and its score or why it has none."""
+    ended, points = mean_scores(engine, sweep), []
+    for window in sweep.grid.windows:
+        value: float | str = "unfinished"
+        if window in ended:
+            mean, failed = ended[window]
+            value = round(mean, 3) if mean is not None else "failed" if failed else "unscored"
+        points.append((None, None, value) if window.omega == WHOLE else (*window, value))
+    return list(points)
 
 
 class _Handler(RequestHandler):
