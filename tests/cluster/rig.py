@@ -117,6 +117,12 @@ class Rig:
             return sweep_status(engine, find_sweep(engine, name))
         return {"done": 0, "failed": 0, "workers": [], "notices": []}
 
+    def queued(self):
+        """The messages in all the queues, the oldest first."""
+        client = self.redis.client
+        names = client.scan_iter("stylegrid.*", _type="list")
+        return [message for name in names for message in client.lrange(name, 0, -1)[::-1]]
+
     def tries(self, descriptor):
         """The process id of each try that the descriptor has held up or spoiled."""
         log = self.folder / f"{descriptor}.log"

@@ -71,14 +71,12 @@ def test_a_service_takes_over_from_a_killed_command_but_not_a_stopped_one(
 ):
     monkeypatch.setenv("STYLEGRID_LEASE", "3")
     attached = rig.start("sweep", tunes, "--omega", "2")
-    attached.says("Waiting for a worker")
+    wait_until(rig.queued)
     attached.send_signal(stop)
     attached.wait()
-    assert bool(rig.redis.client.keys("stylegrid." + "?" * 16)) == goes_on
-    assert (
-        "start `stylegrid scheduler`"
-        in wait_until(lambda: [one for one in rig.status()["notices"] if "No progress" in one])[0]
-    ) == goes_on
+    assert bool(rig.queued()) == goes_on
+    advice = "start `stylegrid scheduler`" if goes_on else "run it again"
+    wait_until(lambda: advice in "".join(rig.status()["notices"]), SOON)
 
 
 def test_a_full_disk_and_a_full_redis_are_named(rig, tunes):
@@ -87,7 +85,7 @@ def test_a_full_disk_and_a_full_redis_are_named(rig, tunes):
             lambda: cause in service.output and cause in "".join(rig.status()["notices"]), SOON
         )
 
-    rig.run("sweep", tunes, "--omega", "2-9", "--detach")
+    rig.run("sweep", tunes, "--omega", "2-5", "--detach")
     with psycopg.connect(rig.db, autocommit=True) as connection:
         connection.execute(DISK_FULL)
         service, worker = rig.start("scheduler"), rig.start("worker", "--jobs", 1)

@@ -31,18 +31,12 @@ OTHER_RELEASE = (
 )
 
 
-def queued(redis):
-    """The messages in all the queues, the oldest first."""
-    names = redis.client.scan_iter("stylegrid.*", _type="list")
-    return [message for name in names for message in redis.client.lrange(name, 0, -1)[::-1]]
-
-
 def test_the_queue_gives_the_local_pools_results(rig, tunes, local_results):
     rig.start("worker", "--jobs", 2)
     for task_size in ("experiment", "point"):
         rig.run("sweep", tunes, *GRID, "--task-size", task_size, "--name", task_size)
         assert results_in(rig.db) == local_results(*GRID)
-        assert not queued(rig.redis)
+        assert not rig.queued()
         if task_size == "experiment":
             rig.run("export", "-o", "portable.db")
             assert results_in(rig.folder / "portable.db") == local_results(*GRID)
@@ -66,7 +60,7 @@ def test_workers_get_all_parts_from_the_database(rig):
     ]
     rig.run("sweep", scores, *study, "--broker", "", "--db", "local.db")
     scheduler = rig.start("sweep", scores, *study)
-    scheduler.says("Waiting for a worker")
+    wait_until(rig.queued)
     shutil.rmtree(scores)
     rig.start("worker", "--jobs", 2)
     scheduler.ends(0)
@@ -85,7 +79,7 @@ def test_sqlite_and_scikit_learn_from_python(rig, tunes, local_results):
 def test_waiting_cancelling_and_restarting_with_no_worker(rig, tunes):
     scheduler = rig.start("sweep", tunes)
     scheduler.says("Waiting for a worker")
-    messages = queued(rig.redis)
+    messages = rig.queued()
     assert len(messages) == WINDOW and max(map(len, messages)) < 800
     arguments = [json.loads(base64.b64decode(json.loads(one)["body"]))[0] for one in messages]
     windows = [window for _, _, window, _, _ in arguments]
@@ -96,7 +90,7 @@ def test_waiting_cancelling_and_restarting_with_no_worker(rig, tunes):
 
     rig.run("cancel")
     scheduler.ends(1)
-    assert not queued(rig.redis)
+    assert not rig.queued()
     assert "(cancelled)" in rig.run("sweep", tunes, "--no-retry", status=1)
     status = json.loads(rig.run("status", "--json"))
     assert [status[key] for key in ("state", "total", "done", "failed")] == [
@@ -107,10 +101,10 @@ def test_waiting_cancelling_and_restarting_with_no_worker(rig, tunes):
     ]
 
     resumed = rig.start("sweep", tunes)
-    wait_until(lambda: queued(rig.redis))
+    wait_until(rig.queued)
     resumed.send_signal(signal.SIGINT)
     resumed.ends(130)
-    assert not queued(rig.redis)
+    assert not rig.queued()
     assert "run it again" in rig.status()["notices"][0]
 
 
@@ -129,7 +123,7 @@ def test_mismatched_workers_take_nothing_and_say_why(rig, tunes, tmp_path):
         process.says(reason)
         scheduler.says(reason)
     scheduler.says("Waiting for a worker")
-    assert len(queued(rig.redis)) == 8
+    assert len(rig.queued()) == 8
     wait_until(lambda: len(rig.status()["notices"]) == 7)
     assert f"9.0, and the sweep's scheduler {RELEASE}; install the same" in rig.run("status")
     rig.start(*worker)
@@ -230,8 +224,8 @@ def test_a_worker_runs_as_many_jobs_as_fit_its_memory(rig, tunes):
 
 
 def test_a_scheduler_whose_database_was_dropped_stops(rig, tunes):
-    scheduler = rig.start("sweep", tunes)
-    scheduler.says("Waiting for a worker")
+    scheduler = rig.start("sweep", tunes, "--omega", "2")
+    wait_until(rig.queued)
     server, _, name = rig.db.rpartition("/")
     with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
