@@ -10,7 +10,6 @@ from sqlalchemy import Engine
 from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler, StaticFileHandler
 
-from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
 from stylegrid.scheduler.status import describe_state, describe_status, lease_seconds, sweep_status
 from stylegrid.store.database import Database, open_store
@@ -92,14 +91,15 @@ class Board:
 
 def _plane(engine: Engine, sweep: Sweep) -> list[tuple[object, ...]]:
     """Each point's ω and δ, which whole pieces lack, and its score or why it has none."""
-    ended, points = mean_scores(engine, sweep), []
+    ended = mean_scores(engine, sweep)
+    points: list[tuple[object, ...]] = []
     for window in sweep.grid.windows:
         value: float | str = "unfinished"
         if window in ended:
             mean, failed = ended[window]
             value = round(mean, 3) if mean is not None else "failed" if failed else "unscored"
-        points.append((None, None, value) if window.omega == WHOLE else (*window, value))
-    return list(points)
+        points.append((None, None, value) if window.is_whole else (*window, value))
+    return points
 
 
 class _Handler(RequestHandler):
