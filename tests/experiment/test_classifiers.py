@@ -89,6 +89,14 @@ def test_nn_with_many_columns_or_models(counts):
     np.testing.assert_array_equal(predict("nn", data), fold_by_fold(data, brute_force))
 
 
+@pytest.mark.parametrize("tested", [slice(1), slice(-1, None), slice(None, None, 40)])
+def test_nn_with_values_far_out(tested):
+    data = folded_data_of(CLOUDS["walk"](np.random.default_rng(0), (4200, 5)), 3, 30, [2, 5])
+    rows = data.tested[tested]
+    data.values[rows, 1] = 1e5 * (-1.0) ** np.arange(len(rows))
+    np.testing.assert_array_equal(predict("nn", data), fold_by_fold(data, brute_force))
+
+
 def test_nn_in_a_deep_tree():
     rng = np.random.default_rng(0)
     sizes = np.array([100_000, 100, 100_000, 100])
@@ -112,7 +120,8 @@ def test_nn_with_a_test_segment_so_far_that_all_others_round_alike():
 
 @pytest.mark.parametrize("cloud", CLOUDS)
 @pytest.mark.parametrize(
-    ("rows", "styles", "k"), [(20, 2, 30), (40, 3, 2), (900, 2, 5), (900, 5, 6), (2000, 3, 41)]
+    ("rows", "styles", "k"),
+    [(20, 2, 30), (40, 3, 2), (900, 2, 5), (900, 5, 6), (2000, 3, 41), (600, 5, 200), (90, 3, 999)],
 )
 def test_knn_votes_as_brute_force_does(cloud, rows, styles, k):
     def votes(training, classes, testing):
