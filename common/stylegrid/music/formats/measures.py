@@ -106,19 +106,20 @@ def written_length(value: str, dots: int) -> float:
     return _NOTE_VALUES[value.strip()] * (2 - math.pow(0.5, min(abs(dots), 8)))
 
 
-@lru_cache(256)
-def checked_signature(*terms: tuple[int | Fraction, int | Fraction]) -> Signature:
-    """From beats and their unit, or a sum such as 2/4 + 3/8. For 2.5/4 it is 5/8."""
-    for beats, unit in terms:
-        limits.check(float(beats), limits.BEATS, "beats in a bar")
-        if beats <= 0 or not Fraction(1, 16) <= unit <= 128:
-            raise InputError(f"has an impossible time signature, {beats}/{unit}")
-    unit = max(unit for _, unit in terms)
-    beats = sum(Fraction(count * unit, own) for count, own in terms)
-    if beats.denominator > 1:
-        return checked_signature((beats.numerator, unit * beats.denominator))
-    limits.check(float(beats), limits.BEATS, "beats in a bar")
-    return int(beats), unit
+def checked_signature(beats: int | Fraction, unit: int | Fraction) -> Signature:
+    """For 2.5/4 it is 5/8."""
+    count, unit = beats.numerator, unit * beats.denominator
+    limits.check(count, limits.BEATS, "beats in a bar")
+    if count <= 0 or not 1 / 16 <= unit <= 128:
+        raise InputError(f"has an impossible time signature, {count}/{unit}")
+    return count, unit
+
+
+def sum_of_signatures(terms: Iterable[tuple[int | Fraction, int | Fraction]]) -> Signature:
+    """For 2/4 + 3/8 it is 7/8."""
+    signatures = list(starmap(checked_signature, terms))
+    unit = max(unit for _, unit in signatures)
+    return checked_signature(sum(Fraction(beats * unit, own) for beats, own in signatures), unit)
 
 
 def read_each(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.measures import FREE_METER, WHOLE_NOTE, checked_signature
+from stylegrid.music.formats.measures import FREE_METER, WHOLE_NOTE, sum_of_signatures
 from stylegrid.music.formats.text import name_from
 from stylegrid.music.key import SEMITONES, Key, raised_in_signature
 from stylegrid.music.sheet import Signature
@@ -130,8 +130,8 @@ def meter_of(field: str) -> Signature | None:
     if found := _METER.findall(field[:100]):
         # Two signatures with no + between them take turns, and the first stands for both.
         terms = found if all(count.lstrip()[:1] == "+" for count, _ in found[1:]) else found[:1]
-        return checked_signature(
-            *((sum(map(int, re.findall("[0-9]+", count))), int(unit)) for count, unit in terms)
+        return sum_of_signatures(
+            ((sum(map(int, re.findall("[0-9]+", count))), int(unit)) for count, unit in terms)
         )
     if field.strip()[:1] in ("C", "c"):
         return (2, 2) if "|" in field else (4, 4)

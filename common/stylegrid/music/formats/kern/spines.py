@@ -8,7 +8,7 @@ from typing import Any
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.kern.tokens import reciprocal
-from stylegrid.music.formats.measures import FREE_METER, Staff, checked_signature
+from stylegrid.music.formats.measures import FREE_METER, Staff, sum_of_signatures
 from stylegrid.music.formats.text import name_from
 from stylegrid.music.key import SEMITONES, Key
 from stylegrid.music.sheet import Signature
@@ -76,8 +76,8 @@ class Spine:
     def interpret(self, token: str, now: float) -> None:
         track, staff = self.track, self.track.staff
         if token[:2] == "*M" and (terms := _METER.findall(token[:100])):
-            track.signature = checked_signature(
-                *(
+            track.signature = sum_of_signatures(
+                (
                     (sum(int(part[:9] or 0) for part in beats.split("+")), reciprocal(unit))
                     for beats, unit in terms
                 )

@@ -75,7 +75,7 @@ class _Line:
         if symbol == "open":
             return FREE_METER
         beats = sum(map(int, re.findall("[0-9]{1,9}", count or "")))
-        return checked_signature((beats, int(unit))) if beats and unit else None
+        return checked_signature(beats, int(unit)) if beats and unit else None
 
 
 class Score:

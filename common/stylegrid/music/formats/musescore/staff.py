@@ -151,7 +151,7 @@ class StaffReader:
             beats, unit, faster, slower = (
                 int(sign.findtext(tag, "1")) for tag in ("sigN", "sigD", "stretchN", "stretchD")
             )
-            self.signature, self.stretch = checked_signature((beats, unit)), faster / slower
+            self.signature, self.stretch = checked_signature(beats, unit), faster / slower
         elif sign.tag == "KeySig":
             concert, written = sign.findtext("concertKey"), sign.findtext("accidental")
             sharps = int(concert) if concert else int(written or 0) + fifths_in(self.shift)

@@ -18,7 +18,7 @@ from stylegrid.music.formats.measures import (
     Measure,
     Note,
     Staff,
-    checked_signature,
+    sum_of_signatures,
     written_length,
 )
 from stylegrid.music.formats.repeats import RepeatSigns, passes_in, signs_in
@@ -240,7 +240,7 @@ class PartReader:
                     (sum(Fraction(_plain(one)) for one in count.split("+")), int(unit))
                     for count, unit in zip(beats[:own], units[:own], strict=True)
                 ]
-                self.signature = checked_signature(*terms)
+                self.signature = sum_of_signatures(terms)
             except limits.PastLimit:
                 raise
             except ValueError:
