@@ -10,6 +10,10 @@ class Need(Enum):
 
     MELODY = "a melody"
     VOICES = "the other voices"
+    PERFORMANCE = "a free performance"
 
     def is_met_by(self, piece: Piece) -> bool:
-        return self is Need.MELODY or piece.melody_notes < len(piece.columns["pitch"])
+        if self is Need.PERFORMANCE:
+            return piece.is_free and piece.has_all_parts
+        # A single line may have a few double stops or grace notes that are not in its melody.
+        return self is Need.MELODY or piece.melody_notes < 0.9 * len(piece.columns["pitch"])

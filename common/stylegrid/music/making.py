@@ -18,11 +18,13 @@ from stylegrid.music.analysis.melody_selection import (
     is_drums,
     select_melody,
 )
-from stylegrid.music.analysis.meter import Bars, grid_remark, lay_bars
+from stylegrid.music.analysis.meter import Bars, lay_bars
+from stylegrid.music.analysis.performance import in_real_time, lies_beside_the_grid
 from stylegrid.music.analysis.skyline import voice_columns
 from stylegrid.music.columns import NoteColumns, end_of, typed
 from stylegrid.music.key import Key
 from stylegrid.music.melody import length_in_bars
+from stylegrid.music.places import clock_time
 from stylegrid.music.sheet import Part, Sheet, rounded
 from stylegrid.music.voices import Line, durations_in
 
@@ -89,11 +91,12 @@ class MelodyInfo(TypedDict):
 
 def piece_fields(
     sheet: Sheet, options: ReadOptions
-) -> tuple[NoteColumns, Floats, Floats, Floats, dict[str, str], MelodyInfo]:
-    """Its columns, bar lines, beats, pedal, header and info."""
+) -> tuple[NoteColumns, Floats, Floats, Floats, dict[str, str], MelodyInfo, float | None]:
+    """Its columns, bar lines, beats, pedal, header, info and first second."""
     if sheet.problem:
         raise InputError(sheet.problem)
     repairs, remarks = list(sheet.repairs), list(sheet.remarks)
+    sheet, first_second = in_real_time(sheet)
     part, line, reason, confidence = select_melody(sheet.parts, options.track, options.channel)
     if sheet.separate_tracks and len({one.track for one in sheet.parts}) > 1:
         remarks.append("a format-2 file, whose tracks are separate pieces: only one was read")
@@ -131,9 +134,16 @@ def piece_fields(
     elif confidence < 0.6:
         remarks.append("the choice of the melody is unsure; a label table can name the track")
     numbers = _printed_numbers(sheet, all_bars, bars.lines[:count])
-    remarks += _key_remarks(spans, lines.searchsorted(line.onset - origin, "right"), numbers)
-    if part.channel is not None:
-        remarks += filter(None, [grid_remark(np.concatenate([one.start for one in sheet.parts]))])
+    places = [f"bar {n}" if first_second is None else clock_time(n, first_second) for n in numbers]
+    remarks += _key_remarks(spans, lines.searchsorted(line.onset - origin, "right"), places)
+    if first_second is not None:
+        remarks.append("a free performance: it is read in real time, with a bar every two seconds")
+    elif part.channel is not None and lies_beside_the_grid(
+        np.concatenate([one.start for one in sheet.parts])
+    ):
+        remarks.append(
+            "the notes keep time but lie beside the beat grid, so syncopations are unreliable"
+        )
     main = _main_span(spans, lengths)
     info: MelodyInfo = {
         "track": part.track,
@@ -150,7 +160,7 @@ def piece_fields(
         "repairs": repairs,
         "remarks": remarks,
     }
-    return columns, lines[: count + 1], bars.beats[:count], pedal, header, info
+    return columns, lines[: count + 1], bars.beats[:count], pedal, header, info, first_second
 
 
 def _one_sequence(sheet: Sheet, track: int) -> Sheet:
@@ -210,14 +220,14 @@ def _main_span(spans: list[Span], lengths: Any) -> Span:
     return max(spans, key=lambda span: notes[span.key])
 
 
-def _key_remarks(spans: list[Span], note_bars: Ints, numbers: list[int]) -> list[str]:
+def _key_remarks(spans: list[Span], note_bars: Ints, places: list[str]) -> list[str]:
     """`note_bars` has the bar of each note of the melody, counted from 1."""
     overruled = dict.fromkeys((span.overruled, span.key) for span in spans if span.overruled)
     remarks = [f"overruled the key {written}: the notes are in {key}" for written, key in overruled]
     if len({span.key for span in spans}) > 1:
         bars = note_bars[[span.first for span in spans]]
         changes = [
-            f"{span.key} from bar {numbers[bar - 1]}" for span, bar in zip(spans, bars, strict=True)
+            f"{span.key} from {places[bar - 1]}" for span, bar in zip(spans, bars, strict=True)
         ]
         remarks.append(f"the key changes: {_listed(changes)}")
     return remarks

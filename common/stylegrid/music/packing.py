@@ -1,7 +1,7 @@
 """A piece's music as bytes, for databases and the reading cache. A change needs a migration.
 
-Under zlib there is a mark, a line of JSON with the names of the columns, the sizes and the header,
-and then the arrays and any fingerprint.
+Under zlib there is a mark, a line of JSON with the names of the columns, the sizes, the header and
+the first second, and then the arrays and any fingerprint.
 """
 
 import json
@@ -23,7 +23,9 @@ _MARK = b"\0\0\0\0"
 
 def pack_piece(piece: Piece) -> bytes:
     sizes = len(piece.columns["pitch"]), len(piece.beats), len(piece.pedal)
-    layout = json.dumps([list(piece.columns), sizes, dict(piece.header)]).encode()
+    layout = json.dumps(
+        [list(piece.columns), sizes, dict(piece.header), piece.first_second]
+    ).encode()
     grid = np.concatenate([piece.bar_lines, piece.beats, piece.pedal.ravel()]).astype("<f8")
     arrays = (array.tobytes() for array in (grid, *piece.columns.values()))
     return zlib.compress(b"".join([_MARK, layout, b"\n", *arrays, piece.fingerprint]), 1)
@@ -35,7 +37,7 @@ def unpack_piece(stored: bytes, **fields: Any) -> Piece:
     if not packed.startswith(_MARK):
         return Piece(*_of_early_revisions(packed), **fields)
     layout, _, arrays = packed[len(_MARK) :].partition(b"\n")
-    names, (notes, bars, presses), header = json.loads(layout)
+    names, (notes, bars, presses), header, first_second = json.loads(layout)
     grid = np.frombuffer(arrays, "<f8", 2 * bars + 1 + 3 * presses)
     columns, at = {}, grid.nbytes
     for name in names:
@@ -43,7 +45,14 @@ def unpack_piece(stored: bytes, **fields: Any) -> Piece:
         at += columns[name].nbytes
     lines, beats, pedal = grid[: bars + 1], grid[bars + 1 : 2 * bars + 1], grid[2 * bars + 1 :]
     return Piece(
-        columns, lines, beats, pedal.reshape(-1, 3), header, fingerprint=arrays[at:], **fields
+        columns,
+        lines,
+        beats,
+        pedal.reshape(-1, 3),
+        header,
+        first_second=first_second,
+        fingerprint=arrays[at:],
+        **fields,
     )
 
 

@@ -5,7 +5,7 @@ Time is in pulses, 12 to a quarter note, counted from the line of the bar that h
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ from stylegrid.music.frames import notes_frame, sheet_of
 from stylegrid.music.making import ReadOptions as ReadOptions
 from stylegrid.music.making import piece_fields
 from stylegrid.music.melody import Melody, length_in_bars
+from stylegrid.music.places import place_words
 from stylegrid.music.sheet import Sheet, rounded
 from stylegrid.music.voices import Line, Voices
 
@@ -44,6 +45,7 @@ class Piece:
         pedal: Rows of seconds, MIDI controller and value.
         header: The fields that describe it, by their names in its format.
         info: How it was read, as `inspect` shows it.
+        first_second: In a free performance, when bar 1 starts. Its bars last two seconds each.
         name: The path below the corpus folder, with `/`, in NFC, and in a book `#` and the tune.
         style: Its label, or "".
         group: Shared by all that is held out together: the first of their names.
@@ -58,6 +60,7 @@ class Piece:
     pedal: Floats = field(default_factory=lambda: np.empty((0, 3)))
     header: Mapping[str, str] = field(default_factory=dict)
     info: Mapping[str, Any] = field(default_factory=dict)
+    first_second: float | None = None
     name: str = ""
     style: str = ""
     group: str = ""
@@ -119,6 +122,11 @@ class Piece:
         return "line" in self.columns
 
     @property
+    def is_free(self) -> bool:
+        """Whether it is a free performance, whose pulses are in real time."""
+        return self.first_second is not None
+
+    @property
     def melody(self) -> Melody:
         rows, columns = self.rows_of("in_melody"), self.columns
         key = columns["tonic"][rows].astype(np.int64), columns["minor"][rows]
@@ -168,6 +176,12 @@ class Piece:
         """The number that users see for each bar: in a score, the printed one."""
         return from_ranges(self.info.get("bar_numbers") or [[1, len(self.beats)]])
 
+    def place_words(self, numbers: Iterable[int]) -> str:
+        """Some of its `bar_numbers` as users know them: "bars 1-8, 12", or "0:12-0:20"."""
+        numbers = set(numbers)
+        noun = "" if self.is_free else "bar " if len(numbers) == 1 else "bars "
+        return noun + place_words(numbers, self.first_second)
+
     def bar_of(self, pulses: NDArray[Any]) -> Ints:
         """Counted from 0."""
         return self.bar_lines.searchsorted(pulses, "right") - 1
@@ -183,7 +197,7 @@ class Piece:
         """A SHA-256 of all that descriptors can see."""
         digest = hashlib.sha256(self.melody.content())
         if self.has_all_parts:
-            digest.update(self.voices.content())
+            digest.update(self.voices.content() + b"free" * self.is_free)
         for name in PERFORMED:
             digest.update(self.columns[name].tobytes() if name in self.columns else b"")
         digest.update(self.pedal.astype("<f8").tobytes())
