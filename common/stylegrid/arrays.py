@@ -1,7 +1,7 @@
 """Names for the array types in signatures, and helpers for runs of values."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -25,6 +25,13 @@ def count_within(sizes: Ints) -> Ints:
     """0 to size - 1 for each size, end to end: [2, 3] gives [0, 1, 0, 1, 2]."""
     offsets = offsets_of(sizes)
     return np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
+
+
+def batches(sizes: Sequence[float], most: float) -> list[slice]:
+    """Runs of things, in order, whose sizes add up to about `most` or less."""
+    numbers = np.cumsum(sizes) // most
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
+    return [slice(first, stop) for first, stop in pairwise([*starts, len(numbers)])]
 
 
 def means_of_runs(rows: Floats, sizes: Ints) -> Floats:

@@ -35,7 +35,7 @@ def _roles(lines: Sequence[Line]) -> list[int]:
     return [0, *[1] * (len(lines) - 2), 2][: len(lines)]
 
 
-def _runs(
+def runs(
     key: tuple[str, str],
     symbols: Ints,
     times: Ints,
@@ -70,8 +70,8 @@ def _in_line(line: Line, family: str) -> Iterator[Places]:
         ("lengths", values + 16 * rests),
         ("gestures", 16 * steps + values),
     ):
-        yield from _runs((family, name), symbols, line.onset, (1, 2, 3))
-    yield from _runs((family, "pitches"), line.pitch, line.onset, (1,))
+        yield from runs((family, name), symbols, line.onset, (1, 2, 3))
+    yield from runs((family, "pitches"), line.pitch, line.onset, (1,))
 
 
 def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Places]:
@@ -90,7 +90,7 @@ def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Places]:
     states = (pitches != _SILENT) + moves
     by_role = [states[np.equal(roles, role)].max(axis=0, initial=0) for role in range(3)]
     textures = 9 * by_role[0] + 3 * by_role[1] + by_role[2]
-    yield from _runs(("vertical", "textures"), textures, times, (1, 2))
+    yield from runs(("vertical", "textures"), textures, times, (1, 2))
     counts = [moves.sum(axis=0), (pitches == _SILENT).sum(axis=0)]
     yield Places(encode("vertical", "attacks", counts), times, times)
 
@@ -108,9 +108,9 @@ def _in_pair(
     both, apart = (upper != _SILENT) & (lower != _SILENT), upper - lower
     simple, distances = abs(apart) % 12, apart.clip(-13, 37) + 13
     sizes = GENERIC[simple]
-    yield from _runs(("vertical", "distances"), distances, times, (1,), both)
-    yield from _runs(("vertical", "harmonies"), simple + 12 * (apart < 0), times, (2, 3), both)
-    yield from _runs(("vertical", "arrivals"), 3 * sizes + movers, times, (2, 3), both)
+    yield from runs(("vertical", "distances"), distances, times, (1,), both)
+    yield from runs(("vertical", "harmonies"), simple + 12 * (apart < 0), times, (2, 3), both)
+    yield from runs(("vertical", "arrivals"), 3 * sizes + movers, times, (2, 3), both)
     spacing = [*(np.full(both.sum(), role) for role in roles), distances[both]]
     yield Places(encode("vertical", "spacings", spacing), times[both], times[both])
     at = np.flatnonzero(both[:-1] & both[1:])
@@ -129,10 +129,10 @@ def _chords(voices: Voices, times: Ints) -> Iterator[Places]:
     bass = pitches[sounds.argmax(axis=1)]
     classes = np.bitwise_or.reduce(sounds * (1 << pitches % 12).astype(np.int32), axis=1)
     chords = (classes * 4097 >> bass % 12 & 4095) >> 1
-    yield from _runs(("vertical", "chords"), chords, times, (1, 2))
+    yield from runs(("vertical", "chords"), chords, times, (1, 2))
     change = [chords[:-1], chords[1:], (np.diff(bass) + 5) % 12]
     yield Places(encode("vertical", "changes", change), times[:-1], times[1:])
     # The notes of chords are in no line, so their distances are taken from the bass.
     onset, _, pitch = voices.chord_notes
     above = pitch - bass[times.searchsorted(onset)]
-    yield from _runs(("vertical", "distances"), above.clip(0, 37) + 13, onset, (1,), above > 0)
+    yield from runs(("vertical", "distances"), above.clip(0, 37) + 13, onset, (1,), above > 0)

@@ -20,7 +20,7 @@ WIDEST_STEP = 13
 GENERIC = np.array([0, 1, 1, 2, 2, 3, 4, 5, 6, 6, 7, 7, 8, 9])
 """For each number of semitones, its place in _GENERIC_SIZES."""
 
-_SIZES = (
+SIZE_NAMES = (
     "unison", "semitone", "step", "minor third", "major third", "fourth", "tritone", "fifth",
     "minor sixth", "major sixth", "minor seventh", "major seventh", "octave", "ninth or more",
 )  # fmt: skip
@@ -28,7 +28,7 @@ _GENERIC_SIZES = (
     "unison", "second", "third", "fourth", "tritone", "fifth", "sixth", "seventh", "octave",
     "ninth or more",
 )  # fmt: skip
-_VALUES = (
+VALUE_NAMES = (
     "32nd", "triplet 16th", "16th", "triplet 8th", "8th", "dotted 8th", "quarter", "dotted quarter",
     "half", "dotted half", "whole", "dotted whole", "breve", "dotted breve", "long", "dotted long",
 )  # fmt: skip
@@ -43,16 +43,16 @@ def _moves(sizes: Sequence[str]) -> list[str]:
 
 def _compound(semitones: int) -> str:
     octaves, rest = divmod(abs(semitones), 12)
-    words = ["", "octave", "two octaves", "three octaves"][octaves], _SIZES[rest] * (rest > 0)
+    words = ["", "octave", "two octaves", "three octaves"][octaves], SIZE_NAMES[rest] * (rest > 0)
     return (" + ".join(filter(None, words)) or "unison") + ", crossed" * (semitones < 0)
 
 
-STEP_NAMES, _GENERIC_STEPS = _moves(_SIZES), _moves(_GENERIC_SIZES)
-_LENGTHS = [value + rest for rest in ("", " with a rest") for value in _VALUES]
-_PITCHES = [f"{_NOTE_NAMES[pitch % 12]}{pitch // 12 - 1}" for pitch in range(128)]
-_GESTURES = [f"{value} then {step}" for step, value in product(STEP_NAMES, _VALUES)]
+STEP_NAMES, _GENERIC_STEPS = _moves(SIZE_NAMES), _moves(_GENERIC_SIZES)
+_LENGTHS = [value + rest for rest in ("", " with a rest") for value in VALUE_NAMES]
+PITCH_NAMES = [f"{_NOTE_NAMES[pitch % 12]}{pitch // 12 - 1}" for pitch in range(128)]
+_GESTURES = [f"{value} then {step}" for step, value in product(STEP_NAMES, VALUE_NAMES)]
 _DISTANCES = [_compound(semitones) for semitones in range(-13, 38)]
-_HARMONIES = [size + crossed for crossed in ("", " (crossed)") for size in _SIZES[:12]]
+_HARMONIES = [size + crossed for crossed in ("", " (crossed)") for size in SIZE_NAMES[:12]]
 _ARRIVALS = [
     f"{size} ({mover})"
     for size, mover in product(_GENERIC_SIZES, ("upper moves", "lower moves", "both move"))
@@ -101,7 +101,7 @@ for _family, _role in zip(LINE_FAMILIES, ROLES, strict=True):
         steps=_runs(_family, _role, STEP_NAMES, 13, 3.5, 2),
         lengths=_runs(_family, _role, _LENGTHS, 5, 3, 2),
         gestures=_runs(_family, _role, _GESTURES, 3, 1.5, 1),
-        pitches=_runs(_family, _role, _PITCHES, 4),
+        pitches=_runs(_family, _role, PITCH_NAMES, 4),
     )
 KINDS |= _named(
     "vertical",
@@ -148,9 +148,9 @@ KINDS |= _named(
 )
 
 _REACHES = [
-    *(f"{'an' if size[0] == 'o' else 'a'} {size}" for size in _SIZES[:12]),
+    *(f"{'an' if size[0] == 'o' else 'a'} {size}" for size in SIZE_NAMES[:12]),
     "an octave",
-    *(f"an octave and a {size}" for size in _SIZES[1:12]),
+    *(f"an octave and a {size}" for size in SIZE_NAMES[1:12]),
     "two octaves",
     "more than two octaves",
 ]
@@ -165,7 +165,7 @@ _OCTAVES = [f"the octave from C{octave}" for octave in range(-1, 10)]
 KINDS |= _named(
     "figures",
     steps=_runs("figures", "through all the notes", _FIGURE_STEPS, 2, 2, 2),
-    pitches=_runs("figures", "through all the notes", _PITCHES, 0, 2),
+    pitches=_runs("figures", "through all the notes", PITCH_NAMES, 0, 2),
     paced=[
         Kind(
             "figures",
@@ -176,7 +176,7 @@ KINDS |= _named(
         for n in (1, 2)
     ],
     placed=[Kind("figures", "through all the notes: {}, in {}", (_FIGURE_STEPS, _OCTAVES), 2)],
-    held=[Kind("figures", "{} held for about {}", (_PITCHES, _DOUBLINGS), 2)],
+    held=[Kind("figures", "{} held for about {}", (PITCH_NAMES, _DOUBLINGS), 2)],
 )
 
 KIND_SHIFT = 32

@@ -7,7 +7,19 @@ from functools import cache
 import numpy as np
 
 from stylegrid.arrays import Floats
-from stylegrid.descriptors import histograms, paper, pattern_families, traits
+from stylegrid.descriptors import (
+    dynamics,
+    figures,
+    harmony,
+    histograms,
+    paper,
+    pattern_families,
+    pedalling,
+    texture,
+    timing,
+    traits,
+    tunes,
+)
 from stylegrid.descriptors.family import NOWHERE, Family, Places
 from stylegrid.descriptors.plugin import PluginFamily
 from stylegrid.descriptors.table import Columns, Key
@@ -17,7 +29,14 @@ FAMILIES: list[Family] = [
     paper.FAMILY,
     histograms.FAMILY,
     traits.FAMILY,
+    texture.FAMILY,
+    harmony.FAMILY,
+    dynamics.FAMILY,
+    timing.FAMILY,
+    pedalling.FAMILY,
     *pattern_families.FAMILIES,
+    tunes.FAMILY,
+    figures.FAMILY,
 ]
 
 JOINED_MODELS = {
@@ -28,6 +47,14 @@ JOINED_MODELS = {
     "broad": (
         ("neutral", "traits"),
         "histograms and broad shares of intervals, scale degrees, rhythm and repetition",
+    ),
+    "performance": (
+        ("dynamics", "timing", "pedalling"),
+        "a performer's dynamics, timing, articulation and pedalling",
+    ),
+    "everything": (
+        ("broad", "tune", "ngrams", "vertical", "figures", "texture", "harmony", "performance"),
+        "all that the music has: its melody, its voices and how it is performed",
     ),
     "ngrams": (
         ("ngrams_top", "ngrams_inner", "ngrams_lowest"),
