@@ -14,6 +14,6 @@ class Need(Enum):
 
     def is_met_by(self, piece: Piece) -> bool:
         if self is Need.PERFORMANCE:
-            return piece.is_free and piece.has_all_parts
+            return piece.is_free and "velocity" in piece.columns
         # A single line may have a few double stops or grace notes that are not in its melody.
         return self is Need.MELODY or piece.melody_notes < 0.9 * len(piece.columns["pitch"])

@@ -1,4 +1,4 @@
-"""Bars and beats from time signatures, and whether the notes follow them."""
+"""Bars and beats from time signatures."""
 
 import math
 from collections import defaultdict
@@ -9,13 +9,10 @@ import numpy as np
 from stylegrid.arrays import Floats
 from stylegrid.music import limits
 from stylegrid.music.melody import PULSES_PER_QUARTER
-from stylegrid.music.sheet import MeterEvent, Signature, rounded
+from stylegrid.music.sheet import MeterEvent, Signature
 
 _COMMON_TIME, _PLACEHOLDER = (4, 4), (1, 4)
 _WHOLE_NOTE = 4 * PULSES_PER_QUARTER
-_DIVISIONS_OF_A_QUARTER = np.array([1, 2, 3, 4, 6, 8, 12])
-_FEWEST_ONSETS = 24
-_LEAST_AGREEMENT = 0.25
 
 
 @dataclass(frozen=True)
@@ -91,25 +88,3 @@ def _settled(rivals: list[MeterEvent]) -> Signature:
     last_of_tracks = list({event.track: _signature(event) for event in rivals}.values())
     meant = [found for found in last_of_tracks if found not in (_COMMON_TIME, _PLACEHOLDER)]
     return (meant or last_of_tracks)[0]
-
-
-def grid_remark(starts: Floats) -> str | None:
-    """Say so if notes that start at these unrounded pulses do not follow the beat.
-
-    Onsets are taken as phases of each usual division of the quarter note. In music that keeps time
-    they agree for one division at least, and a fair share of them fall on the quarter.
-    """
-    if not (starts % 1).any():
-        return None
-    starts = np.unique(starts)
-    if len(starts) < _FEWEST_ONSETS:
-        return None
-    turns = np.outer(_DIVISIONS_OF_A_QUARTER, starts / PULSES_PER_QUARTER)
-    agreement = np.abs(np.exp(2j * np.pi * turns).mean(axis=1)).max()
-    chance = min(2.2 / math.sqrt(len(starts)), 0.45)
-    if agreement < max(_LEAST_AGREEMENT, chance):
-        return "a free performance: the notes ignore the beat grid, so its rhythms are unreliable"
-    at_pulse = np.bincount(rounded(starts) % PULSES_PER_QUARTER)
-    if at_pulse[0] < at_pulse.max() / 3:
-        return "the notes keep time but lie beside the beat grid, so syncopations are unreliable"
-    return None

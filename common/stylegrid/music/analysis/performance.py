@@ -69,7 +69,7 @@ def _is_free(
     onsets = np.unique(pulses)
     if _is_plain(onsets):
         return False
-    is_solo = len({part.channel for part in parts}) == 1
+    is_solo = len({part.track if part.channel is None else part.channel for part in parts}) == 1
     has_touch = (
         bool(velocities) and len(np.unique(np.concatenate(velocities))) >= _FEWEST_VELOCITIES
     )
