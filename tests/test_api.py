@@ -140,3 +140,15 @@ def test_two_groups_that_each_hold_both_styles(corpus):
 def test_retry_is_an_option_as_on_the_command_line(corpus):
     with pytest.raises(api.InputError, match="for a sweep on the queue"):
         api.sweep("tunes", retry=False)
+
+
+def test_folds_keep_copies_together_after_a_merge_and_a_csv_file(tmp_path):
+    corpus = write_corpus(tmp_path / "tunes", files=4)
+    for path in list(corpus.glob("*/*.mid")):
+        path.with_stem(f"{path.stem}-again").write_bytes(path.read_bytes())
+    table = api.features(corpus, "whole", model=6)
+    table.merge(table[["file"]].assign(group=range(16)), on="file").to_csv(tmp_path / "table.csv")
+    table = pd.read_csv(tmp_path / "table.csv")
+    tunes, folds = table["file"].str[:7], api.folds(table)
+    assert sum(len(tested) for _, tested in folds) == 16
+    assert all(set(tunes[trained]).isdisjoint(tunes[tested]) for trained, tested in folds)

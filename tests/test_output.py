@@ -117,7 +117,7 @@ def test_our_own_tables_are_replaced(tmp_path):
         api.export(path, per=per, db=db)
     for model in ("22", "notes", "broad+ngrams+vertical", "6"):
         options = ReadOptions(parts="all")
-        write_table(feature_table(corpus, "whole", None, model, options)[0], path)
+        write_table(feature_table(corpus, "whole", None, model, options), path)
     assert path.read_bytes().startswith(b"file,style,")
 
 

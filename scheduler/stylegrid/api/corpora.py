@@ -146,8 +146,9 @@ def features(
 
     Returns:
         A row for each segment: `file`, `style`, `start_bar` and the descriptors, with `group` and
-        `source` if the label table has either. Durations are in pulses, 12 to a quarter note, and
-        pitches in semitones. Patterns are counts.
+        `source` if the label table has either, and `group` if there are copies or movements of one
+        work. Durations are in pulses, 12 to a quarter note, and pitches in semitones. Patterns are
+        counts.
 
     >>> from stylegrid import api
     >>> api.features("melodies", "whole", model=6).shape
@@ -156,12 +157,10 @@ def features(
     from stylegrid.analysis.tables.features import feature_table
 
     options = ReadOptions(keys, jobs, part, parts=parts)
-    table, groups = feature_table(
+    table = feature_table(
         one_corpus(path), omega, delta, models_as_text(model), options, streamed=False
     )
-    frame = data_frame(table)
-    frame.attrs["groups"] = {file: group for file, group in groups.items() if file != group}
-    return frame
+    return data_frame(table)
 
 
 def folds(

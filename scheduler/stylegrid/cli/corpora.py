@@ -102,7 +102,7 @@ def features(
 
     check_output(output, path)
     reading = ReadOptions(keys, jobs, part, parts=parts or "melody")
-    write_table(feature_table(path, **settings, options=reading)[0], output)
+    write_table(feature_table(path, **settings, options=reading), output)
 
 
 @commands.command(short_help="Rank descriptors by how well they separate the styles.")

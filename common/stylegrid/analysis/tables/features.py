@@ -40,8 +40,8 @@ def feature_table(
     model: str | int,
     options: ReadOptions,
     streamed: bool = True,
-) -> tuple[Table, dict[str, str]]:
-    """A row per segment, and each file's group. Unless it is `streamed`, all must fit in memory."""
+) -> Table:
+    """A row per segment. Unless it is `streamed`, all must fit in memory."""
     window, chosen = parse_window(omega, delta, int), _fixed_model(model, options)
     corpus = read_files([path], options)
     if not corpus.pieces:
@@ -50,15 +50,16 @@ def feature_table(
     pieces = corpus.pieces
     at_once = [max(pieces, key=lambda one: one.bars)] if streamed and not chosen.counted else pieces
     check_fits(footprint(at_once, [window], [chosen]), f"{path}: describing it")
-    named = {row["file"]: row["group"] for row in corpus.facts}
     # Groups that copies have joined go by one name.
-    names = {piece.group: named[piece.name] for piece in reversed(pieces) if named[piece.name]}
-    groups = {piece.name: names.get(piece.group) or piece.group for piece in pieces}
-    labels = ("file", "style", "group", "source")[
-        : 4 if names or any(one.source for one in pieces) else 2
-    ]
+    names = {one.group: one.info["group"] for one in reversed(pieces) if one.info["group"]}
+    labels = ["file", "style"]
+    if names or any(one.source for one in pieces):
+        labels += ["group", "source"]
+    elif any(one.group != one.name for one in pieces):
+        labels += ["group"]
     cells = [
-        (one.name, one.style or None, groups[one.name], one.source)[: len(labels)] for one in pieces
+        (one.name, one.style or None, names.get(one.group, one.group), one.source)[: len(labels)]
+        for one in pieces
     ]
     descriptors, parts = _columns(pieces, window, chosen, plain=True)
     if not streamed:
@@ -70,7 +71,7 @@ def feature_table(
     )
     return Table(
         dict.fromkeys(labels, TEXT) | dict.fromkeys(("start_bar", *descriptors), NUMBER), rows
-    ), groups
+    )
 
 
 def rank_table(

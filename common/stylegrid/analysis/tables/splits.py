@@ -1,12 +1,17 @@
 """A sweep's folds as the lists of rows that scikit-learn takes."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from stylegrid.arrays import Ints
+from stylegrid.corpus.copies import connected
+from stylegrid.corpus.groups import links_by
 from stylegrid.errors import InputError
 from stylegrid.experiment.cross_validation import Labels, check_folds, make_folds, with_their_groups
+
+_LABELS = "^(file|style|source|group(_[xy])?)$"
 
 
 def row_splits(table: Any, kind: str, seed: int, repeats: int) -> list[tuple[Ints, Ints]]:
@@ -14,21 +19,16 @@ def row_splits(table: Any, kind: str, seed: int, repeats: int) -> list[tuple[Int
     check_folds(kind, seed, repeats)
     if not {"file", "style"} <= set(table.columns) or table["style"].isna().any() or table.empty:
         raise InputError("folds need a table with a file and a style in every row")
-    files, copies = table.drop_duplicates("file").sort_values("file"), table.attrs.get("groups", {})
-    groups, pieces = dict[str, str](), []
-    for row in (
-        files.astype(object)
-        .where(files.notna(), None)
-        .filter(["file", "style", "group", "source"])
-        .to_dict("records")
-    ):
-        group = row.get("group") or copies.get(row["file"], row["file"])
-        # A sweep knows a group by its first file, and shuffles by that name.
-        pieces.append(
-            Labels(
-                row["file"], row["style"], groups.setdefault(group, row["file"]), row.get("source")
-            )
-        )
+    files = table.drop_duplicates("file").sort_values("file")
+    rows = files.astype(object).where(files.notna(), None).filter(regex=_LABELS).to_dict("records")
+    # A merge with another table that has groups gives group_x and group_y.
+    links = (links_by(row[name] for row in rows) for name in rows[0] if name.startswith("group"))
+    firsts = connected(len(rows), chain.from_iterable(map(list, links)))
+    # A sweep knows a group by its first file, and shuffles by that name.
+    pieces = [
+        Labels(row["file"], row["style"], rows[first]["file"], row.get("source"))
+        for row, first in zip(rows, firsts, strict=True)
+    ]
     held_out = make_folds(pieces, kind, seed, repeats)
     withheld = with_their_groups(
         held_out, np.unique([one.group for one in pieces], return_inverse=True)[1]
