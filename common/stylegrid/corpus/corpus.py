@@ -1,7 +1,8 @@
 """A corpus: its files as they were listed, and its pieces as they were read."""
 
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -100,6 +101,23 @@ def clean_name(name: str) -> str:
     """NFC, since macOS stores accents apart. Bytes that are no UTF-8 are spelled out."""
     raw = name.encode("utf-8", "surrogateescape")
     return unicodedata.normalize("NFC", raw.decode("utf-8", "backslashreplace"))
+
+
+def is_set_aside(facts: Mapping[str, Any]) -> bool:
+    """Whether it is doubtful or a test row, and so must never be learnt from."""
+    return not facts["style"] or facts["split"] == TEST
+
+
+def with_facts(piece: Piece, row: PieceInfo) -> Piece:
+    return replace(
+        piece,
+        info=row,
+        name=row["file"],
+        style=row["style"],
+        group=row["held_out_with"] or row["file"],
+        source=row["source"],
+        split=row["split"],
+    )
 
 
 def completed(facts: dict[str, Any]) -> PieceInfo:

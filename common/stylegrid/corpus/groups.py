@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from stylegrid.corpus.copies import KnownPieces, connected, pairs_of_copies
-from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.corpus.corpus import TRAIN, VALIDATION, PieceInfo, is_set_aside
 from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.works import Work, group_by_work, work_of
 from stylegrid.music.piece import Piece
@@ -24,10 +24,13 @@ def note_groups(rows: list[PieceInfo], pieces: Sequence[Piece]) -> None:
         name = max((str(works[place]) for place in places), key=len)
         for place in places:
             rows[place]["work"] = name
-    links = _links(row["group"] for row in rows), _links(row["work"] for row in rows)
+    links = links_by(row["group"] for row in rows), links_by(row["work"] for row in rows)
     groups = connected(len(rows), chain(enumerate(tunes), *links))
-    # A doubtful piece is in no fold, so it must not name a group.
-    by_rank = sorted(zip(rows, groups, strict=True), key=lambda one: not one[0]["style"])
+    # A group goes by its first piece among those that a sweep tests.
+    by_rank = sorted(
+        zip(rows, groups, strict=True),
+        key=lambda one: (is_set_aside(one[0]), one[0]["split"] != VALIDATION),
+    )
     names: dict[int, str] = {}
     for row, group in by_rank:
         row["held_out_with"] = names.setdefault(group, row["file"])
@@ -52,6 +55,21 @@ def grouping_words(facts: Iterable[Mapping[str, Any]]) -> str:
     return (
         "Nothing groups the pieces, so each is held out alone. That assumes that no two are "
         "movements or versions of one work; a label table's group column can say which are."
+    )
+
+
+def crossing_words(facts: Iterable[PieceInfo]) -> str | None:
+    """What a label table's split fails to keep apart."""
+    groups: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for row in facts:
+        if row["style"] and not row["skipped"]:
+            groups[row["held_out_with"]].setdefault(row["split"] or TRAIN, row["file"])
+    if not (crossing := [files for files in groups.values() if len(files) > 1]):
+        return None
+    example = " and ".join(f"{file} ({split})" for split, file in crossing[0].items())
+    return (
+        f"Copies or groups cross the split, which may flatter its scores: {len(crossing):,} of "
+        f"them, such as {example}."
     )
 
 
@@ -85,9 +103,14 @@ class Seen(NamedTuple):
         return [piece.group in linked for piece in pieces]
 
 
-def _links(names: Iterable[str | None]) -> Iterator[tuple[int, int]]:
-    firsts: dict[str, int] = {}
-    return ((firsts.setdefault(name, place), place) for place, name in enumerate(names) if name)
+def links_by(names: Iterable[object]) -> Iterator[tuple[int, int]]:
+    """Pairs of places that join those of one name. None is no name."""
+    firsts: dict[object, int] = {}
+    return (
+        (firsts.setdefault(name, place), place)
+        for place, name in enumerate(names)
+        if name not in (None, "")
+    )
 
 
 def _note_copies(rows: list[PieceInfo], tunes: list[int]) -> None:

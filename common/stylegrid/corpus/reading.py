@@ -9,8 +9,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylegrid.corpus.corpus import Corpus, CorpusFile, InMemory, Music, PieceInfo, completed
-from stylegrid.corpus.groups import OTHER_LABEL, grouping_words, note_groups
+from stylegrid.corpus.corpus import (
+    TEST,
+    Corpus,
+    CorpusFile,
+    InMemory,
+    Music,
+    PieceInfo,
+    completed,
+    with_facts,
+)
+from stylegrid.corpus.groups import OTHER_LABEL, crossing_words, grouping_words, note_groups
 from stylegrid.corpus.listing import label_table, list_entries
 from stylegrid.corpus.loading import Outcome, load
 from stylegrid.errors import InputError
@@ -83,13 +92,15 @@ def list_corpus(path: Music, options: ReadOptions) -> list[CorpusFile]:
 
 def _check_readable(path: Music, corpus: Corpus) -> None:
     """A style is never dropped: without it, the experiment would be another one."""
-    readable = Counter(piece.style for piece in corpus.pieces)
+    readable = Counter(piece.style for piece in corpus.pieces if piece.split != TEST)
+    beside = " beside the test rows" * any(piece.split == TEST for piece in corpus.pieces)
     for facts in (*corpus.skipped, *corpus.facts):
         if facts["style"] and readable[facts["style"]] < 2:
             found = "only one readable file" if readable[facts["style"]] else "no readable file"
             cause = f" ({facts['file']}: {facts['skipped']})" if facts["skipped"] else ""
             raise InputError(
-                f"{path}: the style {facts['style']} has {found}, and needs two or more{cause}"
+                f"{path}: the style {facts['style']} has {found}{beside}, "
+                f"and needs two or more{cause}"
             )
 
 
@@ -101,6 +112,8 @@ def _log_doubts(corpus: Corpus) -> None:
             told.add(facts["file"])
             _log.warning("%s is %s, but %s", facts["file"], facts["style"], conflicts[0])
     _log.info("%s", grouping_words(corpus.facts))
+    if crossing := crossing_words(corpus.facts):
+        _log.warning("%s", crossing)
     for sentence in common_remarks(corpus.facts):
         _log.info("%s", sentence)
     if remarked := sum(bool(facts["remarks"]) for facts in corpus.facts):
@@ -139,18 +152,7 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     rows = [row for row in facts if not row["skipped"]]
     music = [outcome.piece for outcome in outcomes if outcome.piece]
     note_groups(rows, music)
-    pieces = (
-        replace(
-            piece,
-            info=row,
-            name=row["file"],
-            style=row["style"],
-            group=str(row["held_out_with"]),
-            source=row["source"],
-            split=row["split"],
-        )
-        for row, piece in zip(rows, music, strict=True)
-    )
+    pieces = map(with_facts, music, rows)
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys), as_given)
 
 

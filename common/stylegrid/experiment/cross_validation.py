@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid.arrays import Bools, Ints
+from stylegrid.corpus.corpus import VALIDATION
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece
 
@@ -33,6 +34,7 @@ class Labels(NamedTuple):
     style: str
     group: str
     source: str | None
+    split: str | None = None
 
 
 Labelled = Piece | Labels
@@ -147,8 +149,11 @@ def make_folds(
 ) -> Bools:
     """Which pieces each fold tests, as folds by pieces: a splitter's, under `repeats` seeds.
 
-    With `most`, stratified folds are so many, and more sources than that share ten folds.
+    With `most`, stratified folds are so many, and more sources than that share ten folds. The
+    `kind` VALIDATION is one fold, of a split's validation rows.
     """
+    if kind == VALIDATION:
+        return np.array([[piece.split == VALIDATION for piece in pieces]])
     if kind == "sources" and (obstacle := why_no_source_folds(pieces)):
         raise InputError(f"sources cannot be held out: {obstacle}")
     members: dict[str, list[int]] = {}

@@ -97,7 +97,15 @@ def labelled(study: Study, music: Sequence[Piece], facts: Iterable[PieceInfo]) -
     """A study's stored pieces, with their labels and with what a sweep's `facts` say of them."""
     known: dict[str, Mapping[str, Any]] = {row["file"]: row for row in facts}
     return [
-        replace(piece, name=name, style=style, group=group, info=info, source=info.get("source"))
+        replace(
+            piece,
+            name=name,
+            style=style,
+            group=group,
+            info=info,
+            source=info.get("source"),
+            split=info.get("split"),
+        )
         for piece, name, style, group in zip(
             music, study.names, study.labels, study.groups, strict=True
         )

@@ -11,8 +11,9 @@ from stylegrid.files import replacing
 from stylegrid.store.database import decoding, open_store
 from stylegrid.store.results import count_progress, load_results, save_results
 from stylegrid.store.schema import sweeps
+from stylegrid.store.set_aside import load_set_aside, save_set_aside
 from stylegrid.store.studies import id_of, load_pieces, load_study, save_study
-from stylegrid.store.sweeps import Sweep, is_row_of, list_sweeps
+from stylegrid.store.sweeps import Sweep, is_row_of, list_sweeps, load_facts
 
 _ROWS_AT_ONCE = 5000
 
@@ -26,6 +27,7 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
     with decoding("a sweep"), engine.connect() as connection:
         row = connection.execute(sweeps.select().where(is_row_of(sweep))).one()._asdict()
     study, pieces = load_study(engine, sweep.study), load_pieces(engine, sweep.study)
+    set_aside = load_set_aside(engine, sweep.id, load_facts(engine, sweep))
     with replacing(path) as scratch:
         scratch.touch()
         with open_store(scratch, create=True) as copy:
@@ -37,6 +39,7 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
                     "provenance": sweep.provenance,
                 }
                 connection.execute(sa.insert(sweeps).values(row))
+                save_set_aside(connection, sweep.id, set_aside)
             results = load_results(engine, sweep, counts=True)
             while some := list(islice(results, _ROWS_AT_ONCE)):
                 save_results(copy, sweep.study, some)

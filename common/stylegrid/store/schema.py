@@ -59,6 +59,14 @@ sweeps = Table(
     sqlite_autoincrement=True,
 )
 
+set_aside = Table(
+    "set_aside",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("content", sa.LargeBinary, nullable=False),
+)
+
 # ω and δ are 0 for whole melodies. A done experiment without scores has a reason.
 experiments = Table(
     "experiments",

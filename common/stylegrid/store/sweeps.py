@@ -14,8 +14,10 @@ from stylegrid.corpus.corpus import PieceInfo, completed
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
+from stylegrid.music.piece import Piece
 from stylegrid.store.database import Vanished, decoding, delete_rows, exclusive, shown
 from stylegrid.store.schema import experiments, files, melodies, studies, sweeps
+from stylegrid.store.set_aside import save_set_aside
 from stylegrid.store.studies import id_of
 
 RUNNING, CANCELLED, DONE = "running", "cancelled", "done"
@@ -74,6 +76,7 @@ def start_sweep(
     name: str | None,
     stem: str,
     inputs: str = "",
+    set_aside: Sequence[Piece] = (),
 ) -> Sweep:
     """Make the sweep, or find it and make it the latest. A cancelled one stays so.
 
@@ -98,7 +101,9 @@ def start_sweep(
         else:
             values |= {"name": name, "study_id": id_of(study), "state": RUNNING}
             connection.execute(sweeps.insert().values(**values, provenance=provenance))
-        return _select(connection, sweeps.c.name == name)[0]
+        (sweep,) = _select(connection, sweeps.c.name == name)
+        save_set_aside(connection, sweep.id, set_aside)
+        return sweep
 
 
 def make_latest(engine: Engine, sweep: Sweep) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 
 from stylegrid.analysis.text.wording import counted
 from stylegrid.classifiers.registry import parse_classifier, resolve_classifier, warm_up
-from stylegrid.corpus.corpus import Corpus, CorpusFile
+from stylegrid.corpus.corpus import TEST, VALIDATION, Corpus, CorpusFile
 from stylegrid.corpus.listing import passed_over
 from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.corpus.reading import load_corpus
@@ -47,19 +47,35 @@ class Plan:
     grid: Grid
     corpus: Corpus
     study: Study
-
-    @property
-    def pieces(self) -> Sequence[Piece]:
-        return self.corpus.pieces
+    pieces: Sequence[Piece]
+    """Those of the study. The corpus's others are set aside."""
 
 
 def make_plan(settings: Settings, grid: Grid, files: Sequence[CorpusFile]) -> Plan:
     """All that can be wrong with the corpus is found here, before anything is stored."""
     corpus = load_corpus(settings.corpus, files)
+    pieces = [piece for piece in corpus.pieces if piece.split != TEST]
     study = make_study(
-        corpus.pieces, READER_VERSION, settings.folds, settings.seed, settings.repeats
+        pieces, READER_VERSION, _kind_of_folds(settings, pieces), settings.seed, settings.repeats
     )
-    return Plan(settings, grid, corpus, study)
+    return Plan(settings, grid, corpus, study, pieces)
+
+
+def _kind_of_folds(settings: Settings, pieces: Sequence[Piece]) -> str:
+    """A split's validation rows stand in for the default folds."""
+    validation = [piece for piece in pieces if piece.split == VALIDATION]
+    if not validation or (settings.folds, settings.repeats) != (Settings.folds, 1):
+        return settings.folds
+    groups, styles = {one.group for one in validation}, {one.style for one in pieces}
+    learnt = {one.style for one in pieces if one.group not in groups}
+    if lacking := styles - (learnt & {one.style for one in validation}):
+        _log.warning(
+            "The style %s is not both in the train rows and, apart from them, in the validation "
+            "rows, so the choice is made by folds within both.",
+            min(lacking),
+        )
+        return settings.folds
+    return VALIDATION
 
 
 def make_grid(settings: Settings) -> Grid:
@@ -101,6 +117,7 @@ def register(engine: Engine, plan: Plan) -> Sweep:
         plan.settings.name,
         "".join(filter(str.isprintable, stem)) or "sweep",
         inputs_digest(plan.settings, plan.corpus.fingerprint),
+        [*plan.corpus.doubtful, *(one for one in plan.corpus.pieces if one.split == TEST)],
     )
 
 

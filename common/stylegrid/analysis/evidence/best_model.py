@@ -7,7 +7,7 @@ import numpy as np
 
 from stylegrid.analysis.statistics.findings import StoredSweep
 from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
-from stylegrid.corpus.corpus import Music
+from stylegrid.corpus.corpus import TEST, Music
 from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
@@ -18,24 +18,30 @@ from stylegrid.training.trained_model import TrainedModel
 _log = logging.getLogger(__name__)
 
 
-def fit_best(stored: StoredSweep, corpus: Music | None, jobs: int | None) -> TrainedModel:
-    """With the sweep's seed and way of reading, on `corpus` or else on its stored pieces.
-
-    It expects less by as much as the sweep's pieces flattered it in being picked.
-    """
-    sweep, pieces, _, bootstrap = stored
-    if not bootstrap.top:
-        raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
-    if (done := bootstrap.done) < len(sweep.grid):
-        _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
-    best, settings = bootstrap.top[0], sweep.provenance["settings"]
+def best_recipe(stored: StoredSweep, jobs: int | None) -> Recipe:
+    """With the sweep's seed and way of reading."""
+    best, settings = stored.bootstrap.top[0], stored.sweep.provenance["settings"]
     # Only a plug-in's digest matters here: a built-in estimator's follows scikit-learn's version.
     setting = parse_classifier(best.classifier)
     classifier = setting.label if setting.name in BUILT_IN else best.classifier
     parts = str(settings.get("parts", "melody"))
     reading = ReadOptions(str(settings["keys"]), jobs, settings.get("part"), parts=parts)
-    recipe = Recipe(best.window, best.model, classifier, bootstrap.study.seed, reading)
-    trained = fit(pieces if corpus is None else read_corpus(corpus, reading).pieces, recipe)
+    return Recipe(best.window, best.model, classifier, stored.bootstrap.study.seed, reading)
+
+
+def fit_best(stored: StoredSweep, corpus: Music | None, jobs: int | None) -> TrainedModel:
+    """On `corpus` or else on the sweep's stored pieces, and never on test rows.
+
+    It expects less by as much as the sweep's pieces flattered it in being picked.
+    """
+    sweep, pieces, _, bootstrap, _ = stored
+    if not bootstrap.top:
+        raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
+    if (done := bootstrap.done) < len(sweep.grid):
+        _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
+    best, recipe = bootstrap.top[0], best_recipe(stored, jobs)
+    given = pieces if corpus is None else read_corpus(corpus, recipe.reading).pieces
+    trained = fit([piece for piece in given if piece.split != TEST], recipe)
     if not trained.validation:
         return trained
     swept = {fingerprint_of(piece).whole.hex() for piece in pieces}

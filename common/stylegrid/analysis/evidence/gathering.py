@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import Engine
 
+from stylegrid.analysis.evidence.verdicts import judge_set_aside
 from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.findings import Findings, StoredSweep
 from stylegrid.analysis.statistics.records import OtherSources
@@ -20,6 +21,7 @@ from stylegrid.experiment.run import count_predictions
 from stylegrid.experiment.study import labelled
 from stylegrid.memory import check_fits
 from stylegrid.store.results import load_results
+from stylegrid.store.set_aside import load_set_aside
 from stylegrid.store.studies import load_pieces, load_study
 from stylegrid.store.sweeps import Sweep, load_facts
 
@@ -30,12 +32,13 @@ def read_sweep(engine: Engine, sweep: Sweep) -> StoredSweep:
     study, facts = load_study(engine, sweep.study), load_facts(engine, sweep)
     pieces = labelled(study, load_pieces(engine, sweep.study), facts)
     bootstrap = BootstrapScores(study, sweep.grid, load_results(engine, sweep, counts=True))
-    return StoredSweep(sweep, pieces, facts, bootstrap)
+    return StoredSweep(sweep, pieces, facts, bootstrap, load_set_aside(engine, sweep.id, facts))
 
 
 def gather_findings(engine: Engine, sweep: Sweep) -> Findings:
     stored = read_sweep(engine, sweep)
-    return Findings(stored, _on_other_sources(stored) if stored.bootstrap.top else None)
+    sources = _on_other_sources(stored) if stored.bootstrap.top else None
+    return Findings(stored, sources, judge_set_aside(stored))
 
 
 def _on_other_sources(stored: StoredSweep) -> OtherSources:

@@ -20,14 +20,18 @@ from stylegrid.analysis.statistics.records import (
     OtherSources,
     Place,
     Scores,
+    SetAside,
     SweepProgress,
     WindowScores,
 )
-from stylegrid.arrays import whole_if_possible
-from stylegrid.corpus.corpus import PieceInfo
+from stylegrid.arrays import Ints, whole_if_possible
+from stylegrid.corpus.corpus import TEST, PieceInfo
+from stylegrid.corpus.groups import crossing_words, grouping_words
+from stylegrid.corpus.reading import common_remarks
 from stylegrid.descriptors.window import Window
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import classifier_label, model_label
+from stylegrid.experiment.piece_scores import PieceScores, piece_scores
 from stylegrid.experiment.result import SCORES, Result
 from stylegrid.music.piece import Piece
 from stylegrid.store.sweeps import Sweep
@@ -44,11 +48,13 @@ class StoredSweep(NamedTuple):
     pieces: list[Piece]
     facts: list[PieceInfo]
     bootstrap: BootstrapScores
+    set_aside: list[Piece]
 
 
 class Findings:
-    def __init__(self, stored: StoredSweep, sources: OtherSources | None) -> None:
-        self.sweep, self.pieces, self.facts, self.bootstrap = stored
+    def __init__(self, stored: StoredSweep, sources: OtherSources | None, judged: SetAside) -> None:
+        self.sweep, self.pieces, self.facts, self.bootstrap, self.set_aside = stored
+        self._judged = judged
         self.study, self._sources = self.bootstrap.study, sources
         self.bars = np.array([piece.bars for piece in self.pieces])
         self._notes = np.array([piece.melody_notes for piece in self.pieces])
@@ -69,6 +75,7 @@ class Findings:
             if self.pieces[0].has_all_parts
             else None,
             "sources": self._sources,
+            "set_aside": self._judged,
             "voting": comparisons.voting(bootstrap),
             "window": self._window(),
             "length": length,
@@ -85,12 +92,15 @@ class Findings:
         }
 
     def _progress(self) -> SweepProgress:
-        bootstrap = self.bootstrap
+        bootstrap, grid = self.bootstrap, self.sweep.grid
         return {
             "name": self.sweep.name,
             "state": self.sweep.state,
             "omegas": [*dict.fromkeys(place_of(at)["omega"] for at in self.sweep.grid.windows)],
-            "points": len(self.sweep.grid.windows),
+            "deltas": sorted({place_of(at)["delta"] for at in grid.windows if not at.is_whole}),
+            "models": list(map(model_label, grid.models)),
+            "classifiers": list(map(classifier_label, grid.classifiers)),
+            "points": len(grid.windows),
             "total": len(self.sweep.grid),
             "done": bootstrap.done,
             "failed": bootstrap.failed,
@@ -120,8 +130,14 @@ class Findings:
         shares = metrics.file_shares(study, counts)[0]
         corrected, interval = bootstrap.corrected()
         lead = corrected - length["balanced_accuracy"]
+        if test := self._judged["test"]:
+            corrected, interval = (
+                test["balanced_accuracy"]["value"],
+                test["balanced_accuracy"]["interval"],
+            )
         return {
             **self.experiment(best),
+            "by_piece": test or self._by_piece(counts[0]),
             "corrected": corrected,
             "interval": interval,
             "uncorrected_intervals": {
@@ -140,6 +156,16 @@ class Findings:
             ),
             "shorter_by_style": None if best.window.is_whole else self.shorter_than(best.omega),
         }
+
+    def _by_piece(self, counts: Ints) -> PieceScores:
+        """In each test, a piece is given the style of most of its segments."""
+        study, is_tested = self.study, counts.any(axis=0)
+        given = np.zeros((len(study.names), len(study.styles)))
+        np.add.at(given, (study.test_files[is_tested], counts.argmax(axis=0)[is_tested]), 1)
+        files = np.flatnonzero(times := given.sum(axis=1))
+        labels, groups = ([texts[file] for file in files] for texts in (study.labels, study.groups))
+        shares = given[files] / times[files, None]
+        return piece_scores(study.styles, labels, groups, shares, len(study.held_out) > 1)
 
     def _length(self) -> LengthBaseline:
         by_unit = {
@@ -228,6 +254,11 @@ class Findings:
         return {
             "files": len(study.names),
             "tested": int(tested.sum()),
+            "held_out": "groups" if len(set(groups)) < len(groups) else "pieces",
+            "test_rows": sum(bool(one.style) and one.split == TEST for one in self.set_aside),
+            "grouping": grouping_words(self.facts),
+            "crossing": crossing_words(self.facts),
+            "common_remarks": common_remarks(self.facts),
             "styles": styles,
             "skipped": {row["file"]: row["skipped"] for row in self.facts if row["skipped"]},
             "passed_over": self.sweep.provenance.get("passed_over", []),

@@ -2,7 +2,9 @@
 
 from typing import TypedDict
 
+from stylegrid.experiment.piece_scores import PieceScores
 from stylegrid.experiment.resampling import Interval
+from stylegrid.training.classification import ClassifiedFile
 
 
 class Place(TypedDict):
@@ -33,10 +35,14 @@ class Gap(TypedDict):
 
 
 class Best(Experiment):
-    """`corrected` is the balanced accuracy to quote, and `interval` is its own."""
+    """`corrected` is the balanced accuracy to quote, and `interval` is its own.
+
+    Where a split has test rows, it is the score on those. `by_piece` is on the same pieces.
+    """
 
     corrected: float
     interval: Interval
+    by_piece: PieceScores
     uncorrected_intervals: dict[str, Interval]
     files: int
     tied: int
@@ -100,6 +106,9 @@ class SweepProgress(TypedDict):
     name: str
     state: str
     omegas: list[int | str]
+    deltas: list[float]
+    models: list[str]
+    classifiers: list[str]
     points: int
     total: int
     done: int
@@ -109,8 +118,15 @@ class SweepProgress(TypedDict):
 
 
 class CorpusAccount(TypedDict):
+    """`files` are those in the folds, which hold out "groups" or "pieces"."""
+
     files: int
     tested: int
+    held_out: str
+    test_rows: int
+    grouping: str
+    crossing: str | None
+    common_remarks: list[str]
     styles: list[dict[str, str | float]]
     skipped: dict[str, str]
     passed_over: list[str]
@@ -137,6 +153,18 @@ class OtherSources(TypedDict):
     why_not: str | None
 
 
+class SetAside(TypedDict):
+    """The best experiment, trained on all other pieces, on test rows and doubtful pieces.
+
+    `test_in_training` counts those that are copies of a training piece, or in a group with one.
+    """
+
+    test: PieceScores | None
+    test_in_training: int
+    doubtful: list[ClassifiedFile]
+    why_not: str | None
+
+
 class FindingsRecord(TypedDict):
     """`best` is None until an experiment has a score.
 
@@ -152,6 +180,7 @@ class FindingsRecord(TypedDict):
     voting: Comparison
     voices: Pair | None
     sources: OtherSources | None
+    set_aside: SetAside
     window: BestWindow | None
     length: LengthBaseline
     segments: dict[str, object] | None

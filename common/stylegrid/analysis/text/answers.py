@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 from stylegrid.analysis.statistics.records import Comparison, FindingsRecord, Gap
+from stylegrid.analysis.text.classification import verdict
 from stylegrid.analysis.text.wording import (
     counted,
     experiment,
@@ -13,6 +14,7 @@ from stylegrid.analysis.text.wording import (
     points,
     span,
 )
+from stylegrid.experiment.piece_scores import Estimate
 
 _TOO_FEW = "Too few experiments have been scored to say."
 
@@ -35,6 +37,9 @@ def answers(found: FindingsRecord) -> list[Answer]:
         *[("voices", "Do the other voices help?", _voices)] * bool(found["voices"]),
         ("length", "Could length alone explain the scores?", _length),
         ("sources", "Does it hold on other sources?", _sources),
+        ("by_piece", "How many whole pieces does the best get right?", _by_piece),
+        *[("doubtful", "What are the doubtful pieces?", _doubtful)]
+        * bool(found["set_aside"]["doubtful"]),
     ]
     opening = "So far: " if found["best"] and _is_unfinished(found) else ""
     return [
@@ -58,6 +63,8 @@ def supported(found: FindingsRecord) -> set[str]:
         "voices",
         "length",
         "sources",
+        "by_piece",
+        "doubtful",
         *(topic for topic in compares if compares[topic]),
     }
 
@@ -88,7 +95,14 @@ def cautions(found: FindingsRecord) -> list[str]:
             f"Passed over, in no known format: {counted(len(others_passed), 'file')}, "
             f"such as {others_passed[0]}"
         )
-    return notes
+    if cause := found["set_aside"]["why_not"]:
+        notes.append(f"The test rows and doubtful pieces could not be judged here: {cause}")
+    corpus = found["corpus"]
+    return [
+        *notes,
+        *filter(None, [corpus["grouping"], corpus["crossing"]]),
+        *corpus["common_remarks"],
+    ]
 
 
 def _recognition(found: FindingsRecord) -> tuple[str, str]:
@@ -102,6 +116,17 @@ def _recognition(found: FindingsRecord) -> tuple[str, str]:
         answer = f"About {estimate}, where chance is {percent(chance, 0)}."
     else:
         answer = f"Not measurably better than chance, which is {percent(chance, 0)}: {estimate}."
+    if test := found["set_aside"]["test"]:
+        seen = found["set_aside"]["test_in_training"]
+        is_validation = found["reproduce"]["folds"] == 1
+        how = "on the validation rows" if is_validation else "by folds within the other rows"
+        return f"{answer} That is on the split's {counted(test['pieces'], 'test piece')}.", (
+            f"Of {counted(compared, 'experiment')}, {experiment(best)} was chosen "
+            f"{how}, where it scored {percent(best['balanced_accuracy'])}. It was "
+            "then trained on all but the test rows, which had no say in the choice."
+            + f" Copies of training pieces, or grouped with them: {seen:,} of those."
+            * bool(seen)
+        )
     if (sources := found["sources"]) and sources["own_folds"]:
         answer += " That is with each source held out."
     elif sources and sources["balanced_accuracy"] is not None:
@@ -111,10 +136,13 @@ def _recognition(found: FindingsRecord) -> tuple[str, str]:
     else:
         rivals = best["tied"] - 1
         standing = f"It cannot be told from {counted(rivals, 'other experiment')}."
+        scored, corrected = percent(best["balanced_accuracy"]), percent(best["corrected"])
+        luck = f", but the best of many is partly luck, and {corrected} is corrected for that"
+        if scored == corrected:
+            luck = ", and correcting for the luck in picking it does not change that"
         detail = (
-            f"The best of {compared:,} experiments is {experiment(best)}. It scored "
-            f"{percent(best['balanced_accuracy'])}, but the best of many is partly luck, and "
-            f"{percent(best['corrected'])} is corrected for that. "
+            f"The best of {compared:,} experiments is {experiment(best)}. "
+            f"It scored {scored}{luck}. "
         ) + (standing if rivals else "It is measurably ahead of every other.")
     return answer, (
         f"{detail} Its success rate, the paper's score, is {percent(best['accuracy'])}, where "
@@ -177,9 +205,12 @@ def _window(found: FindingsRecord) -> tuple[str, str]:
         )
     if total == 1:
         return f"Only {place(best)} has scores.", "Sweep several values of --omega to compare them."
-    detail = (
-        f"Averaged over models and classifiers, {place(best)} scores highest, with "
-        f"{percent(best['balanced_accuracy'])} balanced accuracy"
+    sweep = found["sweep"]
+    several = ["models"] * (len(sweep["models"]) > 1) + ["classifiers"] * (
+        len(sweep["classifiers"]) > 1
+    )
+    detail = f"Averaged over {listed(several)}, " * bool(several) + (
+        f"{place(best)} scores highest, with {percent(best['balanced_accuracy'])} balanced accuracy"
     )
     if tied == 1:
         return f"Yes: {place(best)}.", f"{detail}, and every other point is measurably worse."
@@ -220,8 +251,10 @@ def _voting(found: FindingsRecord) -> tuple[str, str]:
         answer = "Voting makes no measurable difference."
     else:
         answer = f"On average, voting {'helps' if vote['ahead'] == 'vote' else 'does harm'}."
+    sliding = found["sweep"]["points"] - ("whole" in found["sweep"]["omegas"])
+    where = "Over all sliding windows" if sliding > 1 else "In the one sliding window"
     detail = (
-        f"Over all windows, single segments average {score['segments']} and their vote "
+        f"{where}, single segments average {score['segments']} and their vote "
         f"{score['vote']}: {_lead(vote)}."
     )
     window = found["window"]
@@ -236,11 +269,16 @@ def _voting(found: FindingsRecord) -> tuple[str, str]:
         relation = "do worse than"
     else:
         relation = "beat" if rival["worse"] else "cannot be told from"
-    return f"Whole melodies {relation} the best window. {answer}", (
+    answer = f"Whole melodies {relation} the {'best ' * (sliding > 1)}sliding window. {answer}"
+    if sliding > 1:
+        detail = (
+            f"At the best sliding window, {place(rival)}, single segments get "
+            f"{percent(rival['balanced_accuracy'])} and their vote "
+            f"{percent(rival['melody_accuracy'])}. {detail}"
+        )
+    return answer, (
         f"With one segment for each melody, balanced accuracy averages "
-        f"{percent(whole['balanced_accuracy'])}. At the best window, {place(rival)}, single "
-        f"segments get {percent(rival['balanced_accuracy'])} and their vote "
-        f"{percent(rival['melody_accuracy'])}. {detail}"
+        f"{percent(whole['balanced_accuracy'])}. {detail}"
     )
 
 
@@ -308,6 +346,8 @@ def _sources(found: FindingsRecord) -> tuple[str, str]:
     held = f"with each source held out, the best experiment gets {percent(score)}"
     if sources["own_folds"]:
         return f"These scores are on other sources: {held}.", detail
+    if found["set_aside"]["test"]:
+        return f"Beside the test rows, {held}.", detail
     if score <= found["chance"]:
         word = "No"
     else:
@@ -315,6 +355,38 @@ def _sources(found: FindingsRecord) -> tuple[str, str]:
     return f"{word}: {held}, against {percent(best['corrected'])} within the sources.", (
         f"{detail} To choose the experiment that is best on new sources, use --folds sources."
     )
+
+
+def _by_piece(found: FindingsRecord) -> tuple[str, str]:
+    assert found["best"]
+    scores = found["best"]["by_piece"]
+
+    def shown(one: Estimate) -> str:
+        return f"{percent(one['value'])} ({span(one['interval'])})"
+
+    which = "test" if found["set_aside"]["test"] else "held-out"
+    recalls = [f"{style} {shown(one)}" for style, one in scores["recall"].items()]
+    is_picked = found["sweep"]["compared"] > 1 and which != "test"
+    return (
+        f"Accuracy is {shown(scores['accuracy'])}, balanced accuracy "
+        f"{shown(scores['balanced_accuracy'])} and macro-F1 {shown(scores['macro_f1'])}."
+    ), (
+        f"Each of {counted(scores['pieces'], f'{which} piece')} gets the style of most of its "
+        f"segments{', with no correction for picking the best' * is_picked}. In brackets are 95% "
+        f"intervals. Recall: {listed(recalls)}."
+    )
+
+
+def _doubtful(found: FindingsRecord) -> tuple[str, str]:
+    rows, verdicts = found["set_aside"]["doubtful"], []
+    for row in rows:
+        words = " ".join(verdict(row) or [str(row["style"])]) if row["style"] else row["skipped"]
+        seen = " (a copy of a training piece, or grouped with one)" * row["in_training"]
+        verdicts.append(f"{row['file']}: {str(words).strip()}{seen}")
+    return (
+        f"The best experiment, trained on the rest, judged {counted(len(rows), 'piece')}. It "
+        "knows only these styles, so a verdict does not settle the matter."
+    ), "; ".join(verdicts) + "."
 
 
 def _lead(pair: Gap) -> str:

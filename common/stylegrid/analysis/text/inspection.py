@@ -23,7 +23,7 @@ def _findings(facts: PieceInfo) -> list[tuple[str, str]]:
 def _details(facts: PieceInfo) -> list[str]:
     rows = [
         (name, str(facts.get(name)))
-        for name in ("file", "title", "style", "group", "source")
+        for name in ("file", "title", "style", "group", "work", "source", "split")
         if facts.get(name)
     ]
     if not facts["skipped"]:

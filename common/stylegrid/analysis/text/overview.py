@@ -7,6 +7,7 @@ from statistics import fmean
 from sqlalchemy import Engine
 
 from stylegrid.analysis.text.wording import columns, pieces_read
+from stylegrid.corpus.corpus import is_set_aside
 from stylegrid.errors import printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
@@ -29,6 +30,11 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     if scored := [result for result in results if result.accuracy is not None]:
         best = best_result(engine, sweep, scored)
         lines += ["", *_means(sweep, scored), "", *_best(best, len(scored))]
+    if aside := sum(not row["skipped"] and is_set_aside(row) for row in facts):
+        lines.append(
+            f"Test rows and doubtful pieces, {aside:,} in all, had no part in these scores: "
+            "`stylegrid summary` judges them by the best experiment."
+        )
     return printable("\n".join(lines))
 
 

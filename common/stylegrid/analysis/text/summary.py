@@ -17,14 +17,16 @@ def summary_text(found: Summary, tables: bool = True) -> str:
     styles = ", ".join(f"{row['files']:,} {row['style']}" for row in corpus["styles"])
     opening = (
         f"Sweep {found['sweep']['name']}: {corpus['files']:,} melodies ({styles}), "
-        f"of which {corpus['tested']:,} are tested."
-    )
+        f"of which {corpus['tested']:,} are tested, with {corpus['held_out']} held out."
+    ) + (f" {corpus['test_rows']:,} more are the split's test rows." * bool(corpus["test_rows"]))
     parts = ["\n".join(_wrapped(line) for line in [opening, *cautions(found)])]
     for one in found["answers"]:
         lines = [one["question"], _wrapped(one["answer"], "  "), _wrapped(one["detail"], "  ")]
         parts.append("\n".join(lines))
     if tables:
-        parts += _tables(found)
+        # The verdicts on doubtful pieces stay at the end.
+        end = len(parts) - bool(found["set_aside"]["doubtful"])
+        parts[end:end] = _tables(found)
     return printable("\n\n".join(parts))
 
 

@@ -8,6 +8,10 @@ from stylegrid.descriptors.sets import parse_model
 _TERMS = {
     "balanced accuracy": "The share of right answers, with every piece counting the same within "
     "its style, and every style the same.",
+    "accuracy": "The share of pieces that were given their own style.",
+    "recall": "The share of one style's pieces that were given that style.",
+    "macro-F1": "The mean over styles of a score that is high if a style's pieces are given that "
+    "style, and others are not.",
     "chance": "What guessing would score.",
     "95% interval": "A range that is meant to hold the true score in 19 of 20 such studies.",
     "success rate": "The paper's score: the share of all tested segments that are right. Long "
