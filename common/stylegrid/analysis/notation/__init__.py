@@ -1,0 +1,1 @@
+"""Some bars of a piece in staff notation, from its stored notes."""

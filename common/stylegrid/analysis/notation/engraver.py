@@ -1,0 +1,58 @@
+"""MEI to SVG. Verovio runs in a process of its own, this file as a script, since it may crash."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+
+_OPTIONS = {
+    "pageWidth": 1300,
+    "pageHeight": 60_000,
+    "adjustPageHeight": True,
+    "pageMarginTop": 10,
+    "pageMarginBottom": 10,
+    "pageMarginLeft": 40,
+    "pageMarginRight": 10,
+    "header": "none",
+    "footer": "none",
+    "minLastJustification": 0.55,
+    "mnumInterval": 1,
+    "spacingStaff": 8,
+    "spacingLinear": 0.2,
+    "spacingDurDetection": True,
+    "scale": 40,
+    "removeIds": True,
+    "svgFormatRaw": True,
+    "xmlIdSeed": 1,
+}
+
+
+def engrave(scores: Sequence[str]) -> list[str | None]:
+    """An SVG for each, or None where it fails."""
+    drawn: list[str | None] = []
+    while waiting := scores[len(drawn) :]:
+        try:
+            output = subprocess.run(
+                [sys.executable, "-P", __file__],
+                input=json.dumps(waiting).encode(),
+                capture_output=True,
+                timeout=30 + len(waiting),
+            ).stdout
+        except subprocess.TimeoutExpired as error:
+            output = error.stdout or b""
+        started, *lines = output.split(b"\n")[:-1] or [b""]
+        if not started:
+            return [*drawn, *[None] * len(waiting)]
+        drawn += map(json.loads, lines)
+        drawn += [None] * (len(lines) < len(waiting))
+    return drawn
+
+
+if __name__ == "__main__":
+    import verovio
+
+    toolkit = verovio.toolkit()
+    toolkit.setOptions(_OPTIONS)
+    print("started", flush=True)
+    for score in json.load(sys.stdin):
+        print(json.dumps(toolkit.renderToSVG() if toolkit.loadData(score) else None), flush=True)
