@@ -10,7 +10,9 @@ from stylegrid.classifiers import registry as classifiers
 from stylegrid.classifiers.classifier import Classifier, Fitted
 from stylegrid.descriptors import registry as families
 from stylegrid.descriptors.family import Descriptor, Family
+from stylegrid.descriptors.locators import having
 from stylegrid.descriptors.notes import Series
+from stylegrid.descriptors.units import SHARE
 from tests.plugin_packages import write_plugin
 from tests.tunes import write_corpus
 
@@ -22,7 +24,7 @@ def high(notes):
 HEIGHT = Family(
     "height",
     "how high the melody lies",
-    {"height_share": Descriptor(lambda s: s.of(high).mean, "high notes", "share", (high, 1))},
+    {"height_share": Descriptor(lambda s: s.of(high).mean, "high notes", SHARE, having(high, 1))},
 )
 
 

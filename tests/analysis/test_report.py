@@ -215,7 +215,7 @@ def test_a_single_experiment_shows_only_what_it_supports(swept, corpus, opened):
         assert not page.locator("#windows, #comparisons, #best, #segments").count()
         assert "corrected" not in page.inner_text("#answers")
         assert page.locator("#headline .answer").bounding_box()["y"] < 700
-        assert page.inner_text(".examples h3").startswith("Top: ")
+        assert page.inner_text(".examples h3").lower().count("the top voice")
         assert page.locator(".examples svg").count() == 6
         page.locator("abbr", has_text="balanced accuracy").first.focus()
         assert "every style the same" in page.inner_text("#meaning")

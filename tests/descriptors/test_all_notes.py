@@ -45,10 +45,10 @@ def test_chords_are_named_and_held_notes_sound_in_them():
     assert found["moments at which a dominant seventh sounds"] == pytest.approx(1 / 4)
     assert found["a minor third over the bass"] == pytest.approx(1 / 4)
     assert found["the notes struck together"] == pytest.approx(13 / 4)
-    assert found["the bass: down a fourth or fifth"] == pytest.approx(1 / 3)
+    assert found["the bass moving down a fourth or fifth"] == pytest.approx(1 / 3)
     found = by_words(abc("V:1\nc d e f|\nV:2\nC4"), "texture")
     assert found["notes sounding 2 at a time"] == 1
-    assert found["the top voice rises while the bass stays"] == 1
+    assert found["the top voice rising, with the bass keeping its pitch"] == 1
 
 
 def test_playing_is_measured_in_seconds_and_velocity(tmp_path):

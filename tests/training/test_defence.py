@@ -68,7 +68,7 @@ def test_a_planted_pattern_is_the_top_reason_with_its_bars(scores):
     (row,) = api.classify(model, scores[1] / "falling/01.krn", explain=True).files
     reasons = row["explanation"]["reasons_for"]
     assert "fifth" in reasons[0]["words"]
-    planted = next(one for one in reasons if one["words"] == "lowest: down a fifth, up a step")
+    planted = next(one for one in reasons if one["name"] == "lowest: down a fifth, up a step")
     assert planted["bars"] == [beat // 4 + 1 for beat in range(0, 93, 6)]
 
 

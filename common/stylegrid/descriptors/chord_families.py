@@ -1,20 +1,21 @@
 """Families that measure all the notes of a piece, and the ways to write their descriptors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise, product
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from stylegrid.arrays import Floats, batches
+from stylegrid.arrays import Floats, Ints, batches
 from stylegrid.descriptors.chords import Chords, Observed
-from stylegrid.descriptors.family import NOWHERE, Descriptor, Family, Places
+from stylegrid.descriptors.family import Descriptor, Family, Found, Places
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.notes import Series, Statistics
 from stylegrid.descriptors.segments import Segments
 from stylegrid.descriptors.table import FeatureTable, Key
+from stylegrid.descriptors.units import ROOT_SHARE, Unit
 from stylegrid.music.piece import Piece
 
 Observer = Callable[[Chords], Observed]
@@ -88,15 +89,17 @@ def shares(name: str, wording: str, *axes: tuple[Observer, Classes]) -> dict[str
 
 
 def share(words: str, observe: Observer, value: int = 1) -> Descriptor:
-    return Descriptor(_Summary(observe, value), words, "square root")
+    return Descriptor(_Summary(observe, value), words, ROOT_SHARE)
 
 
-def mean(name: str, words: str, unit: str, observe: Observer) -> dict[str, Descriptor]:
+def mean(name: str, words: str, unit: Unit, observe: Observer) -> dict[str, Descriptor]:
     return {f"{name}_mean": Descriptor(_Summary(observe, "mean"), words, unit)}
 
 
-def moments(name: str, words: str, unit: str, observe: Observer) -> dict[str, Descriptor]:
-    spread = Descriptor(_Summary(observe, "sd"), f"the variety in {words}", unit)
+def moments(
+    name: str, words: str, unit: Unit, observe: Observer, spread_in: Unit | None = None
+) -> dict[str, Descriptor]:
+    spread = Descriptor(_Summary(observe, "sd"), f"the variety in {words}", spread_in or unit)
     return mean(name, words, unit, observe) | {f"{name}_sd": spread}
 
 
@@ -110,15 +113,18 @@ class ChordFamily(Family):
     def compute(self, segments: Segments, names: Sequence[str]) -> FeatureTable:
         return FeatureTable(tuple(names), _summarised(segments, self._summaries(names), self.need))
 
-    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
-        chords, found = Chords([piece]), [NOWHERE]
+    def search(self, piece: Piece, keys: Sequence[Key]) -> Iterator[Found]:
+        chords = Chords([piece])
         observed = cache(lambda observe: observe(chords))
+
+        def rows(own: Observed, at: int) -> Ints:
+            return chords.rows[own.notes(at)]
+
         for column, one in enumerate(self._summaries(keys)):
             if isinstance(one.statistic, int) and self.need.is_met_by(piece):
-                own = observed(one.observe)
-                _, first, last = own.where(own.values == one.statistic)
-                found.append(Places(np.full(len(first), column), first, last))
-        return Places(*np.concatenate(found, axis=1))
+                own = observed(one.observe).where(observed(one.observe).values == one.statistic)
+                places = Places(np.full(len(own.first), column), own.first, own.last)
+                yield Found(places, partial(rows, own))
 
     def _summaries(self, keys: Sequence[Key]) -> list[_Summary]:
         return [cast(_Summary, self.descriptors[str(key)].measure) for key in keys]

@@ -4,7 +4,7 @@ A chord is all that is struck together, and may be one note. Time is in whole ti
 value depends on where its piece lies among the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,14 +30,19 @@ class Observed(NamedTuple):
     """Values, each with the pulses of the `first` and `last` chord behind it. Neither ever falls.
 
     A value counts for a segment that holds both, so one across two pieces counts for none.
+    `notes` gives the notes that a value, by its number, is about.
     """
 
     values: NDArray[Any]
     first: Ints
     last: Ints
+    notes: Callable[[int], Ints] = lambda _: np.empty(0, np.int64)
 
     def where(self, kept: Bools) -> "Observed":
-        return Observed(self.values[kept], self.first[kept], self.last[kept])
+        def notes(at: int) -> Ints:
+            return self.notes(np.flatnonzero(kept)[at])
+
+        return Observed(self.values[kept], self.first[kept], self.last[kept], notes)
 
 
 class Sounding(NamedTuple):
@@ -52,7 +57,8 @@ class Sounding(NamedTuple):
 class Chords:
     """Piece `i` has the pulses from `origins[i]` up to `origins[i + 1]`.
 
-    Notes go by chord and then upwards, and have a `start`, `end`, `pitch`, `velocity` and `chord`.
+    Notes go by chord and then upwards, and have a `start`, `end`, `pitch`, `velocity` and `chord`,
+    and their `rows` in the pieces' columns, end to end.
     Chords have a `time`, its `pulse`, a `size`, and their `bottom` and `top` notes.
     """
 
@@ -63,7 +69,8 @@ class Chords:
         for own, origin in zip(notes, self.origins, strict=False):
             own[:2] += origin * PULSE
         joined = np.concatenate(notes, axis=1)
-        joined = joined[:, joined[0].argsort(kind="stable")]
+        in_time = joined[0].argsort(kind="stable")
+        joined = joined[:, in_time]
         is_first = np.append(True, np.diff(joined[0]) > _TOGETHER)
         self.chord: Ints = is_first.cumsum() - 1
         self.bottom: Ints = np.flatnonzero(is_first)
@@ -73,14 +80,41 @@ class Chords:
         self.pulse: Ints = (self.time + PULSE // 2) // PULSE
         upwards = (self.chord << 7 | joined[2]).argsort(kind="stable")
         self.start, self.end, self.pitch, self.velocity = joined[:, upwards]
+        self.rows: Ints = in_time[upwards]
 
-    def at_chords(self, values: NDArray[Any]) -> Observed:
-        """With `n` values fewer than chords, each is about a chord and the next `n`."""
-        return _along(values, self.pulse)
+    def at_chords(
+        self, values: NDArray[Any], notes_of: Callable[[int], Ints] | None = None
+    ) -> Observed:
+        """With `n` values fewer than chords, each is about a chord and the next `n`.
+
+        `notes_of` gives those of a chord that count, if that is not all that it strikes.
+        """
+        own, count = notes_of or self.struck, len(self.pulse) - len(values) + 1
+        found = _along(values, self.pulse)
+        return found._replace(notes=lambda at: np.hstack([own(at + n) for n in range(count)]))
 
     def at_notes(self, values: NDArray[Any]) -> Observed:
         """With `n` values fewer than notes, each is about a note and the next `n`."""
-        return _along(values, self.note_pulse)
+        count = len(self.pitch) - len(values) + 1
+        return _along(values, self.note_pulse)._replace(notes=lambda at: np.arange(at, at + count))
+
+    def struck(self, chord: int) -> Ints:
+        return np.arange(self.bottom[chord], self.top[chord] + 1)
+
+    def heard(self, chord: int) -> Ints:
+        """Upwards, with held notes."""
+        held = np.flatnonzero((self.chord < chord) & (self.end - _TOGETHER > self.time[chord]))
+        notes = np.append(held, self.struck(chord))
+        return np.asarray(notes[self.pitch[notes].argsort()])
+
+    def bass(self, chord: int) -> Ints:
+        return self.heard(chord)[:1]
+
+    def outer(self, chord: int) -> Ints:
+        return self.heard(chord)[[0, -1]]
+
+    def highest_struck(self, chord: int) -> Ints:
+        return self.top[[chord]]
 
     @cached_property
     def note_pulse(self) -> Ints:

@@ -15,9 +15,10 @@ from stylegrid.descriptors.chords import Chords, Observed
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.texture import pitch, registers, top_step
 from stylegrid.descriptors.timing import held
+from stylegrid.descriptors.units import Unit
 
-_PHRASE = 8
-_LEVELS = named("very soft", (45, "soft"), (60, "moderate"), (75, "loud"), (90, "very loud"))
+_PHRASE, _VELOCITY = 8, Unit("in MIDI velocity (1 to 127)")
+_LEVELS = named("very soft", (45, "soft"), (60, "moderately loud"), (75, "loud"), (90, "very loud"))
 _DIFFERENCES = named(
     "softer by 25 or more",
     *((-a, f"softer by {b} to {a}") for a, b in ((24, 17), (16, 11), (10, 6), (5, 3))),
@@ -79,11 +80,11 @@ FAMILY = ChordFamily(
         **shares(
             "velocity", "notes struck at velocity {}", (_velocity, counts(1, range(12, 113, 3)))
         ),
-        **moments("velocity", "loudness", "velocity", _velocity),
+        **moments("velocity", "loudness", _VELOCITY, _velocity),
         **moments(
             "peak",
             "the loudest note of each chord",
-            "velocity",
+            _VELOCITY,
             lambda chords: chords.at_chords(_loudest(chords)),
         ),
         **shares("accent", "one attack, then one {} in velocity", (_accent, _DIFFERENCES)),
@@ -92,12 +93,12 @@ FAMILY = ChordFamily(
             "chords whose top, against their bass, is {} in velocity",
             (_voicing, _DIFFERENCES),
         ),
-        **moments("voicing", "how far a chord's top is louder than its bass", "velocity", _voicing),
+        **moments("voicing", "how far a chord's top is louder than its bass", _VELOCITY, _voicing),
         **shares("swell", "{} over sixteen attacks", (_swell, _SWELLS)),
         **moments(
             "phrase",
             "the loudness of eight attacks together",
-            "velocity",
+            _VELOCITY,
             lambda chords: chords.at_chords(_phrase_levels(chords)),
         ),
         **shares("weight", "{} notes {}", (_velocity, _LEVELS), (pitch, registers([48, 60, 72]))),

@@ -3,17 +3,19 @@
 To add one, make a Family in a file of its own, and name it in `registry.py`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors.locators import Locator
 from stylegrid.descriptors.needs import Need
-from stylegrid.descriptors.notes import Notes, SeriesMaker
+from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import Segments
 from stylegrid.descriptors.table import FeatureTable, Key
+from stylegrid.descriptors.units import Unit
 from stylegrid.music.piece import Piece
 
 Measure = Callable[[Segments], Floats]
@@ -21,12 +23,12 @@ Measure = Callable[[Segments], Floats]
 
 
 class Descriptor(NamedTuple):
-    """`counts` is the series, and the value in it, of the melody's notes that it counts, if any."""
+    """`words` say what it measures, for a musician. `locator` finds that in a melody."""
 
     measure: Measure
     words: str
-    unit: str
-    counts: tuple[SeriesMaker, int] | None = None
+    unit: Unit
+    locator: Locator | None = None
 
 
 class Places(NamedTuple):
@@ -38,6 +40,17 @@ class Places(NamedTuple):
 
 
 NOWHERE = Places(*np.empty((3, 0), np.int64))
+
+
+class Found(NamedTuple):
+    """Some `places`, and for the one of a given number, the piece's rows of its `notes`."""
+
+    places: Places
+    notes: Callable[[int], Ints]
+
+
+def places_of(found: Iterable[Found]) -> Places:
+    return Places(*np.concatenate([NOWHERE, *(one.places for one in found)], axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +92,17 @@ class Family:
         """What a column measures, for a musician."""
         return self.descriptors[str(key)].words
 
-    def unit(self, key: Key) -> str:
+    def unit(self, key: Key) -> Unit:
         return self.descriptors[str(key)].unit
 
-    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
-        """With columns as places in `keys`. A measure of the whole, such as range, is nowhere."""
-        notes, found = Notes([piece]), [NOWHERE]
+    def search(self, piece: Piece, keys: Sequence[Key]) -> Iterator[Found]:
+        """With columns as places in `keys`. A measure of the whole, such as a mean, is nowhere."""
+        notes, rows = Notes([piece]), piece.rows_of("in_melody")
         for column, key in enumerate(keys):
-            if counts := self.descriptors[str(key)].counts:
-                first, last = notes.series(counts[0]).notes_with(counts[1], len(notes.onset))
-                found.append(Places(np.full(len(first), column), *notes.onset[[first, last]]))
-        return Places(*np.concatenate(found, axis=1))
+            if locator := self.descriptors[str(key)].locator:
+                own = locator(notes)
+                places = Places(np.full(len(own), column), *notes.onset[own[:, [0, -1]].T])
+                yield Found(places, rows[own].__getitem__)
+
+    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
+        return places_of(self.search(piece, keys))

@@ -3,39 +3,40 @@
 They need no voices, so they suit keyboard music, whose lines are hard to tell apart.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from stylegrid.arrays import Ints
 from stylegrid.descriptors.chords import PULSE, Chords
-from stylegrid.descriptors.family import NOWHERE, Places
+from stylegrid.descriptors.family import Found, Places
 from stylegrid.descriptors.needs import Need
-from stylegrid.descriptors.occurrences import runs
 from stylegrid.descriptors.pattern_families import PatternFamily
 from stylegrid.descriptors.patterns import WIDEST_FIGURE_STEP, encode
 from stylegrid.music.piece import Piece
 
 
-def in_all_notes(piece: Piece) -> Places:
+def in_all_notes(piece: Piece) -> Iterator[Found]:
     if not Need.VOICES.is_met_by(piece):
-        return NOWHERE
+        return
     chords, widest = Chords([piece]), WIDEST_FIGURE_STEP
     pitch, times = chords.pitch, chords.note_pulse
     steps = np.diff(pitch).clip(-widest, widest) + widest + (widest + 1) * chords.together
     paces = _values(np.append(chords.gaps, 0))[chords.chord]
 
-    def of(name: str, notes: int, *symbols: Ints) -> Places:
+    def of(name: str, notes: int, *symbols: Ints) -> Found:
         count = max(len(times) - notes + 1, 0)
-        return Places(encode("figures", name, symbols), times[:count], times[len(times) - count :])
+        codes = encode("figures", name, [one[:count] for one in symbols])
+        places = Places(codes, times[:count], times[len(times) - count :])
+        return Found(places, lambda at: chords.rows[at : at + notes])
 
-    found = [
-        *runs(("figures", "steps"), steps, times, (1, 2, 3)),
-        *runs(("figures", "pitches"), pitch, times, (2,)),
-        of("paced", 2, steps, paces[1:]),
-        of("paced", 3, steps[:-1], steps[1:], paces[2:]),
-        of("placed", 2, steps, pitch[1:] // 12),
-        of("held", 1, pitch, _values(chords.end - chords.start)),
-    ]
-    return Places(*np.concatenate(found, axis=1))
+    for length in (1, 2, 3):
+        yield of("steps", length + 1, *(steps[at:] for at in range(length)))
+    yield of("pitches", 2, pitch, pitch[1:])
+    yield of("paced", 2, steps, paces[1:])
+    yield of("paced", 3, steps, steps[1:], paces[2:])
+    yield of("placed", 2, steps, pitch[1:] // 12)
+    yield of("held", 1, pitch, _values(chords.end - chords.start))
 
 
 def _values(ticks: Ints) -> Ints:

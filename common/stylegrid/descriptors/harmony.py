@@ -19,6 +19,7 @@ from stylegrid.descriptors.chord_families import (
 from stylegrid.descriptors.chords import Chords, Observed
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.patterns import SIZE_NAMES
+from stylegrid.descriptors.units import Unit
 
 _CHORDS = {
     "a major triad": (0, 4, 7),
@@ -86,12 +87,14 @@ def _turnover(chords: Chords) -> Observed:
 
 def _bass_move(chords: Chords) -> Observed:
     steps = np.diff(chords.sounding.lowest)
-    return chords.at_chords(steps % 12).where(steps != 0)
+    return chords.at_chords(steps % 12, chords.bass).where(steps != 0)
 
 
 def _over_bass(semitones: int, chords: Chords) -> Observed:
     sounding = chords.sounding
-    return chords.at_chords(sounding.classes >> (sounding.lowest + semitones) % 12 & 1)
+    return chords.at_chords(
+        sounding.classes >> (sounding.lowest + semitones) % 12 & 1, chords.heard
+    )
 
 
 def _after(semitones: int, chords: Chords) -> Observed:
@@ -122,7 +125,7 @@ FAMILY = ChordFamily(
         **shares(
             "chord",
             "moments at which {} sounds",
-            (lambda chords: chords.at_chords(_KINDS[chords.sounding.classes]), _SETS),
+            (lambda chords: chords.at_chords(_KINDS[chords.sounding.classes], chords.heard), _SETS),
         ),
         **shares(
             "broken",
@@ -142,26 +145,29 @@ FAMILY = ChordFamily(
         **shares("bassmove", "the bass moving {}", (_bass_move, _BASS_MOVES)),
         **shares(
             "palette8",
-            "pitch classes in 8 notes: {}",
+            "runs of 8 notes whose pitch classes number {}",
             (partial(_variety, 8), counts(1, range(3, 8))),
         ),
         **shares(
             "palette24",
-            "pitch classes in 24 notes: {}",
+            "runs of 24 notes whose pitch classes number {}",
             (partial(_variety, 24), counts(1, range(4, 13))),
         ),
         **mean(
-            "palette24", "the pitch classes in 24 notes", "pitch classes", partial(_variety, 24)
+            "palette24",
+            "the pitch classes in 24 notes",
+            Unit("pitch classes"),
+            partial(_variety, 24),
         ),
         **shares(
             "turnover",
-            "pitch classes that come or go from 12 notes to the next 12: {}",
+            "runs of 24 notes whose halves differ in {} of their pitch classes",
             (_turnover, counts(0, range(1, 8))),
         ),
         **mean(
             "brightness",
             "how far major triads outnumber minor ones",
-            "percentage points",
+            Unit("percentage points"),
             _brightness,
         ),
     },

@@ -48,11 +48,11 @@ class Series:
             self._places[value] = np.flatnonzero(self.values == value)
         return self._places[value]
 
-    def notes_with(self, value: int, count: int) -> tuple[Ints, Ints]:
-        """The first and last note behind each such value, in a melody of `count` notes."""
-        places = np.flatnonzero(self.values[:-1] == value)
+    def notes_with(self, value: int | None, count: int) -> tuple[Ints, Ints]:
+        """Two columns: the first and last note behind each such value, or any, of `count` notes."""
+        places = np.flatnonzero((self.values[:-1] == value) | (value is None))
         notes = places if self._rank is None else self._rank.searchsorted(places + 1) - 1
-        notes = notes[notes < self.first_reaching(np.array([count]))[0]]
+        notes = notes[notes < self.first_reaching(np.array([count]))[0], None]
         return notes, notes + (self._reach if isinstance(self._reach, int) else self._reach[notes])
 
     @cached_property

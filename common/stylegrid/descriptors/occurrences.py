@@ -1,14 +1,15 @@
 """Where each pattern occurs in one piece. docs/method.md defines them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Ints
-from stylegrid.descriptors.family import NOWHERE, Places
+from stylegrid.descriptors.family import Found, Places
 from stylegrid.descriptors.patterns import GENERIC, LINE_FAMILIES, WIDEST_STEP, encode
 from stylegrid.music.piece import Piece
+from stylegrid.music.sheet import rounded
 from stylegrid.music.voices import Line, Voices
 
 MOST_PAIRED = 12
@@ -17,18 +18,45 @@ MOST_PAIRED = 12
 _SILENT = -1
 
 
-def in_lines(role: int, piece: Piece) -> Places:
+def in_lines(role: int, piece: Piece) -> Iterator[Found]:
     """In the lines with one of the ROLES. The columns are the patterns' codes."""
-    lines, found = piece.lines, [NOWHERE]
-    for line, own in zip(lines, _roles(lines), strict=True):
+    lines = piece.lines
+    for number, own in enumerate(_roles(lines)):
         if own == role:
-            found += _in_line(line, LINE_FAMILIES[role])
-    return Places(*np.concatenate(found, axis=1))
+            for places, with_last in _in_line(lines[number], LINE_FAMILIES[role]):
+                yield in_voices(piece, places, [number], with_last)
 
 
-def between_lines(piece: Piece) -> Places:
+def between_lines(piece: Piece) -> Iterator[Found]:
     voices = piece.voices
-    return Places(*np.concatenate([*_between_lines(voices, _roles(voices.lines))], axis=1))
+    for places, numbers in _between_lines(voices, _roles(voices.lines)):
+        yield in_voices(piece, places, numbers)
+
+
+def in_voices(
+    piece: Piece, places: Places, numbers: Sequence[int], with_last: bool = True
+) -> Found:
+    """With all that these of the piece's voices sound from each first onset to the last."""
+
+    def notes(at: int) -> Ints:
+        views = (
+            piece.voice_rows()
+            if piece.has_all_parts
+            else [("in_melody", piece.rows_of("in_melody"))]
+        )
+        onset, last = rounded(piece.columns["onset"]), places.last[at] + with_last
+        return np.concatenate(
+            [
+                rows[
+                    (onset[rows] < last)
+                    & (onset[rows] + piece.columns[view][rows] > places.first[at])
+                ]
+                for number, (view, rows) in enumerate(views)
+                if number in numbers
+            ]
+        )
+
+    return Found(places, notes)
 
 
 def _roles(lines: Sequence[Line]) -> list[int]:
@@ -57,7 +85,8 @@ def _generic_steps(steps: Ints) -> Ints:
     return np.asarray(np.sign(steps) * GENERIC[np.minimum(abs(steps), WIDEST_STEP)] + GENERIC[-1])
 
 
-def _in_line(line: Line, family: str) -> Iterator[Places]:
+def _in_line(line: Line, family: str) -> Iterator[tuple[Places, bool]]:
+    """Each with whether its last note belongs to it, or only ends the one before."""
     steps, gaps = (
         np.diff(line.pitch).clip(-WIDEST_STEP, WIDEST_STEP) + WIDEST_STEP,
         np.diff(line.onset),
@@ -70,11 +99,14 @@ def _in_line(line: Line, family: str) -> Iterator[Places]:
         ("lengths", values + 16 * rests),
         ("gestures", 16 * steps + values),
     ):
-        yield from runs((family, name), symbols, line.onset, (1, 2, 3))
-    yield from runs((family, "pitches"), line.pitch, line.onset, (1,))
+        yield from product(
+            runs((family, name), symbols, line.onset, (1, 2, 3)), [name != "lengths"]
+        )
+    yield from product(runs((family, "pitches"), line.pitch, line.onset, (1,)), [True])
 
 
-def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Places]:
+def _between_lines(voices: Voices, roles: list[int]) -> Iterator[tuple[Places, Sequence[int]]]:
+    """Each with the numbers of the voices that make it."""
     times = np.unique(voices.notes.onset)
     sizes = [-len(line.onset) for line in voices.lines]
     paired = sorted(np.argsort(sizes, kind="stable")[:MOST_PAIRED].tolist())
@@ -84,15 +116,16 @@ def _between_lines(voices: Voices, roles: list[int]) -> Iterator[Places]:
         movers = moves[upper] + 2 * moves[lower]
         at = np.flatnonzero(movers)
         pair = pitches[upper, at], pitches[lower, at]
-        yield from _in_pair(*pair, movers[at] - 1, times[at], (roles[upper], roles[lower]))
-    yield from _chords(voices, times)
+        found = _in_pair(*pair, movers[at] - 1, times[at], (roles[upper], roles[lower]))
+        yield from product(found, [(paired[upper], paired[lower])])
+    yield from product(_chords(voices, times), [range(len(voices.lines) + 1)])
 
     states = (pitches != _SILENT) + moves
     by_role = [states[np.equal(roles, role)].max(axis=0, initial=0) for role in range(3)]
     textures = 9 * by_role[0] + 3 * by_role[1] + by_role[2]
-    yield from runs(("vertical", "textures"), textures, times, (1, 2))
+    yield from product(runs(("vertical", "textures"), textures, times, (1, 2)), [paired])
     counts = [moves.sum(axis=0), (pitches == _SILENT).sum(axis=0)]
-    yield Places(encode("vertical", "attacks", counts), times, times)
+    yield Places(encode("vertical", "attacks", counts), times, times), paired
 
 
 def _sounding(line: Line, times: Ints) -> tuple[Ints, Ints]:

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from stylegrid.arrays import Ints
 from stylegrid.descriptors.family import Descriptor, Family, Measure
+from stylegrid.descriptors.locators import extreme, having
 from stylegrid.descriptors.notes import Notes, Series, SeriesMaker
+from stylegrid.descriptors.units import PITCH, QUARTERS, SEMITONES, Unit
 
 SIXTEENTH = 3
 _NON_DIATONIC = {"major": [1, 3, 6, 8, 10], "minor": [1, 4, 6, 8, 10]}
@@ -47,36 +50,61 @@ def _of(series: SeriesMaker, statistic: str) -> Measure:
     return lambda segments: getattr(segments.of(series), statistic)
 
 
-_PULSES, _DEGREE = "pulses, 12 to a quarter note", "degree, 0 to 4"
+def _extreme(series: SeriesMaker, pick: str, words: str, unit: Unit, notes: int = 1) -> Descriptor:
+    return Descriptor(_of(series, pick), words, unit, extreme(series, getattr(np, pick), notes))
+
+
+def _compass(notes: Notes) -> Ints:
+    """The lowest and the highest note, where they come closest."""
+    low, high = (np.flatnonzero(notes.pitch == one) for one in np.quantile(notes.pitch, [0, 1]))
+    later = high.searchsorted(low)
+    pairs = np.array([np.tile(low, 2), high.take(np.append(later - 1, later), mode="clip")]).T
+    return np.sort(pairs[[np.ptp(pairs, axis=1).argmin()]])
+
+
+_COUNT, _DEGREE = Unit("in all", counted=True), Unit("on a scale of 0 to 4")
 
 # Each model is the first µ of these.
 DESCRIPTORS = {
     "pitch_range": Descriptor(
-        lambda s: s.of(pitch).max - s.of(pitch).min, "the range", "semitones"
+        lambda s: s.of(pitch).max - s.of(pitch).min, "the range", SEMITONES, _compass
     ),
-    "interval_max": Descriptor(_of(interval, "max"), "the largest interval", "semitones"),
-    "duration_sd": Descriptor(_of(duration, "sd"), "the spread of note length", _PULSES),
-    "duration_max": Descriptor(_of(duration, "max"), "the longest note", _PULSES),
-    "pitch_sd": Descriptor(_of(pitch, "sd"), "the spread of pitch", "semitones"),
-    "duration_mean": Descriptor(_of(duration, "mean"), "the mean note length", _PULSES),
-    "syncopations": Descriptor(_of(syncopated, "sum"), "syncopations", "count"),
-    "pitch_mean": Descriptor(_of(pitch, "mean"), "the mean pitch", "MIDI pitch"),
-    "interval_sd": Descriptor(_of(interval, "sd"), "the spread of interval sizes", "semitones"),
-    "notes": Descriptor(_of(pitch, "count"), "the number of notes", "count"),
-    "silences": Descriptor(_of(silence, "count"), "rests", "count"),
-    "interval_min": Descriptor(_of(interval, "min"), "the smallest interval", "semitones"),
-    "non_diatonic": Descriptor(_of(degree, "count"), "notes outside the key", "count"),
-    "duration_min": Descriptor(_of(duration, "min"), "the shortest note", _PULSES),
-    "silence_min": Descriptor(_of(silence, "min"), "the shortest rest", _PULSES),
-    "silence_max": Descriptor(_of(silence, "max"), "the longest rest", _PULSES),
-    "silence_mean": Descriptor(_of(silence, "mean"), "the mean rest length", _PULSES),
-    "silence_sd": Descriptor(_of(silence, "sd"), "the spread of rest lengths", _PULSES),
-    "interval_mean": Descriptor(_of(interval, "mean"), "the mean interval", "semitones"),
+    "interval_max": _extreme(interval, "max", "the largest interval", SEMITONES, 2),
+    "duration_sd": Descriptor(_of(duration, "sd"), "the spread of note length", QUARTERS),
+    "duration_max": _extreme(duration, "max", "the longest note", QUARTERS),
+    "pitch_sd": Descriptor(_of(pitch, "sd"), "the spread of pitch", SEMITONES),
+    "duration_mean": Descriptor(_of(duration, "mean"), "the mean note length", QUARTERS),
+    "syncopations": Descriptor(
+        _of(syncopated, "sum"), "syncopations", _COUNT, having(syncopated, 1)
+    ),
+    "pitch_mean": Descriptor(_of(pitch, "mean"), "the mean pitch", PITCH),
+    "interval_sd": Descriptor(_of(interval, "sd"), "the spread of interval sizes", SEMITONES),
+    "notes": Descriptor(_of(pitch, "count"), "the number of notes", Unit("notes")),
+    "silences": Descriptor(_of(silence, "count"), "rests", _COUNT, having(silence, notes=2)),
+    "interval_min": _extreme(interval, "min", "the smallest interval", SEMITONES, 2),
+    "non_diatonic": Descriptor(
+        _of(degree, "count"), "notes outside the key", _COUNT, having(degree)
+    ),
+    "duration_min": _extreme(duration, "min", "the shortest note", QUARTERS),
+    "silence_min": _extreme(silence, "min", "the shortest rest", QUARTERS, 2),
+    "silence_max": _extreme(silence, "max", "the longest rest", QUARTERS, 2),
+    "silence_mean": Descriptor(
+        _of(silence, "mean"), "the mean rest length", QUARTERS, having(silence, notes=2)
+    ),
+    "silence_sd": Descriptor(
+        _of(silence, "sd"), "the spread of rest lengths", QUARTERS, having(silence, notes=2)
+    ),
+    "interval_mean": Descriptor(_of(interval, "mean"), "the mean interval", SEMITONES),
     "degree_mean": Descriptor(
-        _of(degree, "mean"), "how high in the scale its chromatic notes lie", _DEGREE
+        _of(degree, "mean"),
+        "how high in the scale its chromatic notes lie",
+        _DEGREE,
+        having(degree),
     ),
-    "degree_sd": Descriptor(_of(degree, "sd"), "the variety of its chromatic notes", _DEGREE),
-    "pitch_min": Descriptor(_of(pitch, "min"), "the lowest pitch", "MIDI pitch"),
+    "degree_sd": Descriptor(
+        _of(degree, "sd"), "the variety of its chromatic notes", _DEGREE, having(degree)
+    ),
+    "pitch_min": _extreme(pitch, "min", "the lowest pitch", PITCH),
 }
 
 MODELS = {str(size): tuple(DESCRIPTORS)[:size] for size in (6, 7, 10, 13, 22)}

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from stylegrid.arrays import Ints, count_within, offsets_of
-from stylegrid.descriptors.family import Family, Places
+from stylegrid.descriptors.family import Family, Found, Places, places_of
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.occurrences import between_lines, in_lines
+from stylegrid.descriptors.pattern_words import pattern_words
 from stylegrid.descriptors.patterns import KIND_SHIFT, KINDS, LINE_FAMILIES, ROLES, pattern_name
 from stylegrid.descriptors.segments import Segments
 from stylegrid.descriptors.table import FeatureTable, Key
+from stylegrid.descriptors.units import RATE, Unit
 from stylegrid.music.piece import Piece
 
 _CELLS_AT_ONCE = 4_000_000
@@ -22,9 +24,9 @@ _WEIGHTS = np.array([kind.weight for kind in KINDS.values()])
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PatternFamily(Family):
-    """Its columns are all that `find` gives, as Places whose columns are the codes of its KINDS."""
+    """Its columns are all that `find` gives, in places whose columns are codes of its KINDS."""
 
-    find: Callable[[Piece], Places]
+    find: Callable[[Piece], Iterator[Found]]
     cost: float = 75
 
     @property
@@ -70,22 +72,26 @@ class PatternFamily(Family):
         return pattern_name(int(key))
 
     def words(self, key: Key) -> str:
-        return self.label(key)
+        return pattern_words(int(key))[0]
 
-    def unit(self, key: Key) -> str:
-        return "weighted root of its share"
+    def unit(self, key: Key) -> Unit:
+        """Of its share of its kind, and not of its column."""
+        return RATE._replace(words=pattern_words(int(key))[1])
 
-    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
-        found, codes = self.find(piece), np.array(keys)
+    def search(self, piece: Piece, keys: Sequence[Key]) -> Iterator[Found]:
+        codes = np.array(keys)
         order = codes.argsort()
-        columns = order.take(codes.searchsorted(found.column, sorter=order), mode="clip")
-        known = codes[columns] == found.column
-        return Places(columns[known], found.first[known], found.last[known])
+        rising = codes[order]
+        for (found, first, last), notes in self.find(piece):
+            columns = order.take(rising.searchsorted(found), mode="clip")
+            if len(known := np.flatnonzero(codes[columns] == found)):
+                places = Places(columns[known], first[known], last[known])
+                yield Found(places, partial(_notes_among, notes, known))
 
     def _counts(self, segments: Segments) -> Iterator[tuple[int, Ints, Ints, Ints]]:
         """For a few segments at a time: how many, and the row, code and count of what occurs."""
         for piece, rows in segments.by_piece():
-            codes, first, last = self.find(piece)
+            codes, first, last = places_of(self.find(piece))
             spans = segments.window.spans(piece, segments.start_bar[rows])
             since, until = spans[1].searchsorted(last), spans[0].searchsorted(first)
             step, count = max(_CELLS_AT_ONCE // max(len(codes), 1), 1), rows.stop - rows.start
@@ -96,6 +102,10 @@ class PatternFamily(Family):
                 cells = (begin.repeat(times) + count_within(times)) << 40 | codes.repeat(times)
                 cells, counts = np.unique(cells, return_counts=True)
                 yield size, cells >> 40, cells & (1 << 40) - 1, counts
+
+
+def _notes_among(notes: Callable[[int], Ints], known: Ints, number: int) -> Ints:
+    return notes(known[number])
 
 
 FAMILIES = [

@@ -180,7 +180,7 @@ KINDS |= _named(
 )
 
 KIND_SHIFT = 32
-_LISTED = list(KINDS.values())
+_KEYS = list(KINDS)
 _NUMBERS = {key: number for number, key in enumerate(KINDS)}
 
 
@@ -193,16 +193,21 @@ def encode(family: str, name: str, symbols: Sequence[Ints]) -> Ints:
     return codes + (_NUMBERS[key] << KIND_SHIFT)
 
 
+def decode(code: int) -> tuple[str, str, list[str]]:
+    """A pattern's family, the name of its kind, and those of its symbols."""
+    key, rest = _KEYS[code >> KIND_SHIFT], code & (1 << KIND_SHIFT) - 1
+    names = []
+    for alphabet in KINDS[key].alphabets[::-1]:
+        rest, symbol = divmod(rest, len(alphabet))
+        names.append(alphabet[symbol])
+    return key[0], key[1], names[::-1]
+
+
 def pattern_name(code: int) -> str:
-    """In a musician's words.
+    """Its column's name in a table.
 
     >>> from stylegrid.descriptors.patterns import encode, np, pattern_name
     >>> pattern_name(encode("ngrams_lowest", "steps", [np.array([6]), np.array([15])])[0])
     'lowest: down a fifth, up a step'
     """
-    kind, rest = _LISTED[code >> KIND_SHIFT], code & (1 << KIND_SHIFT) - 1
-    words = []
-    for alphabet in kind.alphabets[::-1]:
-        rest, symbol = divmod(rest, len(alphabet))
-        words.append(alphabet[symbol])
-    return kind.wording.format(*words[::-1])
+    return KINDS[_KEYS[code >> KIND_SHIFT]].wording.format(*decode(code)[2])

@@ -19,6 +19,7 @@ from stylegrid.descriptors.chord_families import (
 )
 from stylegrid.descriptors.chords import PULSE, SECOND, Chords, Observed
 from stylegrid.descriptors.needs import Need
+from stylegrid.descriptors.units import Unit
 from stylegrid.music.sheet import rounded
 
 _SUSTAIN, _SOFT, _DOWN = 64, 67, 64
@@ -100,7 +101,7 @@ FAMILY = ChordFamily(
             "notes struck with the pedal at depth {}",
             (_depth, counts(0, [16, 40, 64, 88, 112])),
         ),
-        **moments("pedal", "the depth of the pedal", "out of 127", _depth),
+        **moments("pedal", "the depth of the pedal", Unit("out of 127"), _depth),
         **shares(
             "ring",
             "notes that ring on in the pedal for {}",

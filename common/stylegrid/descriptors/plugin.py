@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.descriptors.family import NOWHERE, Descriptor, Family, Measure, Places
+from stylegrid.descriptors.family import Descriptor, Family, Found, Measure
 from stylegrid.descriptors.segments import Segments
 from stylegrid.descriptors.table import Key
+from stylegrid.descriptors.units import Unit
 from stylegrid.errors import InputError, describe
 from stylegrid.music.columns import PERFORMED
 from stylegrid.music.piece import Piece
@@ -67,16 +68,18 @@ class PluginFamily(Family):
     def words(self, key: Key) -> str:
         return str(key)
 
-    def unit(self, key: Key) -> str:
-        return "its own unit"
+    def unit(self, key: Key) -> Unit:
+        return Unit("")
 
-    def locate(self, piece: Piece, keys: Sequence[Key]) -> Places:
-        return NOWHERE
+    def search(self, piece: Piece, keys: Sequence[Key]) -> Iterator[Found]:
+        return iter(())
 
 
 def plugin_family(plugins: Mapping[str, Plugin]) -> Family:
     measures = {name: _over_segments(name, plugin.code) for name, plugin in plugins.items()}
-    return PluginFamily("", "", {name: Descriptor(one, "", "") for name, one in measures.items()})
+    return PluginFamily(
+        "", "", {name: Descriptor(one, "", Unit("")) for name, one in measures.items()}
+    )
 
 
 def _over_segments(name: str, function: Callable[[Segment], float]) -> Measure:

@@ -15,6 +15,7 @@ from stylegrid.descriptors.chord_families import (
 from stylegrid.descriptors.chords import PULSE, Chords, Observed
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.patterns import PITCH_NAMES, SIZE_NAMES, VALUE_NAMES
+from stylegrid.descriptors.units import PITCH, SEMITONES, Unit
 
 _LONGEST_RETURN = 33
 
@@ -41,7 +42,7 @@ _MOVES = named(
     (-4, "down a third"),
     (-2, "down a tone"),
     (-1, "down a semitone"),
-    (0, "staying where it is"),
+    (0, "nowhere"),
     (1, "up a semitone"),
     (2, "up a tone"),
     (3, "up a third"),
@@ -51,7 +52,7 @@ _MOVES = named(
     (13, "up a ninth to two octaves"),
     (25, "up more than two octaves"),
 )
-_DIRECTIONS = named("falls", (0, "stays"), (1, "rises"))
+_DIRECTIONS = named("falling", (0, "keeping its pitch"), (1, "rising"))
 _SPACINGS = Classes(
     [*range(1, 14), 17, 24, 25],
     [*SIZE_NAMES[:13], "ninth or tenth", "eleventh to fourteenth", "double octave", "wider gap"],
@@ -74,7 +75,7 @@ def pitch(chords: Chords) -> Observed:
 
 
 def top_step(chords: Chords) -> Observed:
-    return chords.at_chords(np.diff(chords.pitch[chords.top]))
+    return chords.at_chords(np.diff(chords.pitch[chords.top]), chords.highest_struck)
 
 
 def length(chords: Chords) -> Observed:
@@ -94,11 +95,11 @@ def _next_struck(chords: Chords) -> Observed:
 
 
 def _sounding(chords: Chords) -> Observed:
-    return chords.at_chords(chords.sounding.notes)
+    return chords.at_chords(chords.sounding.notes, chords.heard)
 
 
 def _span(chords: Chords) -> Observed:
-    return chords.at_chords(chords.sounding.highest - chords.sounding.lowest)
+    return chords.at_chords(chords.sounding.highest - chords.sounding.lowest, chords.outer)
 
 
 def _spacing(chords: Chords) -> Observed:
@@ -106,7 +107,7 @@ def _spacing(chords: Chords) -> Observed:
 
 
 def _bass_step(chords: Chords) -> Observed:
-    return chords.at_chords(np.diff(chords.sounding.lowest))
+    return chords.at_chords(np.diff(chords.sounding.lowest), chords.bass)
 
 
 def _since_struck(chords: Chords) -> Observed:
@@ -128,23 +129,25 @@ FAMILY = ChordFamily(
     need=Need.VOICES,
     descriptors={
         **shares("register", "notes {}", (pitch, registers([*range(30, 97, 6)]))),
-        **moments("register", "the height of all notes", "MIDI pitch", pitch),
+        **moments("register", "the height of all notes", PITCH, pitch, SEMITONES),
         **moments(
             "summit",
             "the height of the top voice",
-            "MIDI pitch",
+            PITCH,
             lambda chords: chords.at_chords(chords.sounding.highest),
+            SEMITONES,
         ),
         **moments(
             "bass",
             "the height of the bass",
-            "MIDI pitch",
+            PITCH,
             lambda chords: chords.at_chords(chords.sounding.lowest),
+            SEMITONES,
         ),
         **shares("struck", "notes struck {} at a time", (_struck, _MANY)),
-        **moments("struck", "the notes struck together", "notes", _struck),
+        **moments("struck", "the notes struck together", Unit("notes"), _struck),
         **shares("sounding", "notes sounding {} at a time", (_sounding, _MANY)),
-        **moments("sounding", "the notes sounding together", "notes", _sounding),
+        **moments("sounding", "the notes sounding together", Unit("notes"), _sounding),
         **shares(
             "thickening",
             "notes struck {1} and then {0} at a time",
@@ -152,14 +155,17 @@ FAMILY = ChordFamily(
             (_struck, _FEW),
         ),
         **shares("compass", "outer voices {} semitones apart", (_span, _SPANS)),
-        **moments("compass", "the distance between the outer voices", "semitones", _span),
+        **moments("compass", "the distance between the outer voices", SEMITONES, _span),
         **shares("spacing", "the {} between neighbours in a chord", (_spacing, _SPACINGS)),
-        **shares("topstep", "the highest note struck: {}", (top_step, _MOVES)),
-        **shares("bassstep", "the bass: {}", (_bass_step, _MOVES)),
+        **shares("topstep", "the highest note of each attack moving {}", (top_step, _MOVES)),
+        **shares("bassstep", "the bass moving {}", (_bass_step, _MOVES)),
         **shares(
             "outer",
-            "the top voice {} while the bass {}",
-            (lambda chords: chords.at_chords(np.diff(chords.sounding.highest)), _DIRECTIONS),
+            "the top voice {}, with the bass {}",
+            (
+                lambda chords: chords.at_chords(np.diff(chords.sounding.highest), chords.outer),
+                _DIRECTIONS,
+            ),
             (_bass_step, _DIRECTIONS),
         ),
         **shares("restruck", "pitches last struck {} attacks before", (_since_struck, _RETURNS)),

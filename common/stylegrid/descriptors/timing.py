@@ -13,8 +13,10 @@ from stylegrid.descriptors.chord_families import (
     shares,
 )
 from stylegrid.descriptors.chords import SECOND, Chords, Observed
+from stylegrid.descriptors.family import Descriptor
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.texture import gap_ratio, pitch, registers
+from stylegrid.descriptors.units import Unit
 
 _TIMES = [0.03, 0.045, 0.06, 0.09, 0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 2.8]
 _CHANGES = named(
@@ -64,7 +66,8 @@ def _gap(chords: Chords) -> Observed:
 def _gap_after_note(chords: Chords) -> Observed:
     """From the chord of each note to the next."""
     chord = chords.chord[: chords.bottom[-1]]
-    return Observed(chords.gaps[chord] / SECOND, chords.pulse[chord], chords.pulse[chord + 1])
+    pulses = chords.pulse[chord], chords.pulse[chord + 1]
+    return Observed(chords.gaps[chord] / SECOND, *pulses, np.atleast_1d)
 
 
 def _fill(chords: Chords) -> Observed:
@@ -101,10 +104,12 @@ def _doublings(observe: Observer, chords: Chords) -> Observed:
     return found._replace(values=np.log2(found.values))
 
 
-_LOG_SECONDS, _LOG_PERCENT = (
-    "doublings of a second",
-    "doublings of 1% of the time to the next attack",
-)
+def _in_doublings(name: str, words: str, unit: str, observe: Observer) -> dict[str, Descriptor]:
+    spread = Unit("times, either way", np.exp2)
+    return moments(name, words, Unit(unit, np.exp2), partial(_doublings, observe), spread)
+
+
+_FILLED = "% of the time to the next attack"
 
 FAMILY = ChordFamily(
     "timing",
@@ -112,9 +117,9 @@ FAMILY = ChordFamily(
     need=Need.PERFORMANCE,
     descriptors={
         **shares("gap", "attacks {} apart", (_gap, ranges(_TIMES[2:-1], " s"))),
-        **moments("gap", "the time between attacks", _LOG_SECONDS, partial(_doublings, _gap)),
+        **_in_doublings("gap", "the time between attacks", "seconds", _gap),
         **shares("keydown", "keys held for {}", (held, ranges(_TIMES, " s"))),
-        **moments("keydown", "how long keys are held", _LOG_SECONDS, partial(_doublings, held)),
+        **_in_doublings("keydown", "how long keys are held", "seconds", held),
         **shares(
             "dwell",
             "notes {} held for {}",
@@ -123,11 +128,9 @@ FAMILY = ChordFamily(
         ),
         **shares("evenness", "one gap between attacks, then one {}", (gap_ratio, _CHANGES)),
         **shares("legato", "keys held for {} of the time to the next attack", (_fill, _FILLS)),
-        **moments("legato", "legato", _LOG_PERCENT, partial(_doublings, _fill)),
-        **moments("toplegato", "legato at the top", _LOG_PERCENT, partial(_doublings, _top_fill)),
-        **moments(
-            "basslegato", "legato at the bottom", _LOG_PERCENT, partial(_doublings, _bass_fill)
-        ),
+        **_in_doublings("legato", "legato", _FILLED, _fill),
+        **_in_doublings("toplegato", "legato at the top", _FILLED, _top_fill),
+        **_in_doublings("basslegato", "legato at the bottom", _FILLED, _bass_fill),
         **shares(
             "articulation",
             "{} notes with {} to the next attack",

@@ -1,10 +1,12 @@
 """Patterns of a melody that survive variation: scale degrees, contour, and where they come."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from stylegrid.descriptors.family import Places
+from stylegrid.arrays import Ints
+from stylegrid.descriptors.family import Found, Places
 from stylegrid.descriptors.occurrences import runs
 from stylegrid.descriptors.pattern_families import PatternFamily
 from stylegrid.descriptors.patterns import TUNE_PARTS, encode
@@ -15,8 +17,13 @@ _DEGREES = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
 """For each number of semitones above the tonic. Major and minor are alike."""
 
 
-def in_tune(piece: Piece) -> Places:
-    return Places(*np.concatenate([*_patterns(piece, piece.melody)], axis=1))
+def in_tune(piece: Piece) -> Iterator[Found]:
+    melody, rows = piece.melody, piece.rows_of("in_melody")
+
+    def notes(places: Places, at: int) -> Ints:
+        return rows.compress((melody.onset >= places.first[at]) & (melody.onset <= places.last[at]))
+
+    return (Found(places, partial(notes, places)) for places in _patterns(piece, melody))
 
 
 def _patterns(piece: Piece, melody: Melody) -> Iterator[Places]:

@@ -80,7 +80,7 @@ def distinctions(findings: Findings) -> list[Distinction]:
         row = own[values[own].argsort(kind="stable")[int(0.9 * len(own))]]
         file, family = int(owners[row]), family_of(key)
         bars = _example(findings.pieces[file], key, int(segments.start_bar[row]), window)
-        named = family.label(key), family.words(key), family.unit(key)
+        named = family.label(key), family.words(key), family.unit(key).words
         found.append(
             Distinction(*named, float(scores[column]), spreads, most, least, Example(file, *bars))
         )

@@ -1,6 +1,7 @@
 """MEI to SVG. Verovio runs in a process of its own, this file as a script, since it may crash."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -9,15 +10,16 @@ _OPTIONS = {
     "pageWidth": 1300,
     "pageHeight": 60_000,
     "adjustPageHeight": True,
-    "pageMarginTop": 10,
-    "pageMarginBottom": 10,
+    "pageMarginTop": 20,
+    "pageMarginBottom": 20,
     "pageMarginLeft": 40,
     "pageMarginRight": 10,
     "header": "none",
     "footer": "none",
     "minLastJustification": 0.55,
-    "mnumInterval": 1,
     "spacingStaff": 8,
+    "lyricSize": 5.5,
+    "measureMinWidth": 22,
     "spacingLinear": 0.2,
     "spacingDurDetection": True,
     "scale": 40,
@@ -25,6 +27,10 @@ _OPTIONS = {
     "svgFormatRaw": True,
     "xmlIdSeed": 1,
 }
+
+_MARKED_HEAD = r'(<g [^>]*color=[^>]*>)(?=<g class="notehead"><use [^>]*translate\((\d+), (\d+))'
+_HALO = r'\1<circle cx="\2" cy="\3" r="230" transform="translate(125)" fill-opacity="0.25"/>'
+"""Around each marked note, so that it stands out in grey too."""
 
 
 def engrave(scores: Sequence[str]) -> list[str | None]:
@@ -43,7 +49,7 @@ def engrave(scores: Sequence[str]) -> list[str | None]:
         started, *lines = output.split(b"\n")[:-1] or [b""]
         if not started:
             return [*drawn, *[None] * len(waiting)]
-        drawn += map(json.loads, lines)
+        drawn += (svg and re.sub(_MARKED_HEAD, _HALO, svg) for svg in map(json.loads, lines))
         drawn += [None] * (len(lines) < len(waiting))
     return drawn
 

@@ -56,7 +56,7 @@ class _Meter(NamedTuple):
 
 
 def as_mei(piece: Piece, bars: Sequence[int], marked: Ints) -> str:
-    """`bars` count from 0 and rise, perhaps with gaps. The notes in the `marked` rows are coloured."""
+    """`bars` count from 0 and rise, perhaps with gaps. The `marked` rows are coloured."""
     return _Score(piece, bars, marked).text()
 
 
@@ -154,8 +154,9 @@ class _Score:
             self.heads = {}
         line = "dashed" if is_last and bar < self.bars[-1] else "single"
         line = "end" if bar + 1 == len(self.piece.beats) else line
-        number = f'<rend fontsize="130%">{self.piece.bar_numbers[bar]}</rend>'
-        return f'<measure right="{line}"><mNum>{number}</mNum>{text}{"".join(self.ties)}</measure>'
+        # As a direction, which keeps clear of high notes.
+        number = f'<dir staff="1" tstamp="0" place="above">{self.piece.bar_numbers[bar]}</dir>'
+        return f'<measure right="{line}">{text}{number}{"".join(self.ties)}</measure>'
 
     def _layers(self, staff: Staff, bar: int, meter: _Meter) -> Iterator[str]:
         division, notes = self._placed(staff.rows, bar, meter)
@@ -192,8 +193,8 @@ class _Score:
             is_over = not stop and (row in self.heads or self.onset[row] < line - SIXTEENTH)
             if not is_early and not is_over:
                 start = min(start, len(points) - 2)
-                span = points[[start, max(stop, start + 1)]].tolist()
-                notes.append(_Note(*span, int(self.piece.columns["pitch"][row]), row))
+                start, stop = points[[start, max(stop, start + 1)]].tolist()
+                notes.append(_Note(start, stop, int(self.piece.columns["pitch"][row]), row))
         return division, sorted(notes)
 
     def _written(self, note: _Note) -> tuple[int, int, int]:
@@ -203,7 +204,8 @@ class _Score:
 
     def _accidentals(self, notes: list[_Note], key: int) -> set[int]:
         """The rows of the notes that need one."""
-        in_force, rows = {}, set()
+        in_force: dict[tuple[int, int], int] = {}
+        rows = set()
         for note in notes:
             letter, octave, sharps = self._written(note)
             usual = (key + 6 - letter) // 7

@@ -29,10 +29,15 @@ class Staff(NamedTuple):
 def staves(piece: Piece, shown: Bools, marked: Ints) -> list[Staff]:
     """From the top down. Of many, those with the `marked` rows and the most of those `shown`."""
     pitch, hands = piece.columns["pitch"].astype(np.int64), []
-    for rows in _parts(piece):
+    for rows in (parts := _parts(piece)):
         low, high = np.quantile(pitch[rows], [0.15, 0.85])
         has_chords = len(np.unique(piece.columns["onset"][rows].round())) < 0.9 * len(rows)
-        if has_chords and low < 57 and high > 66:
+        if (
+            has_chords
+            and (len(parts) == 1 or "spelling" not in piece.columns)
+            and low < 57
+            and high > 66
+        ):
             hands += [rows[pitch[rows] >= 60], rows[pitch[rows] < 60]]
         else:
             hands.append(rows)
