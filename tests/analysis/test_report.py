@@ -130,7 +130,7 @@ def test_tiny_and_unfinished_sweeps(swept, opened, tmp_path, options, expected):
 def many(swept, tmp_path_factory):
     styles = [f"style {n} " + "with a very long name " * (n == 3) * 4 for n in range(13)]
     folder = write_corpus(tmp_path_factory.mktemp("many"), [one.strip() for one in styles], 3, 12)
-    (folder / "style 0" / "tune.mscz").touch()
+    (folder / "style 0" / "tune.sib").touch()
     classifiers = "nn,bayes,knn,nn-raw"
     return swept(
         folder, omega="2-4,whole", delta=2, models=6, classifiers=classifiers, folds="stratified"
@@ -176,7 +176,7 @@ def test_many_styles_fit_after_the_window_is_resized(many, opened, width):
         assert len({one["line"]["color"] for one in traces(page, "counts")}) == 13
         assert len(page.locator("#distribution .ytick").all_text_contents()) == 13
         assert page.locator("#mistakes-of option").count() == 4
-        assert "style 0/tune.mscz" in page.inner_text(".cautions")
+        assert "style 0/tune.sib" in page.inner_text(".cautions")
         page.set_viewport_size({"width": 800, "height": 800})
         page.wait_for_function("() => document.documentElement.scrollWidth <= 800")
 
