@@ -1,11 +1,12 @@
 import hashlib
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from stylegrid.corpus.download import download, pinned_files
+from stylegrid.corpus.download import download, get_corpus, pinned_files
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -101,3 +102,14 @@ def test_a_server_that_is_down(mirror, rows, tmp_path):
     mirror.shutdown()
     mirror.server_close()
     assert set(download(rows, tmp_path, mirror.url).values()) == {"the server cannot be reached"}
+
+
+@pytest.mark.parametrize("name", ["renaissance", "performances"])
+def test_a_corpus_with_label_tables_arrives_as_the_reference_has_it(shared, mirror, tmp_path, name):
+    reference, rows = shared / "corpora" / name, pinned_files(name)
+    shutil.copytree(reference, tmp_path / name, ignore=shutil.ignore_patterns("*.csv", "*.md"))
+    (tmp_path / name / rows[-1]["file"]).unlink()
+    mirror.files[served_at(rows[-1])] = (reference / rows[-1]["file"]).read_bytes()
+    assert get_corpus(name, tmp_path / name, mirror=mirror.url) == {}
+    for table in reference.glob("*.csv"):
+        assert (tmp_path / name / table.name).read_text() == table.read_text()

@@ -20,7 +20,19 @@ jazz: 65 lead sheets from OpenEWLD (github.com/00sapo/OpenEWLD).
   several date from the 1930s and 1940s, so they may be in copyright where you are.
 classical: 45 songs for voice and piano from OpenScore Lieder (github.com/OpenScore/Lieder).
   Credit: Mark Gotham, Peter Jonas and the OpenScore Lieder transcribers.
-  Terms: CC0."""
+  Terms: CC0.""",
+    "renaissance": """\
+656 movements by seven composers in labels.csv, 192 of them by Josquin and La Rue in masses.csv, and
+76 by five others in others.csv, from github.com/josquin-research-project.
+  Credit: the Josquin Research Project: Jesse Rodin, Craig Stuart Sapp, and the encoders named in
+  each file.
+  Terms: CC BY-NC 4.0.""",
+    "performances": """\
+466 piano performances of seven composers in labels.csv, and 213 MIDI files of their scores in
+scores.csv, from github.com/fosfrancesco/asap-dataset.
+  Credit: the ASAP dataset, by Francesco Foscarin, Andrew McLeod, Philippe Rigaux, Florent
+  Jacquemard and Masahiko Sakai, with performances from the MAESTRO dataset.
+  Terms: CC BY-NC-SA 4.0.""",
 }
 """The credit and terms of each corpus. Its files are listed in NAME.csv, beside this module."""
 
@@ -35,11 +47,20 @@ _UNREACHABLE = "the server cannot be reached"
 
 
 def pinned_files(name: str) -> list[Row]:
-    """For each file of a named corpus: `file`, `repository`, `commit`, `path`, `sha256`, ..."""
+    """For each file of a named corpus: `file`, `repository`, `commit`, `path`, `sha256`, ...
+
+    In the listing, a row with no repository comes from where the one above does.
+    """
     if name not in CREDITS:
         raise InputError(f"there is no corpus named {name!r}; choose from {', '.join(CREDITS)}")
     listing = resources.files("stylegrid.corpus") / f"{name}.csv"
-    return list(csv.DictReader(listing.read_text("utf-8").splitlines()))
+    rows = list(csv.DictReader(listing.read_text("utf-8").splitlines()))
+    for above, row in zip([rows[0], *rows], rows, strict=False):
+        if not row["repository"]:
+            row |= {column: above[column] for column in ("folder", "repository", "commit")}
+        if "file" not in row:
+            row["file"] = row["folder"] + row["path"]
+    return rows
 
 
 def get_corpus(
@@ -53,10 +74,15 @@ def get_corpus(
     """
     files = pinned_files(name)
     failures = download(files, Path(folder), mirror or os.environ.get("STYLEGRID_MIRROR"), done)
-    sources = Path(folder) / "SOURCES.md"
-    if len(failures) < len(files) and not sources.exists():
-        with replacing(sources) as scratch:
-            scratch.write_text(f"# Sources of {name}\n\n{CREDITS[name]}\n", "utf-8")
+    texts = {"SOURCES.md": f"# Sources of {name}\n\n{CREDITS[name]}\n"}
+    for row in files:
+        for table in (f"{stem}.csv" for stem in row.get("tables", "").split()):
+            line = "{file},{style},{group}\n".format(**row)
+            texts[table] = texts.get(table, "file,style,group\n") + line
+    for path, text in ((Path(folder) / file, text) for file, text in texts.items()):
+        if len(failures) < len(files) and not path.exists():
+            with replacing(path) as scratch:
+                scratch.write_text(text, "utf-8")
     return failures
 
 

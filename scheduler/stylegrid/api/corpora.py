@@ -238,7 +238,7 @@ def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> d
     """Download a public corpus, or what is missing of it.
 
     Args:
-        name: "jazz-classical".
+        name: "jazz-classical", "renaissance" or "performances".
         folder: Where to put it.
         mirror: The URL of another server; by default STYLEGRID_MIRROR, or GitHub.
 
@@ -246,9 +246,9 @@ def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> d
         The cause for each file that could not be had.
 
     >>> from stylegrid import api
-    >>> api.get_corpus("jazz", "jazz")
+    >>> api.get_corpus("jazz", "jazz")  # doctest: +ELLIPSIS
     Traceback (most recent call last):
-    stylegrid.errors.InputError: there is no corpus named 'jazz'; choose from jazz-classical
+    stylegrid.errors.InputError: there is no corpus named 'jazz'; ...
     """
     from stylegrid.corpus import download
 

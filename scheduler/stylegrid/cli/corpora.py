@@ -168,7 +168,8 @@ def get(name: str, output: Path | None, mirror: str | None) -> None:
     """Download the corpus NAME, with checksums. Run it again to fetch what failed.
 
     jazz-classical is 65 jazz lead sheets and 45 classical songs, as MusicXML: a public stand-in
-    for the paper's private corpus.
+    for the paper's private corpus. renaissance is 732 movements by twelve composers, as kern, and
+    performances is 466 piano performances with their scores, as MIDI.
     """
     from tqdm import tqdm
 
