@@ -28,7 +28,7 @@ SECTIONS = (
 @pytest.mark.parametrize(
     ("music", "pitches"),
     [
-        (mei_measure(F + SHARP + C) + mei_measure(C), [66, 61, 61, 60]),
+        (mei_measure(F + SHARP + C) + mei_measure(mei_note("c4", 4, 'dots=""')), [66, 61, 61, 60]),
         (mei_measure(mei_note("f4", 4, 'accid.ges="s"') + F), [66, 65]),
         (
             mei_measure(mei_note("d4", 8, 'xml:id="g" grace="acc"') + C + D + C, signs=OCTAVE),

@@ -49,6 +49,9 @@ def test_kern_prose_takes_no_time(tune, words):
         ("**dynam,**kern|*,*M2/4|p,4c|.,=1|=,2d|.,=2|.,2e", "*M2/4|4c|=|2d|=|2e"),
         ("**kern,**text|M3/4,*M3/4|4c,la|=,=|2.d,*", "*M3/4|4c|=|2.d"),
         ("**kern,**text,**dynam|4c,la|4d,,p|4e,.,.,.|4f !so,.,.", "4c|4d|4e|4f"),
+        ("M3/4|G:|4c|=|2.d", "*M3/4|4c|=|2.d"),
+        ("1c|=|r;|==", "1c"),
+        ("**kern|*^,!!divisi|1c,1e|*v,*v|1d", "1e|1d"),
         ("*>[AA1AA2]|*>A|1c|*>A1|1d|*>A2|1e", "1c|1d|1c|1e"),
         ("*>[Verse Coda Verse]|*>Verse|1c|*>Coda|1d", "1c|1d|1c"),
         ("*M2/4+3/8|4c|=|2..d", "*M7/8|4c|=|2..d"),
@@ -88,7 +91,7 @@ def test_kern_that_is_not_plain_names_the_cause(text, cause):
         ("V:1 clef=bass middle=d\ndef|", "D,E,F,|"),
         ("V:1 clef=bass middle=d transpose=-24\ndef|", "D,E,F,|"),
         ("I:linebreak !\nC!DE!|!fermata!F!ff!G!D.S.!A|", "CDE|FGA|CDE|FGA|"),
-        ("C!D E!|FGA|", "CDE|FGA|"),
+        ("C!z z!|F!G A!|", "Cz2|FGA|"),
         ("U:S=!trill!\nU:h=!fine!\nC3h|SD3!D.S.!|", "C3|D3|C3|"),
         ('C3"[Fine]"|D3"(D.C.)"|', "C3|D3|C3|"),
         ("C-2C|[CE]-3/2[CE]3/2|", "C3|E3|"),
@@ -225,10 +228,11 @@ PREFIXED = TITLED.replace("<", "<m:").replace("<m:/", "</m:").replace(">", ' xml
             )
         ),
         ((DOCTYPE + TITLED.format("Dvo&rcaron;&aacute;k")).encode(), "Dvořák"),
+        (TITLED.format("Air").encode() + b"\x1a\0", "Air"),
         (PREFIXED.format("Air").encode(), "Air"),
         (TITLED.format("Air & Dance\x01").encode(), "Air Dance"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_xml_as_it_declares_itself(data, title):
     (sheet,) = read_sheets(data, "musicxml")
@@ -237,8 +241,12 @@ def test_xml_as_it_declares_itself(data, title):
 
 @pytest.mark.parametrize(
     "data",
-    [TITLED.format("A & B").encode()[:-50], TITLED.format("Fauré").encode("latin-1")],
-    ids=["cut short after a flaw", "in an encoding that it does not declare"],
+    [
+        TITLED.encode() * 2,
+        TITLED.format("A & B").encode()[:-50],
+        TITLED.format("Fauré").encode("latin-1"),
+    ],
+    ids=["two scores", "cut short after a flaw", "in an encoding that it does not declare"],
 )
 def test_xml_that_is_not_sound_is_refused(data):
     with pytest.raises(InputError, match="is not MusicXML: line 1"):

@@ -39,7 +39,7 @@ def label_rows(
     for entry in entries:
         try:
             sheets = sheets_of(file_bytes(entry.path), format_of(entry.path).name)
-        except InputError as error:
+        except (InputError, TimeoutError) as error:
             sheets = [Sheet(problem=describe(error))]
         path = clean_name(Path(os.path.relpath(entry.path, table_folder)).as_posix())
         for sheet in sheets:

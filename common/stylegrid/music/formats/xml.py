@@ -26,13 +26,15 @@ _LATIN_ENTITIES = "".join(
     for name, letter in html5.items()
     if name[-1] == ";" and len(letter) == 1 and "\xa0" <= letter <= "\u017f"
 )
-# These spoil only a text: a bare &, an unknown entity, a control character.
+# These spoil no music: a bare &, an unknown entity or prefix, a control character, or padding.
 _FLAWS_OF_TEXT = {
     "ERR_NAME_REQUIRED": "xmlParseEntityRef",
     "ERR_ENTITYREF_SEMICOL_MISSING": "",
     "ERR_UNDECLARED_ENTITY": "",
     "WAR_UNDECLARED_ENTITY": "",
     "ERR_INVALID_CHAR": "",
+    "ERR_DOCUMENT_END": "",
+    "NS_ERR_UNDEFINED_NAMESPACE": "",
 }
 # After as many, libxml2 reports no more.
 _MOST_ERRORS = 100
@@ -108,7 +110,9 @@ def _parsed(data: bytes, name: str, repairs: list[str]) -> Element:
     errors = list(parser.error_log.filter_from_errors())
     # After one error, libxml2 does not say so if the file is cut short, or if an entity stops it.
     is_whole = root is not None and not declares and len(errors) < _MOST_ERRORS
-    is_whole = is_whole and f"{str(root.tag).rpartition('}')[2]}>".encode() in plain[-200:]
+    if errors and is_whole:
+        end = plain.find(f"</{str(root.tag).rpartition('}')[2]}>".encode())
+        is_whole = end >= 0 and plain.count(b"<", end) == 1
     for flaw in errors:
         if not is_whole or not flaw.message.startswith(_FLAWS_OF_TEXT.get(flaw.type_name, "\0")):
             raise InputError(f"is not {name}: line {flaw.line}: {one_line(flaw.message)}")

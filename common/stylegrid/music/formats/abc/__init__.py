@@ -30,7 +30,7 @@ _SYMBOL = re.compile(r" *([H-Wh-w~]) *= *(.*)")
 _DEFAULT_SYMBOLS = {"S": "!segno!", "O": "!coda!"}
 # As decorations, these have no meaning until a U: field gives them one.
 _LETTERS_OF_PROSE = frozenset("hijklmnopqrstw")
-_NOT_A_DECORATION = re.compile(r"!(?!f+z?!|[0-9])(?=.*[A-Ga-g])[^h-tw]+!")
+_NOT_A_DECORATION = re.compile(r"!(?!f+z?!|[0-9])(?=.*[A-Ga-gz])[^h-tw]+!")
 _LONGEST_FIELD = 2000
 
 Lines = list[tuple[int, str]]

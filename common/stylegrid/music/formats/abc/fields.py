@@ -83,7 +83,7 @@ def with_clef(tuning: Tuning, field: str) -> Tuning:
 @lru_cache(1024)
 def with_key(tuning: Tuning, field: str) -> Tuning:
     """After a K: field."""
-    field = name_from(field) or "none"
+    field = name_from(field).replace("♮", "") or "none"
     for sign, spelled in _SPELLED_OUT.items():
         field = spelled.sub(sign, field)
     tuning = with_clef(tuning, field)

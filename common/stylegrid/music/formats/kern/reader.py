@@ -13,6 +13,7 @@ from stylegrid.music.sheet import Sheet, Signature
 
 _SECTION = re.compile(r"\*>([^\[]*)(?:\[(.*)\])?")
 _INTERPRETATION = re.compile(r"\*[^*]")
+_STARLESS = re.compile(r"M[0-9]+/[0-9]+|k\[[a-g#n-]*\]|[A-Ga-g][#-]?:|clef[A-Z]v?[0-9]?")
 _NUMBER = re.compile(r"[0-9]{1,6}")
 _WORD_SPINES = ("**text", "**silbe")
 _PATHS = {"*^", "*v", "*x", "*+"}
@@ -66,7 +67,7 @@ class Reader:
     def _read_signs(self, line: str, tokens: list[str]) -> None:
         """A line that has a bar line or an interpretation in some field, if not in all."""
         if len(tokens) != len(self.spines):
-            tokens = list(filter(None, tokens))
+            tokens = [token for token in tokens if token and token[0] != "!"]
         if all(token[:1] == "*" for token in tokens):
             self._read_interpretations(tokens)
             return
@@ -131,6 +132,10 @@ class Reader:
                         now = self._wait_for(spine)
         if step:
             self.counts_lines, step = False, None
+        elif all(map(_STARLESS.fullmatch, tokens)):
+            self._repaired("gave an interpretation the star that it lacks")
+            self._read_interpretations([f"*{token}" for token in tokens])
+            return
         elif not (step := self._step_without_durations(tokens, timed)):
             return
         measure, start = len(self.measures) - 1, now - self.bar_line
@@ -220,7 +225,8 @@ class Reader:
         )
         is_known = bool(self.signatures) and self.signatures[0][0] > 0
         is_outside = not time or (time == self.now and self.line_number == self.lines[-1][0])
-        if (is_known and lacking < 0.75) or (is_outside and (are_rests or self.now > time)):
+        is_spare = lacking < 0.75 if is_known else are_rests
+        if is_spare or (is_outside and (are_rests or self.now > time)):
             self.sheet.repaired(
                 "passed over a note or rest that has no duration", f"on line {line}"
             )

@@ -49,6 +49,9 @@ def mei_sheets(data: bytes) -> list[Sheet]:
         raise InputError("is MEI with no <score>: a header alone, or separate parts, are not read")
     etree.strip_elements(root, "meiHead", "facsimile")
     root.insert(0, etree.Element("meiHead"))
+    for empty in root.xpath(".//@*[. = '']"):
+        # Verovio crashes on one where it expects a number.
+        del empty.getparent().attrib[empty.attrname]
     _write_out_copies(root)
     check_counts(root, ".//note", ".//staff", ".//staffDef")
     _drop_grace_notes(root)

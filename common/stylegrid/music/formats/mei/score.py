@@ -140,6 +140,9 @@ class Score:
             "label | parent::staffGrp[parent::staffGrp or count(staffDef) < 3]/label"
         )
         line.staff.name = next(filter(None, map(text_of, reversed(labels))), line.staff.name)
+        line.staff.is_lower |= definition.xpath(
+            "../@symbol = 'brace' and preceding-sibling::staffDef"
+        )
         if program := line.settings.get("midi.instrnum"):
             line.staff.program = int(program)
 
