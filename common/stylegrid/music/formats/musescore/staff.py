@@ -29,10 +29,7 @@ _OCTAVES = {"8va": 1, "8vb": -1, "15ma": 2, "15mb": -2, "22ma": 3, "22mb": -3}
 # Early files number them.
 _OCTAVES |= {str(number): octaves for number, octaves in enumerate(_OCTAVES.values())}
 _REPEATED_MEASURES = ("RepeatMeasure", "MeasureRepeat")
-_OF_A_VOICE = (
-    *("Chord", "Rest", "Tuplet", "endTuplet", "location", "tick", "TimeSig", "KeySig", "BarLine"),
-    *("Clef", "Spanner", "Volta", "Ottava", "endSpanner", *_REPEATED_MEASURES),
-)
+_SIGNS = {"TimeSig", "KeySig", "Clef", "BarLine", "Volta", "Ottava", "endSpanner", *_REPEATED_MEASURES}
 _SPELLING_OF_C = 14
 
 
@@ -71,7 +68,7 @@ class StaffReader:
 
     def _read_measure(self, index: int, element: Element) -> None:
         measure, voices = self.measures[index], []
-        for child in element.iterchildren("voice", "startRepeat", "endRepeat"):
+        for child in element[:]:
             if child.tag == "voice":
                 voices.append(child)
             elif child.tag == "startRepeat":
@@ -92,7 +89,7 @@ class StaffReader:
 
     def _read_voice(self, index: int, voice: Element) -> None:
         now, scales = 0.0, [1.0]
-        for element in voice.iterchildren(*_OF_A_VOICE):
+        for element in voice[:]:
             tag = element.tag
             if tag in ("Chord", "Rest"):
                 now += self._read_chord(element, index, now, scales[-1])
@@ -112,7 +109,7 @@ class StaffReader:
             elif tag == "tick":
                 ticks = int(element.text or 0) / int(self.division)
                 now = ticks * PULSES_PER_QUARTER - self.bar_lines[-1]
-            elif tag != "Spanner" or element.get("type") in ("Volta", "Ottava"):
+            elif tag in _SIGNS or (tag == "Spanner" and element.get("type") in _SIGNS):
                 self._read_sign(element, index, now)
 
     def _read_chord(self, chord: Element, index: int, now: float, scale: float) -> float:
@@ -142,7 +139,7 @@ class StaffReader:
                 if note.tag == "Note" and (sound := _sound(note, is_small="small" in children)):
                     self.written.append((*place, *sound))
             if "Lyrics" in children:
-                self.staff.syllables.append((*place[:2], text_of(next(chord.iter("text"), None))))
+                self.staff.syllables.append((*place[:2], _syllable(children["Lyrics"])))
         return length
 
     def _read_sign(self, sign: Element, index: int, now: float) -> None:
@@ -209,6 +206,11 @@ def _sound(note: Element, is_small: bool) -> tuple[int, bool, int] | None:
     tied = "Tie" in texts or ("Spanner" in texts and next(note.iter("Tie"), None) is not None)
     pitch, spelling = int(texts["pitch"] or ""), texts.get("tpc")
     return pitch, tied, int(spelling) - _SPELLING_OF_C if spelling else fifths_in(pitch)
+
+
+def _syllable(lyrics: Element) -> str:
+    texts = (one for one in lyrics[:] if one.tag == "text")
+    return "".join(text_of(text) if len(text) else text.text or "" for text in texts)
 
 
 @lru_cache(256)

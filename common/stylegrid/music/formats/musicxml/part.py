@@ -33,7 +33,6 @@ _SOUNDS |= {"forward-repeat": "starts_repeat", **{name: name for name in ("segno
 _TAG_AND_TEXT = attrgetter("tag", "text")
 # With no number, any other attribute is for all staves.
 _OF_THE_FIRST_STAFF = ("clef", "staff-details")
-_OF_A_MEASURE = ("note", "backup", "forward", "attributes", "barline", "direction", "sound")
 
 
 @dataclass
@@ -93,11 +92,11 @@ class PartReader:
         last_note = next(content.iterchildren("note", reversed=True), None)
         has_ended = last_note is None
         now = start = filled = resting = 0.0
-        for element in content.iterchildren(*_OF_A_MEASURE):
+        for element in content[:]:
             tag = element.tag
             if tag == "note":
                 has_ended = element is last_note
-                children = {child.tag: child for child in element}
+                children = {child.tag: child for child in element[:]}
                 if "grace" in children:
                     continue
                 if "duration" in children:
@@ -124,7 +123,7 @@ class PartReader:
                 signature = signature if now else self.signature
             elif tag == "barline":
                 self._read_barline(element, index, opens=not filled and not has_ended)
-            else:
+            elif tag in ("direction", "sound"):
                 _read_jumps(
                     element, measure, self.measures[index + (has_ended and 0 < now == filled)]
                 )
@@ -170,28 +169,31 @@ class PartReader:
             return
         if style.voices_beside_slashes is not None and voice not in style.voices_beside_slashes:
             return
-        is_mute = (loudness := note.get("dynamics")) and not loudness.strip("0. ")
-        if is_mute and (note.get("print-object") == "no" or head == "none"):
+        is_hidden = note.get("print-object") == "no" or head == "none"
+        if is_hidden and not note.get("dynamics", "1").strip("0. "):
             return
-        written, spelling = _pitch(*map(_TAG_AND_TEXT, children["pitch"]))
+        written, spelling = _pitch(*map(_TAG_AND_TEXT, children["pitch"][:]))
         if style.shift:
             spelling += fifths_in(style.shift)
         tied = False
         if "tie" in children:
-            tied = any(tie.get("type") == "start" for tie in note.iterchildren("tie"))
+            # Where one tie stops and another starts, either may come first.
+            ties = children["tie"], children["tie"].getprevious()
+            tied = any(tie is not None and tie.tag == "tie" and tie.get("type") == "start" for tie in ties)
         elif "notations" in children:
             # Some programs write only the tie that is drawn, and not the one that is heard.
-            tied = any(tie.get("type") in ("start", "continue") for tie in note.iter("tied"))
+            for sign in children["notations"][:]:
+                tied |= sign.tag == "tied" and sign.get("type") in ("start", "continue")
         sound = (*place, written + style.shift, tied, spelling)
         if style.is_percussion:
             style.staff.unpitched.append(sound)
-        elif passes := passes_in(note.get("time-only")):
-            style.staff.on_some_passes.append((sound, passes))
+        elif passes := note.get("time-only"):
+            style.staff.on_some_passes.append((sound, passes_in(passes)))
         else:
             self.by_voice[voice, staff].append(sound)
         if "lyric" in children:
-            syllable = next(note.iter("text"), note)
-            style.staff.syllables.append((*place[:2], syllable.text or ""))
+            texts = [one.text for one in children["lyric"][:] if one.tag == "text"]
+            style.staff.syllables.append((place[0], place[1], "".join(filter(None, texts))))
 
     def _assign_voices(self) -> None:
         """A voice that crosses to another staff stays with the staff where it mostly is."""
