@@ -38,3 +38,12 @@ def measure(folder, rounds=3):
         ours.append(seconds)
         theirs.append(_timed("-c", _VEROVIO, folder)[0])
     return len(json.loads(output)), statistics.median(ours), statistics.median(theirs)
+
+
+def beside_exports(folder, rounds=5):
+    """The number of MuseScore files, and the median seconds for them and for their exports."""
+    songs = sorted(folder.glob("*.mscz"))
+    command = ("-m", "stylegrid", "inspect", "--jobs", "1", "--json")
+    lists = songs, [song.with_suffix(".mxl") for song in songs]
+    times = [[_timed(*command, *files)[0] for files in lists] for _ in range(rounds)]
+    return len(songs), *map(statistics.median, zip(*times, strict=True))

@@ -85,6 +85,7 @@ class Sheet:
         separate_tracks: Whether each track is music of its own, as in MIDI's format 2.
         problem: Why it could not be read, if it could not.
 
+    >>> from stylegrid.music.formats import read_sheets
     >>> book = b"X:1\\nT:Reel\\nK:D\\nDFA|\\n\\nX:2\\nK:G\\nG|"
     >>> [sheet.title for sheet in read_sheets(book, "abc")]
     ['Reel', '']

@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html.entities import html5
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 else:
     Element = etree._Element
 
-__all__ = ["Element", "OtherRoot", "check_counts", "text_of", "tree_of"]
+__all__ = ["Element", "OtherRoot", "check_counts", "text_of", "tree_of", "worded"]
 
 # MusicXML's DTD defines the letters of ISO Latin 1 and 2, under the names that HTML has.
 _LATIN_ENTITIES = "".join(
@@ -147,3 +149,14 @@ def _unpacked(data: bytes, name: str) -> bytes:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"is a damaged archive: {error}") from error
+
+
+@contextmanager
+def worded(place: str) -> Iterator[None]:
+    """Turn a value that cannot be used into an InputError that says where it is."""
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, ArithmeticError) as error:
+        is_worded = isinstance(error, InputError)
+        cause = error if is_worded else "a pitch, duration or signature is not valid"
+        raise InputError(f"{place}: {cause}") from None

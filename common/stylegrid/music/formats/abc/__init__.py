@@ -17,9 +17,10 @@ from stylegrid.music.formats.abc.fields import (
 )
 from stylegrid.music.formats.abc.voice import TOKEN, Voice
 from stylegrid.music.formats.format import Format
-from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, bar_length, fill_sheet, read_each
+from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, bar_length
 from stylegrid.music.formats.repeats import order_of_parts, signs_in
 from stylegrid.music.formats.text import lines_of, name_from, one_line
+from stylegrid.music.formats.unfolding import fill_sheet, read_each
 from stylegrid.music.sheet import Sheet
 
 _FIELD = re.compile(r"[A-Za-z+]:(?![|:])")

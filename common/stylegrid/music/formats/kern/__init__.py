@@ -7,8 +7,8 @@ from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.kern.reader import Reader
-from stylegrid.music.formats.measures import read_each
 from stylegrid.music.formats.text import lines_of, name_from
+from stylegrid.music.formats.unfolding import read_each
 from stylegrid.music.sheet import Sheet
 
 _REFERENCE = re.compile(r"!!!([^!:@\s]+)(?:[!@\s][^:]*)?:(.*)")

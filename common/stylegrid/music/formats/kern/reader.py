@@ -7,8 +7,9 @@ from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.kern.spines import KERN, Spine, Track, after_paths
 from stylegrid.music.formats.kern.tokens import Sound, length_of, sound_of
-from stylegrid.music.formats.measures import Measure, bar_length, fill_sheet
+from stylegrid.music.formats.measures import Measure, bar_length
 from stylegrid.music.formats.repeats import playing_order
+from stylegrid.music.formats.unfolding import fill_sheet
 from stylegrid.music.sheet import Sheet, Signature
 
 _SECTION = re.compile(r"\*>([^\[]*)(?:\[(.*)\])?")
@@ -42,6 +43,10 @@ class Reader:
         sheet.title, sheet.work = sheet.header.get("OTL", ""), sheet.header.get("OPR", "")
         try:
             for self.line_number, line in self.lines:  # noqa: B020
+                if not self.spines and not line.startswith("**"):
+                    if any(sound_of(word).length for word in line.split()):
+                        raise InputError("has notes after the end of every spine")
+                    continue
                 if line[0] == "=" and line.count("\t=") == line.count("\t"):
                     self._read_bar_line(line)
                     continue
@@ -68,7 +73,7 @@ class Reader:
         """A line that has a bar line or an interpretation in some field, if not in all."""
         if len(tokens) != len(self.spines):
             tokens = [token for token in tokens if token and token[0] != "!"]
-        if all(token[:1] == "*" for token in tokens):
+        if tokens and all(token[:1] == "*" for token in tokens):
             self._read_interpretations(tokens)
             return
         own = [

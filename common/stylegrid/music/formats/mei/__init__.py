@@ -13,11 +13,11 @@ from lxml import etree
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
-from stylegrid.music.formats.measures import fill_sheet
 from stylegrid.music.formats.mei.score import XML_ID, Score
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.text import one_line
-from stylegrid.music.formats.xml import Element, check_counts, text_of, tree_of
+from stylegrid.music.formats.unfolding import fill_sheet
+from stylegrid.music.formats.xml import Element, check_counts, text_of, tree_of, worded
 from stylegrid.music.sheet import Sheet
 
 _ENGINE = Path(__file__).with_name("engine.py")
@@ -63,12 +63,8 @@ def mei_sheets(data: bytes) -> list[Sheet]:
     options = {"breaks": "none", "mdivAll": True, "inputFrom": "mei"}
     options["expandAlways" if is_expanded else "expandNever"] = True
     text, timemap = _ask_verovio(etree.tostring(root), options)
-    try:
+    with worded("its score"):
         score = Score(tree_of(text.encode(), FORMAT.name, FORMAT.xml_roots, []), timemap, sheet)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, ArithmeticError) as error:
-        raise InputError("has a pitch, duration or signature that is not valid") from error
     measures = score.measures
     order = list(range(len(measures))) if is_expanded else playing_order(measures)
     fill_sheet(sheet, measures, score.staves, order)

@@ -8,9 +8,10 @@ from lxml import etree
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
-from stylegrid.music.formats.measures import Measure, Staff, fill_sheet
+from stylegrid.music.formats.measures import Measure, Staff
 from stylegrid.music.formats.musescore.staff import StaffReader, measures_of
 from stylegrid.music.formats.repeats import playing_order
+from stylegrid.music.formats.unfolding import fill_sheet
 from stylegrid.music.formats.xml import Element, check_counts, text_of, tree_of
 from stylegrid.music.sheet import Sheet
 

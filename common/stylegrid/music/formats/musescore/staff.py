@@ -18,7 +18,7 @@ from stylegrid.music.formats.measures import (
     written_length,
 )
 from stylegrid.music.formats.repeats import passes_in
-from stylegrid.music.formats.xml import Element, text_of
+from stylegrid.music.formats.xml import Element, text_of, worded
 from stylegrid.music.key import Key, fifths_in
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Signature
@@ -29,7 +29,16 @@ _OCTAVES = {"8va": 1, "8vb": -1, "15ma": 2, "15mb": -2, "22ma": 3, "22mb": -3}
 # Early files number them.
 _OCTAVES |= {str(number): octaves for number, octaves in enumerate(_OCTAVES.values())}
 _REPEATED_MEASURES = ("RepeatMeasure", "MeasureRepeat")
-_SIGNS = {"TimeSig", "KeySig", "Clef", "BarLine", "Volta", "Ottava", "endSpanner", *_REPEATED_MEASURES}
+_SIGNS = {
+    "TimeSig",
+    "KeySig",
+    "Clef",
+    "BarLine",
+    "Volta",
+    "Ottava",
+    "endSpanner",
+    *_REPEATED_MEASURES,
+}
 _SPELLING_OF_C = 14
 
 
@@ -53,17 +62,13 @@ class StaffReader:
         number = 1
         for index, element in enumerate(measures_of(content)):
             limits.check(index + 1, limits.BARS, "bars")
-            try:
+            with worded(f"measure {index + 1}"):
                 if index == len(self.measures):
                     number += int(element.findtext("noOffset") or 0)
                     is_counted = element.find("irregular") is None
                     self.measures.append(Measure(number=max(number - (not is_counted), 0)))
                     number += is_counted
                 self._read_measure(index, element)
-            except (ValueError, KeyError, TypeError, ArithmeticError) as error:
-                is_worded = isinstance(error, InputError)
-                cause = error if is_worded else "a pitch, duration or signature is not valid"
-                raise InputError(f"measure {index + 1}: {cause}") from None
         self._shift_octaves()
 
     def _read_measure(self, index: int, element: Element) -> None:

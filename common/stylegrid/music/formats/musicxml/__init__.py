@@ -4,10 +4,11 @@ from itertools import chain
 
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
-from stylegrid.music.formats.measures import Measure, Staff, bar_length, fill_sheet
+from stylegrid.music.formats.measures import Measure, Staff, bar_length
 from stylegrid.music.formats.musicxml.part import PartReader
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.text import one_line
+from stylegrid.music.formats.unfolding import fill_sheet
 from stylegrid.music.formats.xml import Element, check_counts, tree_of
 from stylegrid.music.sheet import Sheet
 

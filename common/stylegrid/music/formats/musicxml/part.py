@@ -23,7 +23,7 @@ from stylegrid.music.formats.measures import (
 )
 from stylegrid.music.formats.repeats import RepeatSigns, passes_in, signs_in
 from stylegrid.music.formats.text import one_line
-from stylegrid.music.formats.xml import Element
+from stylegrid.music.formats.xml import Element, worded
 from stylegrid.music.key import FIFTHS, SEMITONES, Key, fifths_in
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import Sheet, Signature
@@ -65,12 +65,8 @@ class PartReader:
         limits.check(count, limits.BARS, "bars")
         self.measures += [Measure() for _ in range(count + 1 - len(self.measures))]
         for index, number, content in contents:
-            try:
+            with worded(f"measure {number[:10] or index + 1}"):
                 self._read_measure(index, content)
-            except (ValueError, KeyError, TypeError, ArithmeticError) as error:
-                is_worded = isinstance(error, InputError)
-                cause = error if is_worded else "a pitch, duration or signature is not valid"
-                raise InputError(f"measure {number[:10] or index + 1}: {cause}") from None
             if self.measures[index].number is None and (digits := re.match("[0-9]{1,6}", number)):
                 self.measures[index].number = int(digits[0])
         self._assign_voices()
@@ -179,7 +175,9 @@ class PartReader:
         if "tie" in children:
             # Where one tie stops and another starts, either may come first.
             ties = children["tie"], children["tie"].getprevious()
-            tied = any(tie is not None and tie.tag == "tie" and tie.get("type") == "start" for tie in ties)
+            tied = any(
+                tie is not None and tie.tag == "tie" and tie.get("type") == "start" for tie in ties
+            )
         elif "notations" in children:
             # Some programs write only the tie that is drawn, and not the one that is heard.
             for sign in children["notations"][:]:
