@@ -51,6 +51,7 @@ def test_kern_prose_takes_no_time(tune, words):
         ("**kern,**text,**dynam|4c,la|4d,,p|4e,.,.,.|4f !so,.,.", "4c|4d|4e|4f"),
         ("M3/4|G:|4c|=|2.d", "*M3/4|4c|=|2.d"),
         ("1c|=|r;|==", "1c"),
+        ("**kern,text|1c,la", "1c"),
         ("**kern|1c|*-,*|The end", "1c"),
         ("**kern|*^,!!divisi|1c,1e|*v,*v|1d", "1e|1d"),
         ("*>[AA1AA2]|*>A|1c|*>A1|1d|*>A2|1e", "1c|1d|1c|1e"),

@@ -73,7 +73,7 @@ class Reader:
         """A line that has a bar line or an interpretation in some field, if not in all."""
         if len(tokens) != len(self.spines):
             tokens = [token for token in tokens if token and token[0] != "!"]
-        if tokens and all(token[:1] == "*" for token in tokens):
+        if not self.spines or (tokens and all(token[:1] == "*" for token in tokens)):
             self._read_interpretations(tokens)
             return
         own = [
