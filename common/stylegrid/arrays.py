@@ -49,7 +49,7 @@ def runs_of_bars(by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
 
 def whole_if_possible(value: float) -> float:
     """2 for 2.0, which is how a count or a bar is written."""
-    return int(value) if value.is_integer() else value
+    return int(value) if float(value).is_integer() else value
 
 
 def as_ranges(numbers: Iterable[int]) -> list[list[int]]:

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from stylegrid.training.calibration import Calibration, calibrate
-from stylegrid.training.fit import fit, make_recipe
+from stylegrid.training.fit import fit
 from stylegrid.training.prediction import predict_styles
+from stylegrid.training.recipe import make_recipe
 from tests.tunes import labelled, melody_of, random_notes
 
 _RNG = np.random.default_rng(0)
 ALIKE, OTHER = ([melody_of(random_notes(_RNG, 16, style)) for _ in range(60)] for style in (0, 2))
-RECIPES = [{"model": "ngrams"}, {"model": "broad"}, {"model": 22, "classifier": "nn"}]
+RECIPES = [{}, {"model": "ngrams"}, {"model": "broad"}, {"model": 22, "classifier": "nn"}]
 
 
 def test_the_temperature_is_that_of_the_truth():
@@ -47,20 +48,22 @@ def test_coin_flip_labels_give_chance_and_no_confidence(recipe, count):
 
 
 @pytest.mark.parametrize("sizes", [(2, 2), (2, 12), (1, 3)])
-def test_the_ridge_leans_to_no_style(sizes):
+@pytest.mark.parametrize("model", [None, "ngrams"])
+def test_the_ridges_lean_to_no_style(sizes, model):
     rng, recalls = np.random.default_rng(0), []
     for _ in range(12):
         pieces = [ALIKE[at] for at in rng.permutation(60)]
         training = labelled(pieces[: sum(sizes)], "a" * sizes[0] + "b" * sizes[1])
-        found = predict_styles(fit(training, make_recipe(model="ngrams")), pieces[-15:])
+        found = predict_styles(fit(training, make_recipe(model=model)), pieces[-15:])
         recalls += [one.style == "a" for one in found]
     assert np.mean(recalls) == pytest.approx(0.5, abs=0.15)
 
 
-def test_true_labels_on_two_pieces_each_expect_more_than_chance():
+@pytest.mark.parametrize("model", [None, "ngrams"])
+def test_true_labels_on_two_pieces_each_expect_more_than_chance(model):
     rng, expected = np.random.default_rng(0), []
     for _ in range(12):
         pieces = [own[at] for own in (ALIKE, OTHER) for at in rng.permutation(60)[:2]]
-        model = fit(labelled(pieces, "aabb"), make_recipe(model="ngrams"))
-        expected.append(model.validation.balanced_accuracy)
+        trained = fit(labelled(pieces, "aabb"), make_recipe(model=model))
+        expected.append(trained.validation.balanced_accuracy)
     assert np.mean(expected) > 0.7

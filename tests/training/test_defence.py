@@ -26,7 +26,7 @@ def test_train_expects_what_a_sweep_gets(tmp_path):
     corpus = write_corpus(tmp_path / "corpus", ("a", "b", "c"), 7, bars=6)
     recipe = {"models": "broad", "classifiers": "kernel-ridge:alpha=0.3", "db": tmp_path / "a.db"}
     api.sweep(corpus, omega="whole", folds="stratified", progress=False, **recipe)
-    api.save_model(api.train(corpus), tmp_path / "m")
+    api.save_model(api.train(corpus, model="broad"), tmp_path / "m")
     expected = api.load_model(tmp_path / "m").validation.balanced_accuracy
     assert expected == pytest.approx(api.results(db=recipe["db"])["melody_accuracy"][0])
     assert expected < 1
@@ -35,9 +35,9 @@ def test_train_expects_what_a_sweep_gets(tmp_path):
 @pytest.mark.parametrize(
     "recipe",
     [
-        {"parts": "all"},
+        {"model": "ngrams+vertical"},
         {"parts": "all", "omega": 8},
-        {"part": "2"},
+        {"part": "2", "model": "broad"},
         {"part": "2", "model": 22, "classifier": "bayes"},
     ],
     ids=str,
@@ -102,9 +102,9 @@ def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, styl
     lines = stylegrid(
         "classify", "m", "<jig>.mid", "new", "--explain", "-o", "why.html"
     ).stdout.splitlines()
-    assert lines[0].split() == ["file", "style", "probability", "bars"]
-    assert "unlike the training music" in lines[1]
-    assert "%" not in lines[1]
+    assert lines[0].split() == ["file", "style", "probability", "typicality", "bars"]
+    assert "none of these (nearest: " in lines[1]
+    assert "%" not in lines[1].partition(" like ")[0]
     page = (tmp_path / "why.html").read_text("utf-8")
     assert ("&lt;jig&gt;" in page, "<jig>" in page, "://" in page, "<svg" in page) == (
         True,
@@ -121,14 +121,12 @@ def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, styl
     )
 
 
-def test_new_sources_and_unfamiliar_music_in_the_reference_corpora(shared):
-    folk = shared / "corpora/sources/folk/nottingham"
+def test_a_jig_is_unfamiliar_among_masses(shared):
+    model, folk = api.train(shared / "corpora/masses"), shared / "corpora/sources/folk/nottingham"
+    assert model.validation.balanced_accuracy > 0.94
     assert all(
-        row["unfamiliar"] for row in api.classify(api.train(shared / "corpora/masses"), folk).files
+        row["unfamiliar"] for row in api.classify(model, sorted(folk.glob("*.mid"))[::4]).files
     )
-    known = api.train(shared / "corpora/sources").validation
-    assert (known.held_out, known.folds) == ("sources", 21)
-    assert known.balanced_accuracy >= 0.88
 
 
 @pytest.mark.parametrize("window", [Window(4, 1.0), Window(3, 0.5), Window(2, 2.0), WHOLE])

@@ -10,9 +10,10 @@ from stylegrid.experiment.study import make_study
 from stylegrid.training import fit as fitting
 from stylegrid.training import prediction
 from stylegrid.training.classification import evaluate
-from stylegrid.training.fit import fit, make_recipe
+from stylegrid.training.fit import fit
 from stylegrid.training.model_file import load_model, save_model
 from stylegrid.training.prediction import Prediction, predict_styles
+from stylegrid.training.recipe import make_recipe
 from stylegrid.worker.runner import Runner
 from tests.tunes import labelled, melody_of, random_notes
 
@@ -111,7 +112,8 @@ def test_one_note_gets_no_style(classifier):
 
 def test_scores_worked_by_hand():
     found = [("a", (3, 1, 0)), ("b", (0, 4, 0)), ("c", (0, 0, 2))]
-    metrics = evaluate("abc", "aac", [Prediction(style, counts, {}, ()) for style, counts in found])
+    predictions = [Prediction(style, counts, {}, ()) for style, counts in found]
+    metrics = evaluate("abc", "aac", predictions, "xyz")
     assert metrics.accuracy == 5 / 10
     assert metrics.balanced_accuracy == (0.75 / 2 + 1) / 2
     assert metrics.melody_accuracy == (0.5 + 1) / 2

@@ -4,7 +4,7 @@ To add one, subclass both in a file of its own, and name the Classifier in `regi
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, ClassVar, Protocol
@@ -12,9 +12,11 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.folded_data import TIE, FoldedData
 from stylegrid.classifiers.training import Training
+from stylegrid.descriptors.needs import Need
+from stylegrid.descriptors.registry import needs_met
 from stylegrid.descriptors.table import Columns, FeatureTable
 
 Arrays = dict[str, NDArray[Any]]
@@ -54,6 +56,18 @@ class Fitted(ABC):
     @abstractmethod
     def to_arrays(self) -> Arrays:
         """All that its classifier's `load` needs."""
+
+    @property
+    def bases(self) -> tuple[frozenset[Need], ...]:
+        """Each set of needs that it has a way to judge by, smaller ones first."""
+        return (frozenset(),)
+
+    def basis_of(self, table: FeatureTable) -> Ints:
+        return basis_numbers(self.bases, needs_met(table))
+
+    def shares(self, basis: int) -> dict[str, float]:
+        """Where it weighs several views of the music, the weight of each, by its words."""
+        return {}
 
     def predict(self, table: FeatureTable) -> Ints:
         return highest(self.scores(table))
@@ -95,6 +109,8 @@ class Classifier(ABC):
     """Whether it takes all of a table's patterns, and not only the commonest as dense columns."""
     has_graded_scores: ClassVar[bool] = False
     """Whether its scores in different folds are on one scale, from which probabilities can come."""
+    blends: ClassVar[bool] = False
+    """Whether it weighs a model's families, and does without those that a piece lacks."""
     shares_folds: ClassVar[bool] = False
     """Whether its folds of whole pieces share most of their work, and so should stay together."""
 
@@ -133,6 +149,14 @@ class Classifier(ABC):
                 training = replace(widest, table=widest.table.first(columns))
                 fitted = self.fit(training) if training.teaches else None
                 yield (model, rows), present, fitted, tests.first(columns)
+
+
+def basis_numbers(bases: Sequence[frozenset[Need]], meets: Mapping[Need, Bools]) -> Ints:
+    """For each row, the last of the bases that it meets, or else the first."""
+    numbers = np.zeros(len(meets[Need.MELODY]), np.int64)
+    for number, basis in enumerate(bases):
+        numbers[np.all([meets[need] for need in (Need.MELODY, *basis)], axis=0)] = number
+    return numbers
 
 
 def highest(scores: Floats) -> Ints:

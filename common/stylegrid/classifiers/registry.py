@@ -27,6 +27,7 @@ BUILT_IN = {
     "knn": "stylegrid.classifiers.neighbours:Neighbours",
     "kernel-ridge": "stylegrid.classifiers.kernel_ridge:KernelRidge",
     "ridge": "stylegrid.classifiers.ridge:Ridge",
+    "blend": "stylegrid.classifiers.blend:Blend",
     "svm": "stylegrid.classifiers.estimators:svm",
     "forest": "stylegrid.classifiers.estimators:forest",
     "mlp": "stylegrid.classifiers.estimators:mlp",

@@ -14,7 +14,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from stylegrid.classifiers.classifier import (
     highest,
 )
 from stylegrid.classifiers.folded_data import FoldedData, single_fold
+from stylegrid.classifiers.matrices import by_size, inverted, row_products
 from stylegrid.classifiers.training import Scaling, Training
 from stylegrid.descriptors.table import FeatureTable
 
@@ -167,7 +167,7 @@ class _Problem:
 
     @cached_property
     def _gram(self) -> Floats:
-        return _row_products(self.patterns)
+        return row_products(self.patterns, self.patterns)
 
     def _bias(self, fold: int, duals: Floats, rows: Ints, scores: Floats) -> Floats:
         """Minus the mean over styles of the scores that these training rows got when held out."""
@@ -195,10 +195,10 @@ class _Problem:
                 dense[rows[first : first + _AT_ONCE]] @ dense[rows].T
             )
         system[np.diag_indices(len(rows))] += penalties[rows]
-        inverse = _inverted(system)
+        inverse = inverted(system)
         # The last column gives the change in the intercept when a group is held out.
         shared = inverse @ np.column_stack([targets[rows], np.ones(len(rows))])
-        blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in _by_size(self.groups[rows])]
+        blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in by_size(self.groups[rows])]
         for fold in folds:
             trains = self._training(fold)[rows]
             out = np.flatnonzero(~trains)
@@ -241,39 +241,3 @@ class _Problem:
             probed = trains & np.isin(self.groups, np.concatenate(fifths))
             rows = np.flatnonzero(probed)
             yield solve(trains), rows, self.products(rows, dense, solve(trains & ~probed))
-
-
-def _inverted(system: Floats) -> Floats:
-    """In place, by Cholesky: it may be the largest array of the process."""
-    from scipy.linalg import cho_factor, lapack
-
-    factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
-    for row in range(len(inverse)):
-        inverse[row, row:] = inverse[row:, row]
-    return inverse
-
-
-def _by_size(groups: Ints) -> list[Ints]:
-    """For each size of group, a row with the members of each group that has it."""
-    order = groups.argsort(kind="stable")
-    sizes = np.bincount(groups)[groups[order]]
-    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
-
-
-def _row_products(matrix: Any) -> Floats:
-    """Common columns go through dense products, which are many times quicker."""
-    count = matrix.shape[0]
-    is_common = np.bincount(matrix.indices, minlength=matrix.shape[1]) > count / 30
-    parts = [slice(first, first + _AT_ONCE) for first in range(0, count, _AT_ONCE)]
-    gram, rare = np.empty((count, count)), matrix[:, np.flatnonzero(~is_common)]
-    transposed = rare.T.tocsr()
-    for part in parts:
-        gram[part] = (rare[part] @ transposed).toarray()
-    del rare, transposed
-    common = np.flatnonzero(is_common)
-    for first in range(0, len(common), _AT_ONCE):
-        block = matrix[:, common[first : first + _AT_ONCE]].toarray()
-        for part in parts:
-            gram[part] += block[part] @ block.T
-    return gram

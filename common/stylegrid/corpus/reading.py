@@ -86,6 +86,7 @@ def list_corpus(path: Music, options: ReadOptions) -> list[CorpusFile]:
         raise InputError(f"{path}: is one file, and a corpus is a folder or a CSV label table")
     if len(styles := {entry.style for entry in entries} - {""}) < 2:
         found = f"only the style {min(styles)}" if styles else "no styles"
+        advice += ". To ask whether a piece is by one composer, add contemporaries" * len(styles)
         raise InputError(f"{path}: has {found}, and a corpus needs two styles or more, {advice}")
     return entries
 

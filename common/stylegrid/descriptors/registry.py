@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from stylegrid.arrays import Floats
+from stylegrid.arrays import Bools, Floats
 from stylegrid.descriptors import (
     dynamics,
     figures,
@@ -21,8 +21,9 @@ from stylegrid.descriptors import (
     tunes,
 )
 from stylegrid.descriptors.family import NOWHERE, Family, Places
+from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.plugin import PluginFamily
-from stylegrid.descriptors.table import Columns, Key
+from stylegrid.descriptors.table import Columns, FeatureTable, Key
 from stylegrid.music.piece import Piece
 
 FAMILIES: list[Family] = [
@@ -91,6 +92,25 @@ def by_family(keys: Sequence[Key]) -> dict[Family, list[int]]:
     for at, key in enumerate(keys):
         places[family_of(key)].append(at)
     return places
+
+
+@cache
+def needs_of(keys: tuple[Key, ...]) -> dict[Need, list[int]]:
+    """The places of the named descriptors that are all 0 for a piece without each need."""
+    places: dict[Need, list[int]] = defaultdict(list)
+    for at, key in enumerate(keys):
+        if isinstance(key, str) and (need := family_of(key).need) is not Need.MELODY:
+            places[need].append(at)
+    return dict(places)
+
+
+def needs_met(table: FeatureTable) -> dict[Need, Bools]:
+    """Which rows meet each need. Where the table cannot tell, all do."""
+    meets = dict.fromkeys(Need, np.ones(len(table), np.bool_))
+    return meets | {
+        need: np.asarray(table.dense[:, places].any(axis=1))
+        for need, places in needs_of(table.keys).items()
+    }
 
 
 def sparse_ranges(columns: Columns) -> dict[Family, range]:

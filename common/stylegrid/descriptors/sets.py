@@ -6,15 +6,15 @@ N most separable of the paper's 22 in each fold, and `top-N=list` those of a lis
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from stylegrid import plugins
-from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints, batches
 from stylegrid.descriptors import paper, registry
 from stylegrid.descriptors.family import Family
 from stylegrid.descriptors.needs import Need
@@ -22,7 +22,7 @@ from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
-from stylegrid.descriptors.table import Columns, FeatureTable, side_by_side
+from stylegrid.descriptors.table import Columns, FeatureTable, one_below_another, side_by_side
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece
@@ -32,6 +32,7 @@ COMMON_PATTERNS = 500
 """How many patterns a classifier gets if it cannot take them all."""
 
 _FILES_AT_ONCE, _VALUES_AT_ONCE = 200, 2_000_000
+_NOTES_AT_ONCE = 300_000
 _LONGEST_TEXT = 2000
 """A key must fit in a PostgreSQL index entry."""
 
@@ -114,24 +115,44 @@ class DescriptorSet:
         named = sum(registry.family_of(name).cost for name in self.descriptors)
         return named + sum(one.cost for one in self.families if one.name in self.counted)
 
-    def check_parts(self, parts: str) -> None:
+    @property
+    def needs(self) -> list[Need]:
+        """What it cannot do without, beyond a melody."""
         needs = {family.need for family in self.families if family.name not in self._optional}
-        if parts != "all" and (lacking := [one for one in Need if one in needs - {Need.MELODY}]):
+        return [need for need in Need if need in needs - {Need.MELODY}]
+
+    def check_parts(self, parts: str) -> None:
+        if parts != "all" and self.needs:
             raise InputError(
-                f"model {parse_model(self.key).written}: needs {lacking[0].value}, "
+                f"model {parse_model(self.key).written}: needs {self.needs[0].value}, "
                 "so give --parts all"
             )
 
-    def describe(self, segments: Segments, plain: bool = False) -> FeatureTable:
-        """All its columns. With `plain`, those of patterns are counts."""
-        tables = [FeatureTable((), np.empty((len(segments), 0)))] * (not self.descriptors)
-        for family, places in registry.by_family(self.descriptors).items():
+    def meeting(self, needs: Collection[Need]) -> "DescriptorSet":
+        """Without the families that need anything else."""
+        names = tuple(one for one in self.descriptors if registry.family_of(one).need in needs)
+        counted = tuple(
+            one.name for one in self.families if one.name in self.counted and one.need in needs
+        )
+        if not names and not counted:
+            written = parse_model(self.key).written
+            raise InputError(f"model {written}: needs {self.needs[0].value}, which no piece has")
+        return replace(self, descriptors=names, counted=counted)
+
+    def describe(
+        self, segments: Segments, plain: bool = False, only: Columns | None = None
+    ) -> FeatureTable:
+        """All its columns, or `only` some. With `plain`, those of patterns are counts."""
+        names = self.descriptors if only is None else tuple(map(str, only.keys))
+        tables = [FeatureTable((), np.empty((len(segments), 0)))] * (not names)
+        for family, places in registry.by_family(names).items():
             own = family if family in registry.FAMILIES else plugin_family(self.plugins)
-            tables.append(own.compute(segments, [self.descriptors[at] for at in places]))
+            tables.append(own.compute(segments, [names[at] for at in places]))
         counted = [one for one in registry.counted_families() if one.name in self.counted]
         weight = None if plain else sum(family.weight for family in counted)
-        table = side_by_side([*tables, *(family.count(segments, weight) for family in counted)])
-        return self.restricted(table)
+        wanted = [one for one in counted if only is None or one in registry.sparse_ranges(only)]
+        table = side_by_side([*tables, *(family.count(segments, weight) for family in wanted)])
+        return self.restricted(table) if only is None else table.select(only)
 
     def choose(
         self, table: FeatureTable, training: Bools, styles: Ints, sparse: bool = False
@@ -203,6 +224,18 @@ def load_plugins(descriptors: Sequence[str]) -> dict[str, Plugin]:
     """For each of these that is not built in."""
     others = (name for name in descriptors if not registry.built_in_family(name))
     return {name: plugins.load(PLUGIN_GROUP, name) for name in others}
+
+
+def describe_pieces(
+    pieces: Sequence[Piece], window: Window, model: DescriptorSet, only: Columns | None = None
+) -> tuple[FeatureTable, Ints]:
+    """Their segments, and how many each has. What describing them takes does not grow with them."""
+    tables, sizes = [], []
+    for some in batches([len(piece.columns["pitch"]) for piece in pieces], _NOTES_AT_ONCE):
+        segments = cut(Notes(pieces[some]), window)
+        tables.append(model.describe(segments, only=only))
+        sizes.append(segments.sizes)
+    return one_below_another(tables), np.concatenate(sizes)
 
 
 def describe_in_parts(

@@ -99,9 +99,11 @@ class FeatureTable:
             return csr_array((len(self), len(codes)))
         if np.array_equal(codes, self.codes):
             return self.sparse
-        _, here, there = np.intersect1d(self.codes, codes, True, return_indices=True)
-        shape = len(self.codes), len(codes)
-        return self.sparse @ csr_array((np.ones(len(here)), (here, there)), shape)
+        places = codes.searchsorted(self.codes)
+        is_kept = codes.take(places, mode="clip") == self.codes
+        kept = self.sparse if is_kept.all() else self.sparse[:, np.flatnonzero(is_kept)]
+        indices = places[is_kept].astype(kept.indices.dtype)[kept.indices]
+        return csr_array((kept.data, indices, kept.indptr), (len(self), len(codes)))
 
 
 def side_by_side(tables: Sequence[FeatureTable]) -> FeatureTable:
@@ -116,6 +118,19 @@ def side_by_side(tables: Sequence[FeatureTable]) -> FeatureTable:
 
     codes = np.concatenate([table.codes for table in counted])
     return FeatureTable(keys, dense, codes, hstack([table.sparse for table in counted], "csr"))
+
+
+def one_below_another(tables: Sequence[FeatureTable]) -> FeatureTable:
+    """The rows of one table or more with the same dense columns."""
+    if len(tables) == 1:
+        return tables[0]
+    keys, dense = tables[0].keys, np.vstack([table.dense for table in tables])
+    if not len(codes := np.unique(np.concatenate([table.codes for table in tables]))):
+        return FeatureTable(keys, dense)
+    from scipy.sparse import vstack
+
+    sparse = vstack([table.select(Columns(keys, codes)).sparse for table in tables], "csr")
+    return FeatureTable(keys, dense, codes, sparse)
 
 
 def unnamed_table(values: Floats) -> FeatureTable:

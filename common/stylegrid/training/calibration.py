@@ -43,9 +43,9 @@ def calibrate(evidence: Floats, styles: Ints, size: float) -> Calibration:
 
 
 def _temperature(evidence: Floats, styles: Ints) -> float:
-    """The one of the highest likelihood, for Platt's targets."""
+    """The one of the highest likelihood, for targets that Laplace's rule keeps from certainty."""
     sizes, others = np.bincount(styles)[styles, None], evidence.shape[1] - 1
-    doubt = 1 / (sizes + 2)
+    doubt = 1 / (len(styles) + 2)
     targets = np.where(np.arange(others + 1) == styles[:, None], 1 - doubt, doubt / others)
     low, high = 1e-3, 1e3
     for _ in range(40):

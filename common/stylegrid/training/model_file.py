@@ -6,6 +6,7 @@ docs/limits.md defines the format. Every later release must open the formats bef
 import json
 import zipfile
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,11 @@ from stylegrid.experiment.grid import WIDEST
 from stylegrid.files import replacing, user_path
 from stylegrid.music.analysis.key_estimation import MODES
 from stylegrid.music.making import PARTS, ReadOptions
+from stylegrid.training.calibration import Calibration
 from stylegrid.training.reference import SKETCH, Reference
 from stylegrid.training.trained_model import TrainedModel
-from stylegrid.training.validation import HELD_OUT, Validation
+from stylegrid.training.typicality import Standard
+from stylegrid.training.validation import HELD_OUT, Passages, Validation
 
 FORMAT = "stylegrid model"
 FORMAT_VERSION = 3
@@ -36,6 +39,7 @@ LARGEST_BYTES = 1_000_000_000
 """Unpacked."""
 
 _SPECIFICATION = "model.json"
+_HELD_OUT = ("evidence", "styles", "groups")
 _LARGEST_SPECIFICATION = 50_000_000
 
 
@@ -43,15 +47,25 @@ def _is_texts(value: Any, least: int = 1) -> bool:
     return type(value) is list and len(value) >= least and all(type(item) is str for item in value)
 
 
+def _validation(value: dict[str, Any]) -> Validation:
+    passages = value.get("passages")
+    return replace(Validation(**value), passages=Passages(**passages) if passages else None)
+
+
+def _is_calibration(known: Calibration) -> bool:
+    return 0 <= known.doubt <= 1 and 0 <= known.ceiling <= 1 and 1e-4 < known.temperature < 1e4
+
+
 def _is_validation(value: Any) -> bool:
-    known = Validation(**value)
-    shares = [known.balanced_accuracy, *known.by_source.values(), known.doubt, known.ceiling]
+    known, passages = _validation(value), _validation(value).passages
+    shares = [known.balanced_accuracy, *known.by_source.values(), *known.strangers.values()]
+    shares += [passages.balanced_accuracy] if passages else []
     low, high = known.interval or (0, 1)
     return (
         known.held_out in HELD_OUT
         and type(known.folds) is int
         and all(0 <= share <= 1 for share in (*shares, low, high))
-        and 1e-4 < known.temperature < 1e4
+        and all(map(_is_calibration, filter(None, [known, passages])))
     )
 
 
@@ -75,6 +89,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
         _is_texts(value, 0) and {one.name for one in counted_families()} >= {*value}
     ),
     "validation": lambda value: value is None or _is_validation(value),
+    "calibrations": lambda value: all(_is_calibration(Calibration(**one)) for one in value),
     "names": lambda value: value is None or _is_texts(value),
 }
 
@@ -83,6 +98,7 @@ _SINCE_FORMAT_1: dict[str, Any] = {
     "parts": "melody",
     "patterns": [],
     "validation": None,
+    "calibrations": [],
     "names": None,
     "groups": [],
     "works": [],
@@ -113,8 +129,11 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
     fields |= {"descriptors": model.columns.keys, "patterns": model.described.counted}
     fields |= {
         "form": model.learned.form,
-        "validation": model.validation and vars(model.validation),
+        "validation": model.validation and asdict(model.validation),
+        "calibrations": [asdict(one.calibration) for one in model.standards],
     }
+    for basis, standard in enumerate(model.standards):
+        arrays |= {f"held_out{basis}_{name}": getattr(standard, name) for name in _HELD_OUT}
     if model.reference:
         arrays |= {f"reference_{name}": value for name, value in vars(model.reference).items()}
         fields["names"] = arrays.pop("reference_names")
@@ -258,8 +277,9 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         written["seed"],
         ReadOptions(written["keys"], track=written["part"], parts=written["parts"]),
         _seen(saved, written),
-        written["validation"] and Validation(**written["validation"]),
+        written["validation"] and _validation(written["validation"]),
         written["names"] and _reference(saved, written["names"], len(names), bool(counted)),
+        tuple(_standard(saved, *own) for own in enumerate(written["calibrations"])),
     )
     for name, digest in model.plugins.items():
         if written["plugins"].get(name) != digest:
@@ -273,6 +293,14 @@ def _seen(saved: _Saved, written: dict[str, Any]) -> Seen:
         return Seen(KnownPieces.of(list(map(Fingerprint.of_whole, wholes))))
     music = KnownPieces.from_arrays(wholes, lambda name, *form: saved.array(f"seen_{name}", *form))
     return Seen(music, written["groups"], written["works"])
+
+
+def _standard(saved: _Saved, basis: int, calibration: dict[str, float]) -> Standard:
+    evidence = saved.array(f"held_out{basis}_evidence", np.float64, None, saved.styles)
+    numbers = (
+        saved.array(f"held_out{basis}_{name}", np.int64, len(evidence)) for name in _HELD_OUT[1:]
+    )
+    return Standard(Calibration(**calibration), evidence, *numbers)
 
 
 def _reference(saved: _Saved, names: list[str], columns: int, has_patterns: bool) -> Reference:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,8 @@ from stylegrid.arrays import Floats, Ints, offsets_of
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.sets import describe_pieces
+from stylegrid.descriptors.table import FeatureTable
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 from stylegrid.training.trained_model import TrainedModel
@@ -30,7 +32,8 @@ class Prediction:
     `votes` is each style's share of the windows at `voting_window`. `bars` has the style that most
     of the windows over each bar got, where a tie goes to `style`, and None where there is none.
     `evidence` is what probabilities are made from. `similar` has the nearest training pieces'
-    numbers and distances, if the model knows them.
+    numbers and distances, if the model knows them. `basis` is the number of the one that it was
+    judged by. `along` has, for each bar and style, the mean probability of the windows over it.
     """
 
     style: str | None
@@ -39,6 +42,8 @@ class Prediction:
     bars: tuple[str | None, ...]
     evidence: tuple[float, ...] = ()
     similar: tuple[tuple[int, float], ...] = ()
+    basis: int = 0
+    along: Floats = field(default_factory=lambda: np.empty((0, 0)), compare=False)
 
 
 def voting_window(trained: TrainedModel) -> Window:
@@ -54,8 +59,8 @@ def predict_styles(
 ) -> list[Prediction]:
     """A prediction on each piece, which does not depend on the others."""
     # Patterns take many times the memory of descriptors.
-    work = np.cumsum([0, *(piece.melody_notes for piece in pieces)])
-    work *= 20 if trained.described.counted else 1
+    work = np.cumsum([0, *(len(piece.columns["pitch"]) for piece in pieces)])
+    work *= 4 if trained.described.counted else 1
     most = _NOTES_AT_ONCE
     if trained.learned.refits:
         jobs, most = 1, 4 * most
@@ -92,30 +97,48 @@ def _predict_part(pieces: Sequence[Piece]) -> list[Prediction]:
     return _predict_styles(_trained, pieces)
 
 
+def passage_evidence(trained: TrainedModel, pieces: Sequence[Piece]) -> tuple[Floats, Ints]:
+    """That of passages which do not overlap, and how many each piece has."""
+    width = voting_window(trained).omega
+    table, sizes = describe_pieces(pieces, Window(width, float(width)), trained.described)
+    return _evidence(trained, table), sizes
+
+
+def _evidence(trained: TrainedModel, table: FeatureTable) -> Floats:
+    if trained.scores_whole_pieces and len(table):
+        return trained.scores(table)
+    return np.eye(len(trained.styles))[trained.predict(table)]
+
+
 def _predict_styles(trained: TrainedModel, pieces: Sequence[Piece]) -> list[Prediction]:
-    notes, voting = Notes(pieces), voting_window(trained)
+    notes, voting, styles = Notes(pieces), voting_window(trained), len(trained.styles)
     cuts = [cut(notes, window) for window in dict.fromkeys([trained.window, voting])]
     tables = [trained.described.describe(one) for one in cuts]
-    by_row = [np.eye(len(trained.styles), dtype=np.int64)[trained.predict(one)] for one in tables]
+    by_row = [_evidence(trained, table) for table in tables]
     own, sliding = cuts[0], cuts[-1]
-    counts = np.zeros((len(pieces), len(trained.styles)), np.int64)
-    np.add.at(counts, own.piece, by_row[0])
-    sizes = counts.sum(axis=1)
-    evidence = counts / sizes[:, None].clip(1)
-    if trained.scores_whole_pieces:
-        evidence[own.piece] = trained.scores(tables[0])
+    counts, evidence = np.zeros((len(pieces), styles), np.int64), np.zeros((len(pieces), styles))
+    np.add.at(counts, (own.piece, by_row[0].argmax(axis=1)), 1)
+    np.add.at(evidence, own.piece, by_row[0])
+    sizes, bases = counts.sum(axis=1), np.zeros(len(pieces), np.int64)
+    evidence /= sizes[:, None].clip(1)
+    bases[own.piece] = trained.learned.basis_of(tables[0])
     similar: list[tuple[tuple[int, float], ...]] = [()] * len(pieces)
     if (reference := trained.reference) and len(own):
         nearest = reference.nearest(reference.locate(tables[0], sizes[sizes > 0]))
         for index, known, distances in zip(np.flatnonzero(sizes).tolist(), *nearest, strict=True):
             similar[index] = tuple(zip(known.tolist(), distances.round(4).tolist(), strict=True))
-    votes_cast, bounds = by_row[-1], offsets_of(sliding.sizes)
+    votes_cast = np.eye(styles, dtype=np.int64)[by_row[-1].argmax(axis=1)]
+    passages = trained.validation and trained.validation.passages
+    chances = passages.probabilities(by_row[-1]) if passages else votes_cast
+    bounds = offsets_of(sliding.sizes)
 
     predictions = []
     for index, piece in enumerate(pieces):
         its, winner = slice(*bounds[index : index + 2]), int(counts[index].argmax())
-        width, length = voting.width_in(piece), len(piece.beats)
-        bars = _bars(votes_cast[its], sliding.start_bar[its], width, length, winner)
+        windows = sliding.start_bar[its], voting.width_in(piece), len(piece.beats)
+        cast, along = np.hsplit(_over_bars(np.hstack([votes_cast[its], chances[its]]), *windows), 2)
+        preferred = (2 * cast + (np.arange(styles) == winner)).argmax(axis=1)
+        bars = np.where(cast.any(axis=1), preferred, -1)
         votes = votes_cast[its].sum(axis=0) / max(len(votes_cast[its]), 1)
         predictions.append(
             Prediction(
@@ -125,18 +148,16 @@ def _predict_styles(trained: TrainedModel, pieces: Sequence[Piece]) -> list[Pred
                 tuple(trained.styles[bar] if bar >= 0 else None for bar in bars.tolist()),
                 tuple(evidence[index].round(9).tolist()),
                 similar[index],
+                int(bases[index]),
+                along / cast.sum(axis=1, keepdims=True).clip(1),
             )
         )
     return predictions
 
 
-def _bars(votes_cast: Ints, starts: Floats, width: int, length: int, favourite: int) -> Ints:
-    """The style number of each bar, or -1. A window votes for the bars whose middle it holds."""
+def _over_bars(values: Floats, starts: Floats, width: int, length: int) -> Floats:
+    """For each bar, the sum of the values of the windows that hold its middle."""
     middles = np.arange(length) + 0.5
-    running = np.concatenate(
-        [np.zeros((1, votes_cast.shape[1]), np.int64), votes_cast.cumsum(axis=0)]
-    )
+    running = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])
     begun, ended = (starts.searchsorted(at, "right") for at in (middles, middles - width))
-    votes = running[begun] - running[ended]
-    preferred = 2 * votes + (np.arange(votes.shape[1]) == favourite)
-    return np.where(votes.any(axis=1), preferred.argmax(axis=1), -1)
+    return np.asarray(running[begun] - running[ended])

@@ -7,14 +7,14 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of
 from stylegrid.classifiers.ridge import BESIDE_PATTERNS
-from stylegrid.descriptors.registry import emphasis_of
+from stylegrid.descriptors.registry import emphasis_of, needs_of
 from stylegrid.descriptors.separability import CONSTANT
 from stylegrid.descriptors.table import FeatureTable
 from stylegrid.experiment.study import Study
 
 NEAREST = 3
-FAMILIAR_SHARE = 0.96
-"""Of held-out training pieces, this share counts as familiar."""
+FAMILIAR_SHARE, MARGIN = 0.99, 1.15
+"""A piece is far if it lies so many times farther out than this share of held-out pieces do."""
 SKETCH = 1024
 """Patterns are hashed to this many columns, which keeps distances to within a few percent."""
 
@@ -26,7 +26,7 @@ class Reference:
     """Training piece `i` has `names[i]`, style number `styles[i]` and the point `points[i]`.
 
     A point is a piece's mean descriptors, less `centre` and times `scale`, and then its patterns.
-    A piece is unfamiliar if its mean distance to the NEAREST points is over `limit`.
+    A piece is far from all if its mean distance to the NEAREST points is over `limit`.
     """
 
     names: tuple[str, ...]
@@ -38,7 +38,11 @@ class Reference:
 
     def locate(self, table: FeatureTable, sizes: Ints) -> Singles:
         """The point of each piece, whose segments are the next `sizes[i]` rows, one or more."""
-        columns = [(means_of_runs(table.dense, sizes) - self.centre) * self.scale]
+        columns = [(means := means_of_runs(table.dense, sizes)) - self.centre]
+        # A piece is judged without what it lacks, so there it counts as usual.
+        for own in needs_of(table.keys).values():
+            columns[0][:, own] *= means[:, own].any(axis=1, keepdims=True)
+        columns[0] *= self.scale
         if has_patterns := self.points.shape[1] > len(self.centre):
             columns.append(np.zeros((len(sizes), SKETCH)))
         if has_patterns and table.sparse is not None:
@@ -66,7 +70,8 @@ class Reference:
             yield rows, np.vecdot(some, some)[:, None] + squares - 2 * some @ self.points.T
 
 
-def make_reference(study: Study, table: FeatureTable, sizes: Ints) -> Reference:
+def make_reference(study: Study, files: Ints, table: FeatureTable, sizes: Ints) -> Reference:
+    """Of the study's `files` that the table has."""
     means, has_patterns = means_of_runs(table.dense, sizes), table.sparse is not None
     spread = means.std(axis=0)
     emphasis = emphasis_of(table.keys) * (spread > CONSTANT)
@@ -75,14 +80,21 @@ def make_reference(study: Study, table: FeatureTable, sizes: Ints) -> Reference:
         emphasis * np.sqrt(variance / max(float(emphasis @ emphasis), 1)) / spread.clip(CONSTANT)
     )
     no_points = np.empty((0, len(scale) + SKETCH * has_patterns), np.float32)
-    reference = Reference(study.names, study.file_styles, means.mean(axis=0), scale, no_points, 0)
+    reference = Reference(
+        tuple(study.names[at] for at in files),
+        study.file_styles[files],
+        means.mean(axis=0),
+        scale,
+        no_points,
+        0,
+    )
     reference = replace(reference, points=reference.locate(table, sizes))
-    fold_of, distances = study.held_out.argmax(axis=0), []
+    fold_of, distances = study.held_out[:, files].argmax(axis=0), []
     for rows, block in reference._distances(reference.points):
-        block[study.withheld.held_out[fold_of[rows]]] = np.inf
+        block[study.withheld.held_out[:, files][fold_of[rows]]] = np.inf
         distances.append(np.ma.masked_invalid(_smallest(block)[1]).mean(axis=1).compressed())
     limit = np.quantile(np.concatenate(distances), FAMILIAR_SHARE, method="higher")
-    return replace(reference, limit=float(limit))
+    return replace(reference, limit=MARGIN * float(limit))
 
 
 def _smallest(squares: Singles) -> tuple[Ints, Floats]:

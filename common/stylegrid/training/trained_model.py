@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError, describe
 from stylegrid.music.making import ReadOptions
 from stylegrid.training.reference import Reference
+from stylegrid.training.typicality import Standard
 from stylegrid.training.validation import Validation
+
+if TYPE_CHECKING:
+    from stylegrid.training.classification import Classification
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +35,9 @@ class TrainedModel:
         reading: How the training files were read.
         seen: What tells whether a piece is one of those, or would be held out with one.
         validation, reference: None if nothing could be held out, and in a model of format 1.
+        standards: What held-out pieces got, for each basis that `learned` has, or one for all.
+        tested, doubtful: What `train` made of a split's test rows, and of the pieces with no style.
+            They are not saved.
 
     >>> from stylegrid import api
     >>> print(api.train("melodies", model=22, classifier="nn"))
@@ -47,6 +55,9 @@ class TrainedModel:
     seen: Seen
     validation: Validation | None = None
     reference: Reference | None = None
+    standards: tuple[Standard, ...] = ()
+    tested: "Classification | None" = None
+    doubtful: "Classification | None" = None
 
     def __str__(self) -> str:
         return (
@@ -85,6 +96,14 @@ class TrainedModel:
     def scores_whole_pieces(self) -> bool:
         """Whether a piece's style comes from one set of scores that can be calibrated."""
         return self.window.is_whole and self.method.has_graded_scores
+
+    def standard(self, basis: int) -> Standard | None:
+        return self.standards[min(basis, len(self.standards) - 1)] if self.standards else None
+
+    def probabilities(self, evidence: Floats, basis: int) -> Floats | None:
+        standard = self.standard(basis)
+        calibration = standard.calibration if standard else self.validation
+        return calibration.probabilities(evidence) if calibration else None
 
     def scores(self, table: FeatureTable) -> Floats:
         """Each style's score for each row of a table that has its columns, and perhaps others."""

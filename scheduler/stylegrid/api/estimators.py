@@ -23,8 +23,9 @@ from stylegrid.errors import InputError
 from stylegrid.experiment.study import numbered
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import Piece
-from stylegrid.training.fit import fit, make_recipe
+from stylegrid.training.fit import fit
 from stylegrid.training.prediction import Prediction, predict_styles
+from stylegrid.training.recipe import make_recipe
 
 
 class Describe(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -136,11 +137,11 @@ class StyleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`, as if they were equally common."""
         order = [self.model_.styles.index(str(one)) for one in self._fitted_classes()]
-        if not (known := self.model_.validation):
+        if not self.model_.validation:
             raise InputError("there are no probabilities: a style had too few groups to hold out")
-        return known.probabilities(np.array([one.evidence for one in self._predictions(X)]))[
-            :, order
-        ]
+        found = self._predictions(X)
+        chances = [self.model_.probabilities(np.array(one.evidence), one.basis) for one in found]
+        return np.array(chances)[:, order]
 
     def _fitted_classes(self) -> Any:
         check_is_fitted(self)

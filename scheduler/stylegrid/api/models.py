@@ -12,8 +12,9 @@ from stylegrid.errors import InputError
 from stylegrid.files import user_path
 from stylegrid.music.making import ReadOptions
 from stylegrid.training.classification import Classification, classify_corpus
-from stylegrid.training.fit import fit, make_recipe
 from stylegrid.training.model_file import load_model
+from stylegrid.training.recipe import make_recipe
+from stylegrid.training.train import train_on
 from stylegrid.training.trained_model import TrainedModel
 
 if TYPE_CHECKING:
@@ -35,23 +36,24 @@ def train(
     parts: str | None = None,
     jobs: int | None = None,
 ) -> TrainedModel:
-    """Train a model on all of a corpus.
+    """Train a model on all of a corpus but the test rows of its split.
 
     Args:
         corpus: A folder with a subfolder for each style, or a label table.
         omega, delta: The window in bars; by default whole melodies, or a shift of half the width.
         model, classifier: One of each, as in a sweep, or a function and an estimator; by
-            default `broad` and `kernel-ridge`, or
-            with all parts, `ngrams+vertical` and `ridge`.
+            default `everything` and `blend`, which weigh whatever the music has.
         seed: That of the classifier.
         keys: "auto" keeps a file's key unless its notes contradict it; or "file", or "estimate".
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
-        parts: "melody", the default, or "all" for every voice.
+        parts: "melody", or "all" for every voice; by default all if the model needs them.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
         The model, for `save_model` and `classify`. Its `validation` has the accuracy to expect.
+        `tested` and `doubtful` are what `classify` gives for a split's test rows and for the pieces
+        with no style, if there are any.
 
     >>> from stylegrid import api
     >>> api.train("melodies", omega=8, model=22, classifier="nn").window
@@ -62,7 +64,7 @@ def train(
         None if classifier is None else classifiers_as_text(classifier),
     )
     recipe = make_recipe(omega, delta, *named, seed, keys, part, parts, jobs)
-    return fit(read_corpus(one_corpus(corpus), recipe.reading).pieces, recipe)
+    return train_on(read_corpus(one_corpus(corpus), recipe.reading), recipe)
 
 
 def train_best(

@@ -19,17 +19,21 @@ from stylegrid.cli.options import commands
 @click.option(
     "--model",
     metavar="NAME",
-    help="As in a sweep.  [default: broad, or with all parts, ngrams+vertical]",
+    help="As in a sweep.  [default: everything]",
 )
 @click.option(
     "--classifier",
     metavar="NAME",
-    help="As in a sweep.  [default: kernel-ridge, or for patterns, ridge]",
+    help="As in a sweep.  [default: blend; for another model kernel-ridge, or for patterns ridge]",
 )
 @click.option("--seed", type=int, help="Seeds the classifier.  [default: 0]")
 @options.keys
 @options.part
-@options.parts
+@options.choice(
+    "--parts",
+    "melody all",
+    "Use the melody alone, or every voice.  [default: all if the model needs them]",
+)
 @click.option("--best", is_flag=True, help="Take all of those from the latest sweep's best.")
 @click.option("--sweep", metavar="NAME", help="The same, from this sweep's best.")
 @options.jobs
@@ -43,13 +47,17 @@ def train(
     db: str | None,
     **choices: Any,
 ) -> None:
-    """Train a model on every melody of CORPUS, and save it for `stylegrid classify`.
+    """Train a model on CORPUS, and save it for `stylegrid classify`.
 
     CORPUS is a folder with a subfolder for each style, or a CSV table of labels. With --best or
-    --sweep it may be left out, to train on the sweep's own melodies.
+    --sweep it may be left out, to train on the sweep's own pieces.
+
+    By default it weighs whatever the music has: melody, voices and performance. A table's test rows
+    are scored, and its pieces with no style get a verdict. Neither is trained on.
     """
     from stylegrid import api
-    from stylegrid.analysis.text.classification import expectation
+    from stylegrid.analysis.text.classification import files_table, scores_text
+    from stylegrid.analysis.text.training import training_text
     from stylegrid.training.model_file import check_replaceable, save_model
 
     check_replaceable(output)
@@ -64,8 +72,14 @@ def train(
         trained = api.train(corpus, jobs=jobs, **choices)
     save_model(trained, output)
     click.echo(f"Saved {click.format_filename(output)}: {trained}", err=True)
-    if expected := expectation(trained):
-        click.echo(expected, err=True)
+    if said := training_text(trained):
+        click.echo(said, err=True)
+    if trained.tested:
+        click.echo(
+            f"\nThe test rows of the split were not trained on.\n{scores_text(trained.tested)}"
+        )
+    if trained.doubtful:
+        click.echo(f"\nThe doubtful pieces:\n{files_table(trained.doubtful)}")
 
 
 @commands.command(short_help="Give the style of new files, by a trained model.")

@@ -12,7 +12,8 @@ from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
 from stylegrid.music.making import ReadOptions
-from stylegrid.training.fit import Recipe, fit
+from stylegrid.training.fit import fit
+from stylegrid.training.recipe import Recipe
 from stylegrid.training.trained_model import TrainedModel
 
 _log = logging.getLogger(__name__)

@@ -18,7 +18,8 @@ from stylegrid.experiment import metrics
 from stylegrid.experiment.result import Result, ranked
 from stylegrid.experiment.study import Study
 from stylegrid.training.explanation import Explanation, explain
-from stylegrid.training.fit import Recipe, fit_described
+from stylegrid.training.fit import fit_described
+from stylegrid.training.recipe import Recipe
 
 _MOST_EXPLAINED, _MOST_FOLDS = 60, 40
 _MOST_VALUES = 30_000_000

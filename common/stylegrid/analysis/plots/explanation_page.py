@@ -7,7 +7,8 @@ import numpy as np
 
 from stylegrid.analysis.plots.pages import SUFFIXES, write_html
 from stylegrid.analysis.tables.output import check_output
-from stylegrid.analysis.text.classification import UNFAMILIAR, expectation, reason_words, verdict
+from stylegrid.analysis.text.classification import UNFAMILIAR, reason_words, verdict
+from stylegrid.analysis.text.training import expectation
 from stylegrid.corpus.corpus import Corpus
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece

@@ -4,9 +4,13 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from stylegrid.analysis.text.wording import bar_ranges, columns, counted, listed, percent, span
+import numpy as np
+
+from stylegrid.analysis.text.wording import columns, counted, percent, span
 from stylegrid.arrays import runs_of_bars
 from stylegrid.errors import printable
+from stylegrid.music.analysis.performance import SECONDS_PER_BAR
+from stylegrid.music.places import place_words
 from stylegrid.training.classification import (
     Classification,
     ClassifiedFile,
@@ -14,58 +18,82 @@ from stylegrid.training.classification import (
     Metrics,
 )
 from stylegrid.training.explanation import Reason
-from stylegrid.training.trained_model import TrainedModel
 
 UNFAMILIAR = "unlike the training music"
 
-_OUTVOTED = "* The style is that of the melody as a whole; more of its passages got another."
+_FEW_KNOWN = 20
+_OUTVOTED = "* The style is that of the piece as a whole; more of its passages got another."
 
 
 def files_table(classification: Classification) -> str:
     """A line for each file that got a style, and then for each group."""
     files = [file for file in classification.files if file["style"]]
     measure = "probability" if classification.model.validation else "votes"
-    table = columns([["file", "style", measure, "bars"], *map(_line, files)])
-    table += f"\n{_OUTVOTED}" * any(map(_is_outvoted, files))
-    rows = [
-        [one["group"], str(len(one["files"])), *(verdict(one) or (one["style"], ""))]
-        for one in classification.groups
-    ]
-    return table + f"\n\n{columns([['group', 'pieces', 'style', 'probability'], *rows])}" * bool(
-        rows
-    )
+    tables = [[["file", "style", measure, "typicality", "bars"], *map(_line, files)]]
+    if classification.groups:
+        tables.append([["group", "pieces", "style", "probability", "typicality"]])
+    for one in classification.groups:
+        shown = verdict(one) or (one["style"], "")
+        tables[1].append([one["group"], str(len(one["files"])), *shown, typicality_words(one)])
+    texts = [*map(columns, tables), "\n".join(caveats(classification))]
+    return "\n\n".join(filter(None, texts))
 
 
 def verdict(row: ClassifiedFile | ClassifiedGroup) -> tuple[str, str] | None:
     """The style and its probability as they are shown, if the model has probabilities."""
     style = str(row["style"])
     if row["unfamiliar"]:
-        return f"{UNFAMILIAR} (nearest: {style})", ""
+        return f"none of these (nearest: {style})", ""
     # No calibration on a few hundred pieces can show certainty.
     return (
         (style, f"{min(row['probabilities'][style], 0.99):.0%}") if row["probabilities"] else None
     )
 
 
-def expectation(model: TrainedModel) -> str:
-    """The accuracy to expect of a model, in sentences. It may be empty."""
-    if not (known := model.validation):
+def typicality_words(row: ClassifiedFile | ClassifiedGroup) -> str:
+    """How well it fits its style, beside that style's own held-out music. It may be empty."""
+    if not row["typicality"]:
         return ""
-    chance, (low, _) = 1 / len(model.styles), known.interval or (1, 1)
-    interval = f"95% interval {span(known.interval)}; " if known.interval else ""
-    text = (
-        f"Expect {percent(known.balanced_accuracy)} balanced accuracy ({interval}chance is "
-        f"{percent(chance, 0)}), from {known.folds} folds with {known.held_out} held out."
+    share, own = (
+        row["typicality"][style := str(row["style"])],
+        "works" if "files" in row else "pieces",
     )
-    text += " That is not measurably better than chance." * (low <= chance)
-    if not known.by_source:
-        return (
-            f"{text}\nOn other sources it may be far lower. To measure that, give each style two "
-            "or more in a label table's source column."
+    side, beaten = ("less", 1 - share) if share < 0.5 else ("more", share)
+    return f"{side} like {style} than {min(beaten, 0.99):.0%} of the known {own}"
+
+
+def caveats(classification: Classification) -> list[str]:
+    """Sentences to go with the verdicts."""
+    model, files = classification.model, [one for one in classification.files if one["style"]]
+    found = [_OUTVOTED] * any(map(_is_outvoted, files))
+    for lack in sorted({lack for file in files for lack in file["lacks"]}):
+        count = counted(sum(lack in file["lacks"] for file in files), "piece")
+        found.append(f"The model can use {lack}, but had to do without for {count}.")
+    if model.validation:
+        found.append("A probability supposes that the piece is in one of the model's styles.")
+    if standard := model.standard(len(model.standards) - 1):
+        kinds = {"pieces": standard} | (
+            {"works": standard.of_groups} if classification.groups else {}
         )
-    worst = sorted(known.by_source, key=known.by_source.__getitem__)[:3]
-    hardest = listed([f"{one} ({percent(known.by_source[one], 0)})" for one in worst])
-    return printable(text + f"\nThe hardest were {hardest}.")
+        for kind, known in kinds.items():
+            sizes = np.bincount(known.styles)
+            if sizes.min() < _FEW_KNOWN:
+                found.append(
+                    f"With {sizes.min()} known {kind} of {model.styles[sizes.argmin()]}, how "
+                    f"typical of it one is moves in steps of {1 / (sizes.min() + 1):.0%}."
+                )
+    passages = [
+        own for file in files if (own := file["passages"]) and len(file["bars"]) > own["width"]
+    ]
+    for own in [one for one in passages if one["balanced_accuracy"] is not None][:1]:
+        length = counted(own["width"], "bar")
+        if all(file["first_second"] is not None for file in files):
+            length = counted(SECONDS_PER_BAR * own["width"], "second")
+        found.append(
+            f"Places are judged by passages of {length}, and about "
+            f"{percent(own['balanced_accuracy'] or 0, 0)} of held-out passages get their own style."
+        )
+    return [*map(printable, found)]
 
 
 def explanations_text(classification: Classification) -> str:
@@ -78,7 +106,9 @@ def explanations_text(classification: Classification) -> str:
                     [
                         f"{reason['weight']:+.4f}",
                         reason_words(reason),
-                        textwrap.shorten(bar_ranges(reason["bars"]), 40, placeholder=" …"),
+                        textwrap.shorten(
+                            place_words(reason["bars"], file["first_second"]), 40, placeholder=" …"
+                        ),
                     ]
                 )
             similar = ", ".join(f"{one['file']} ({one['style']})" for one in why["similar"])
@@ -97,15 +127,14 @@ def reason_words(reason: Reason) -> str:
 
 def scores_text(classification: Classification) -> str:
     """The scores on labelled files, and which files they leave out. It may be empty."""
-    parts = []
+    parts, has_segments = [], not classification.model.window.is_whole
     if metrics := classification.scores:
-        parts.append(
-            f"Scores on {counted(metrics.files, 'file')} new to the model\n{_metrics(metrics)}"
-        )
+        heading = f"Scores on {counted(metrics.files, 'file')} new to the model"
+        parts.append(f"{heading}\n{_metrics(metrics, has_segments)}")
     if metrics := classification.training_scores:
         files = counted(metrics.files, "file")
         heading = f"Scores on {files} that the model was trained on, which flatter it"
-        parts.append(f"{heading}\n{_metrics(metrics)}")
+        parts.append(f"{heading}\n{_metrics(metrics, has_segments)}")
     labels = Counter(
         file["label"] for file in classification.files if file["style"] and file["label"]
     )
@@ -120,7 +149,7 @@ def _line(file: ClassifiedFile) -> list[str]:
     name = file["file"] + (" (trained on)" if file["in_training"] else "")
     style, share = verdict(file) or (str(file["style"]), f"{file['votes'][str(file['style'])]:.0%}")
     runs = "" if file["unfamiliar"] else ", ".join(_runs(file))
-    return [name, style + " *" * _is_outvoted(file), share, runs]
+    return [name, style + " *" * _is_outvoted(file), share, typicality_words(file), runs]
 
 
 def _is_outvoted(file: ClassifiedFile) -> bool:
@@ -132,16 +161,19 @@ def _is_outvoted(file: ClassifiedFile) -> bool:
 def _runs(file: ClassifiedFile) -> Iterator[str]:
     for first, last, style in runs_of_bars(file["bars"]):
         if style:
-            yield f"{bar_ranges(file['bar_numbers'][first - 1 : last])} {style}"
+            numbers = file["bar_numbers"][first - 1 : last]
+            yield f"{place_words(numbers, file['first_second'])} {style}"
 
 
-def _metrics(metrics: Metrics) -> str:
+def _metrics(metrics: Metrics, has_segments: bool) -> str:
     styles = next(iter(metrics.confusion.values()))
     table = [["labelled \\ given", *styles]]
     for label, row in metrics.confusion.items():
         table.append([label, *(f"{count:,}" for count in row.values())])
-    return (
-        f"  melody accuracy   {metrics.melody_accuracy:6.1%}\n"
-        f"  balanced accuracy {metrics.balanced_accuracy:6.1%}\n"
-        f"  success rate      {metrics.accuracy:6.1%}\n{columns(table, '  ')}"
-    )
+    scores = metrics.by_piece
+    named = {"accuracy": scores["accuracy"], "balanced accuracy": scores["balanced_accuracy"]}
+    named |= {"macro-F1": scores["macro_f1"]}
+    named |= {f"recall of {style}": own for style, own in scores["recall"].items()}
+    rows = [[name, percent(own["value"]), span(own["interval"])] for name, own in named.items()]
+    rows += [["success rate of segments", percent(metrics.accuracy), ""]] * has_segments
+    return f"{columns([['', 'score', '95% interval'], *rows], '  ')}\n\n{columns(table, '  ')}"

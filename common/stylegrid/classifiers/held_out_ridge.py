@@ -1,0 +1,112 @@
+"""Ridge regression onto the styles that also gives what it would score without some of its rows.
+
+A unit is what is held out together: a group or a source. Every style weighs the same in the fit.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Floats, Ints, Singles
+from stylegrid.classifiers.matrices import by_size, inverted
+
+_INNER_FOLDS, _ROWS_AT_ONCE = 5, 2000
+
+
+class Problem(NamedTuple):
+    """`withheld` has a row for each fold, with the rows that it does not train on."""
+
+    styles: Ints
+    units: Ints
+    withheld: Bools
+    alpha: float
+
+    @property
+    def targets(self) -> Floats:
+        count = self.styles.max() + 1
+        return np.asarray(np.eye(count)[self.styles] - 1 / count)
+
+    @property
+    def penalties(self) -> Floats:
+        sizes = np.bincount(self.styles)
+        return np.asarray(self.alpha * (sizes / sizes.mean())[self.styles])
+
+
+class Solution(NamedTuple):
+    """The scores are `likeness @ duals + bias`.
+
+    For each fold, `tested` has the scores of the rows that it withholds. `inner` has a score for
+    each row that it trains on, from a fit without that row's unit either.
+    """
+
+    duals: Floats
+    bias: Floats
+    tested: list[Floats]
+    inner: list[Singles]
+
+
+def solve_exactly(likeness: Floats, problem: Problem) -> Solution:
+    """From each row's likeness to each other. One inverse serves all, with rows taken out of it."""
+    likeness += 1
+    likeness[np.diag_indices(len(likeness))] += problem.penalties
+    inverse, targets = inverted(likeness), problem.targets
+    duals = inverse @ targets
+    solution = Solution(duals, duals.sum(axis=0), [], [])
+    for withheld in problem.withheld:
+        out, kept = np.flatnonzero(withheld), np.flatnonzero(~withheld)
+        crossed = inverse[:, out]
+        taken = crossed @ np.linalg.inv(crossed[out])
+        own, inner = duals - taken @ duals[out], targets.copy()
+        for members in by_size(problem.units[kept]):
+            at = kept[members]
+            block = inverse[at[:, :, None], at[:, None]] - taken[at] @ crossed[at].swapaxes(1, 2)
+            inner[at] -= np.linalg.solve(block, own[at])
+        solution.tested.append(targets[out] - np.linalg.solve(crossed[out], duals[out]))
+        solution.inner.append(inner.astype(np.float32))
+    return solution
+
+
+def solve_on_landmarks(likeness: Singles, among: Floats, problem: Problem, seed: int) -> Solution:
+    """From each row's likeness to some landmarks, and theirs `among` themselves.
+
+    With so many rows, a few inner folds of all of them serve every fold.
+    """
+    targets, roots = problem.targets, problem.penalties[:, None] ** -0.5
+
+    def blocks(rows: Bools) -> Iterator[tuple[Ints, Floats]]:
+        for at in np.array_split(np.flatnonzero(rows), 1 + rows.sum() // _ROWS_AT_ONCE):
+            yield at, np.hstack([likeness[at], np.ones((len(at), 1))])
+
+    def equations(rows: Bools) -> Floats:
+        """The system, with the right-hand sides as its last columns."""
+        sums = np.zeros((len(among) + 1 + targets.shape[1],) * 2)
+        for at, block in blocks(rows):
+            both = np.hstack([block, targets[at]]) * roots[at]
+            sums += both.T @ both
+        return sums[: len(among) + 1]
+
+    def solved(sums: Floats) -> Floats:
+        return np.asarray(np.linalg.solve(sums[:, : len(sums)], sums[:, len(sums) :]))
+
+    def tested(rows: Bools) -> Floats:
+        duals = solved(whole - equations(rows))
+        return np.vstack([block @ duals for _, block in blocks(rows)])
+
+    whole, count = equations(np.ones(len(targets), np.bool_)), len(among)
+    # Equal landmarks would leave the system singular.
+    whole[:count, :count] += among + 1e-3 * np.eye(count)
+    whole[count, count] += 1
+    # Each style's units are dealt out in turn.
+    styles_of = np.zeros(problem.units.max() + 1, np.int64)
+    styles_of[problem.units] = problem.styles
+    order = np.lexsort((np.random.default_rng(seed).random(len(styles_of)), styles_of))
+    folds, inner = (
+        order.argsort()[problem.units] % _INNER_FOLDS,
+        np.empty(targets.shape, np.float32),
+    )
+    for fold in np.unique(folds):
+        inner[folds == fold] = tested(folds == fold)
+    duals, withheld = solved(whole), problem.withheld
+    scores = [tested(rows) if rows.any() else targets[:0] for rows in withheld]
+    return Solution(duals[:-1], duals[-1], scores, [inner] * len(withheld))
