@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from stylegrid.training.reference import Reference
 from stylegrid.training.typicality import Standard
 from stylegrid.training.validation import Validation
 
-if TYPE_CHECKING:
-    from stylegrid.training.classification import Classification
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
@@ -36,8 +32,6 @@ class TrainedModel:
         seen: What tells whether a piece is one of those, or would be held out with one.
         validation, reference: None if nothing could be held out, and in a model of format 1.
         standards: What held-out pieces got, for each basis that `learned` has, or one for all.
-        tested, doubtful: What `train` made of a split's test rows, and of the pieces with no style.
-            They are not saved.
 
     >>> from stylegrid import api
     >>> print(api.train("melodies", model=22, classifier="nn"))
@@ -56,8 +50,6 @@ class TrainedModel:
     validation: Validation | None = None
     reference: Reference | None = None
     standards: tuple[Standard, ...] = ()
-    tested: "Classification | None" = None
-    doubtful: "Classification | None" = None
 
     def __str__(self) -> str:
         return (

@@ -14,7 +14,7 @@ from stylegrid.music.making import ReadOptions
 from stylegrid.training.classification import Classification, classify_corpus
 from stylegrid.training.model_file import load_model
 from stylegrid.training.recipe import make_recipe
-from stylegrid.training.train import train_on
+from stylegrid.training.train import FreshModel, train_on
 from stylegrid.training.trained_model import TrainedModel
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def train(
     part: str | None = None,
     parts: str | None = None,
     jobs: int | None = None,
-) -> TrainedModel:
+) -> FreshModel:
     """Train a model on all of a corpus but the test rows of its split.
 
     Args:

@@ -61,6 +61,7 @@ def train(
     from stylegrid.training.model_file import check_replaceable, save_model
 
     check_replaceable(output)
+    tested = doubtful = None
     if best or sweep is not None:
         for name in choices:
             if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
@@ -69,17 +70,16 @@ def train(
     elif corpus is None:
         raise click.UsageError("give a CORPUS to train on, or --best")
     else:
-        trained = api.train(corpus, jobs=jobs, **choices)
+        trained = fresh = api.train(corpus, jobs=jobs, **choices)
+        tested, doubtful = fresh.tested, fresh.doubtful
     save_model(trained, output)
     click.echo(f"Saved {click.format_filename(output)}: {trained}", err=True)
     if said := training_text(trained):
         click.echo(said, err=True)
-    if trained.tested:
-        click.echo(
-            f"\nThe test rows of the split were not trained on.\n{scores_text(trained.tested)}"
-        )
-    if trained.doubtful:
-        click.echo(f"\nThe doubtful pieces:\n{files_table(trained.doubtful)}")
+    if tested:
+        click.echo(f"\nThe test rows of the split were not trained on.\n{scores_text(tested)}")
+    if doubtful:
+        click.echo(f"\nThe doubtful pieces:\n{files_table(doubtful)}")
 
 
 @commands.command(short_help="Give the style of new files, by a trained model.")
