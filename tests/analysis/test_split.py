@@ -46,7 +46,12 @@ def test_the_choice_is_made_without_the_test_rows_and_quoted_on_them(
     assert "on the split's 6 test pieces" in found["answers"][0]["answer"]
     assert "scored on the test pieces" in methods.as_text(found)
     for corpus in (None, table):
-        assert len(api.train_best(db=db, corpus=corpus).melodies) == 18
+        model = api.train_best(db=db, corpus=corpus)
+        assert (len(model.melodies), len(model.tested.files), len(model.doubtful.files)) == (
+            18,
+            6,
+            1,
+        )
 
 
 def test_a_doubtful_piece_gets_a_verdict_from_the_database_alone(table, tmp_path):

@@ -77,6 +77,8 @@ def parse_model(text: str) -> ModelSetting:
     label, named, listed = written.partition("=")
     top = re.fullmatch(r"top-([0-9]+)", label)
     items = (listed if named else "22" if top else written).split("+")
+    # A table goes by its name, without the rest of its mark.
+    label = re.sub(r"\[.*?\]", "", label)
     return ModelSetting(written, label, tuple(items), int(top[1]) if top else None, digest)
 
 
@@ -204,7 +206,7 @@ def resolve_descriptor_set(text: str) -> DescriptorSet:
     if written in paper.MODELS:
         return DescriptorSet(written, paper.MODELS[written])
     is_free = _built_in(label) in (None, (label,)) and re.fullmatch(r"\w[\w.-]*", label)
-    if label != written and not (is_free or digest):
+    if "=" in written and not (is_free or digest):
         raise InputError(f"model {written}: start it with a new name, as in mine=notes+silences")
     members = dict.fromkeys(one for item in items for one in _members(item))
     counted = tuple(family.name for family in registry.FAMILIES if family in members)

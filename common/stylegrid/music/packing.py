@@ -1,11 +1,12 @@
 """A piece's music as bytes, for databases and the reading cache. A change needs a migration.
 
-Under zlib there is a mark, a line of JSON with the names of the columns, the sizes, the header and
-the first second, and then the arrays and any fingerprint.
+Under zlib there is a mark, a line of JSON with the names of the columns, the sizes, the header,
+the first second and the tables, and then the arrays and any fingerprint.
 """
 
 import json
 import struct
+import sys
 import zlib
 from typing import Any
 
@@ -23,8 +24,9 @@ _MARK = b"\0\0\0\0"
 
 def pack_piece(piece: Piece) -> bytes:
     sizes = len(piece.columns["pitch"]), len(piece.beats), len(piece.pedal)
+    tables = {heading: row.tolist() for heading, row in piece.tables.items()}
     layout = json.dumps(
-        [list(piece.columns), sizes, dict(piece.header), piece.first_second]
+        [list(piece.columns), sizes, dict(piece.header), piece.first_second, tables]
     ).encode()
     grid = np.concatenate([piece.bar_lines, piece.beats, piece.pedal.ravel()]).astype("<f8")
     arrays = (array.tobytes() for array in (grid, *piece.columns.values()))
@@ -37,7 +39,7 @@ def unpack_piece(stored: bytes, **fields: Any) -> Piece:
     if not packed.startswith(_MARK):
         return Piece(*_of_early_revisions(packed), **fields)
     layout, _, arrays = packed[len(_MARK) :].partition(b"\n")
-    names, (notes, bars, presses), header, first_second = json.loads(layout)
+    names, (notes, bars, presses), header, first_second, tables = json.loads(layout)
     grid = np.frombuffer(arrays, "<f8", 2 * bars + 1 + 3 * presses)
     columns, at = {}, grid.nbytes
     for name in names:
@@ -52,6 +54,7 @@ def unpack_piece(stored: bytes, **fields: Any) -> Piece:
         header,
         first_second=first_second,
         fingerprint=arrays[at:],
+        tables={sys.intern(heading): np.array(row) for heading, row in tables.items()},
         **fields,
     )
 

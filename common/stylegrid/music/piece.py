@@ -52,6 +52,7 @@ class Piece:
         source: The collection or edition that it comes from, if that is known.
         split: "train", "validation" or "test", where a label table says so.
         fingerprint: What tells its copies, made from all the notes of its file.
+        tables: Its row in each table of the user's own descriptors, by that table's heading.
     """
 
     columns: NoteColumns
@@ -67,6 +68,7 @@ class Piece:
     source: str | None = None
     split: str | None = None
     fingerprint: bytes = b""
+    tables: Mapping[str, Floats] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Piece {self.name!r}: {len(self.columns['pitch']):,} notes, {self.bars:.4g} bars>"
@@ -201,6 +203,8 @@ class Piece:
         for name in PERFORMED:
             digest.update(self.columns[name].tobytes() if name in self.columns else b"")
         digest.update(self.pedal.astype("<f8").tobytes())
+        for heading, row in sorted(self.tables.items()):
+            digest.update(heading.encode() + row.astype("<f8").tobytes())
         return digest.hexdigest()
 
     def as_read(self, parts: str) -> "Piece":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
@@ -29,7 +29,7 @@ class Provenance(TypedDict):
     `passed_over` names the files of its folder that are in no format that is read.
     """
 
-    settings: dict[str, str | int | None]
+    settings: dict[str, Any]
     command: str
     versions: dict[str, str]
     passed_over: NotRequired[list[str]]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stylegrid.api.given import Given, classifiers_as_text, models_as_text
+from stylegrid.corpus.descriptor_tables import Named, read_tables, with_marks, with_tables
 from stylegrid.corpus.frames import all_music, one_corpus
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.errors import InputError
@@ -13,7 +14,7 @@ from stylegrid.files import user_path
 from stylegrid.music.making import ReadOptions
 from stylegrid.training.classification import Classification, classify_corpus
 from stylegrid.training.model_file import load_model
-from stylegrid.training.recipe import make_recipe
+from stylegrid.training.recipe import Recipe, make_recipe
 from stylegrid.training.train import FreshModel, train_on
 from stylegrid.training.trained_model import TrainedModel
 
@@ -34,6 +35,7 @@ def train(
     keys: str | None = None,
     part: str | None = None,
     parts: str | None = None,
+    descriptors: Named = None,
     jobs: int | None = None,
 ) -> FreshModel:
     """Train a model on all of a corpus but the test rows of its split.
@@ -48,6 +50,7 @@ def train(
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
         parts: "melody", or "all" for every voice; by default all if the model needs them.
+        descriptors: Your own, as in a sweep. By default they are weighed with all the rest.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -59,12 +62,16 @@ def train(
     >>> api.train("melodies", omega=8, model=22, classifier="nn").window
     Window(omega=8, delta=4.0)
     """
+    if (tables := read_tables(descriptors)) and model is None:
+        model = "+".join([Recipe.model] * (classifier is None) + list(tables))
+        classifier = Recipe.classifier if classifier is None else classifier
+    is_whole = omega in (None, "whole")
     named = (
-        None if model is None else models_as_text(model),
+        None if model is None else with_marks(models_as_text(model), tables, is_whole),
         None if classifier is None else classifiers_as_text(classifier),
     )
     recipe = make_recipe(omega, delta, *named, seed, keys, part, parts, jobs)
-    return train_on(read_corpus(one_corpus(corpus), recipe.reading), recipe)
+    return train_on(with_tables(read_corpus(one_corpus(corpus), recipe.reading), tables), recipe)
 
 
 def train_best(
@@ -72,14 +79,16 @@ def train_best(
     *,
     db: Database = None,
     corpus: Given | None = None,
+    descriptors: Named = None,
     jobs: int | None = None,
-) -> TrainedModel:
+) -> FreshModel:
     """Train a sweep's experiment of the highest balanced accuracy, with its seed and keys.
 
     Args:
         sweep: A sweep's name; by default the latest.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         corpus: What to learn from; by default the sweep's own melodies, which the database holds.
+        descriptors: The tables for `corpus`, if the experiment uses any.
         jobs: How many processes read the files; by default one per core.
 
     Returns:
@@ -94,7 +103,7 @@ def train_best(
 
     with opened(sweep, db) as found:
         stored = read_sweep(*found)
-    return fit_best(stored, None if corpus is None else one_corpus(corpus), jobs)
+    return fit_best(stored, None if corpus is None else one_corpus(corpus), descriptors, jobs)
 
 
 def classify(
@@ -107,6 +116,7 @@ def classify(
     explain: bool = False,
     output: str | Path | None = None,
     together: bool = False,
+    descriptors: Named = None,
 ) -> Classification:
     """The style of new music.
 
@@ -118,6 +128,7 @@ def classify(
         explain: Whether to give each file an `explanation`.
         output: An .html file to show those in.
         together: Whether all the pieces are one group, whatever a label table says.
+        descriptors: The new pieces' tables, if the model was trained with any.
 
     Returns:
         `files` and `groups`, with a dictionary for each, and the `scores` on files with labels.
@@ -131,7 +142,8 @@ def classify(
         raise InputError("the page shows explanations, so give --explain too")
     known = trained.reading
     options = ReadOptions(keys or known.keys, jobs, part or known.track, parts=known.parts)
-    corpus = read_files(all_music(paths), options)
+    tables = read_tables(descriptors)
+    corpus = with_tables(read_files(all_music(paths), options), tables)
     if output is None:
         return classify_corpus(trained, corpus, explain, together, jobs)
     from stylegrid.analysis.plots.explanation_page import write_explanations

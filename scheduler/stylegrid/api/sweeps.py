@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from stylegrid.analysis.tables.output import data_frame
 from stylegrid.api.given import Given, check_no_objects, classifiers_as_text, models_as_text
+from stylegrid.corpus.descriptor_tables import Named, with_marks
 from stylegrid.corpus.frames import one_corpus
 from stylegrid.errors import InputError
-from stylegrid.experiment.grid import Listing
+from stylegrid.experiment.grid import Listing, items
 from stylegrid.files import user_path
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def sweep(
     keys: str | None = None,
     part: str | None = None,
     parts: str | None = None,
+    descriptors: Named = None,
     jobs: int | None = None,
     db: Database = None,
     broker: str | None = None,
@@ -67,6 +69,8 @@ def sweep(
         part: The melody's part in every piece: a name, a number from 0, or "top"; by default
             chosen.
         parts: "melody", the default, or "all" for every voice.
+        descriptors: Your own, as files or data frames by name, each with a `file` column and
+            columns of numbers. Each name is then a model for whole pieces.
         jobs: How many processes do the work; by default one per core.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         broker: A Redis URL, to have its workers do the work; by default STYLEGRID_BROKER.
@@ -89,8 +93,6 @@ def sweep(
     grid = {"omega": omega, "delta": delta}
     grid["models"] = None if models is None else models_as_text(models)
     grid["classifiers"] = None if classifiers is None else classifiers_as_text(classifiers)
-    if detach or (os.environ.get("STYLEGRID_BROKER") if broker is None else broker):
-        check_no_objects(str(grid["models"] or ""), str(grid["classifiers"] or ""))
     settings = make_settings(
         one_corpus(corpus),
         name=name,
@@ -100,8 +102,12 @@ def sweep(
         keys=keys,
         part=part,
         parts=parts,
+        descriptors=descriptors,
         **grid,
     )
+    if detach or (os.environ.get("STYLEGRID_BROKER") if broker is None else broker):
+        named = (with_marks(one, settings.tables, True) for one in items(grid["models"] or ""))
+        check_no_objects(",".join(named), str(grid["classifiers"] or ""))
     folder = None if output is None else user_path(output)
     ended = run_sweep(settings, db, jobs, progress, broker, task_size, retry, folder, detach)
     return status(ended.name, db=db)

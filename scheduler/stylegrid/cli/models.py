@@ -34,6 +34,7 @@ from stylegrid.cli.options import commands
     "melody all",
     "Use the melody alone, or every voice.  [default: all if the model needs them]",
 )
+@options.descriptors
 @click.option("--best", is_flag=True, help="Take all of those from the latest sweep's best.")
 @click.option("--sweep", metavar="NAME", help="The same, from this sweep's best.")
 @options.jobs
@@ -45,6 +46,7 @@ def train(
     sweep: str | None,
     jobs: int | None,
     db: str | None,
+    descriptors: tuple[str, ...],
     **choices: Any,
 ) -> None:
     """Train a model on CORPUS, and save it for `stylegrid classify`.
@@ -61,24 +63,22 @@ def train(
     from stylegrid.training.model_file import check_replaceable, save_model
 
     check_replaceable(output)
-    tested = doubtful = None
     if best or sweep is not None:
         for name in choices:
             if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
                 raise click.UsageError(f"--{name} cannot be given: the sweep decides it")
-        trained = api.train_best(sweep, db=db, corpus=corpus, jobs=jobs)
+        trained = api.train_best(sweep, db=db, corpus=corpus, descriptors=descriptors, jobs=jobs)
     elif corpus is None:
         raise click.UsageError("give a CORPUS to train on, or --best")
     else:
-        trained = fresh = api.train(corpus, jobs=jobs, **choices)
-        tested, doubtful = fresh.tested, fresh.doubtful
+        trained = api.train(corpus, descriptors=descriptors, jobs=jobs, **choices)
     save_model(trained, output)
     click.echo(f"Saved {click.format_filename(output)}: {trained}", err=True)
     if said := training_text(trained):
         click.echo(said, err=True)
-    if tested:
+    if tested := trained.tested:
         click.echo(f"\nThe test rows of the split were not trained on.\n{scores_text(tested)}")
-    if doubtful:
+    if doubtful := trained.doubtful:
         click.echo(f"\nThe doubtful pieces:\n{files_table(doubtful)}")
 
 
@@ -93,6 +93,7 @@ def train(
     "--explain", is_flag=True, help="Say what weighs for and against each style, and where."
 )
 @options.output("FILE", "With --explain: an .html page, with piano rolls coloured by the evidence.")
+@options.descriptors
 @click.option("--together", is_flag=True, help="Also give one verdict for all the pieces.")
 @click.option(
     "--groups", "by_group", is_flag=True, help="With --json: a row per group, not per file."

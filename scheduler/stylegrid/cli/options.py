@@ -67,4 +67,13 @@ part = click.option(
 )
 
 
+descriptors = click.option(
+    "--descriptors",
+    metavar="NAME=TABLE",
+    multiple=True,
+    help="Your own descriptors of whole pieces, as the model NAME: a CSV or Parquet file with a "
+    "file column and columns of numbers.",
+)
+
+
 parts = choice("--parts", "melody all", "Use the melody alone, or every voice.  [default: melody]")

@@ -44,6 +44,7 @@ _CAUSES_SHOWN = 5
 @options.keys
 @options.part
 @options.parts
+@options.descriptors
 @options.jobs
 @options.db
 @click.option(

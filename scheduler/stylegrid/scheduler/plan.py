@@ -12,10 +12,12 @@ from sqlalchemy import Engine
 from stylegrid.analysis.text.wording import counted
 from stylegrid.classifiers.registry import parse_classifier, resolve_classifier, warm_up
 from stylegrid.corpus.corpus import TEST, VALIDATION, Corpus, CorpusFile
+from stylegrid.corpus.descriptor_tables import with_marks, with_tables
 from stylegrid.corpus.listing import passed_over
 from stylegrid.corpus.loading import READER_VERSION
 from stylegrid.corpus.reading import load_corpus
 from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
 from stylegrid.experiment import METHOD_VERSION
 from stylegrid.experiment.cross_validation import check_folds
@@ -53,7 +55,7 @@ class Plan:
 
 def make_plan(settings: Settings, grid: Grid, files: Sequence[CorpusFile]) -> Plan:
     """All that can be wrong with the corpus is found here, before anything is stored."""
-    corpus = load_corpus(settings.corpus, files)
+    corpus = with_tables(load_corpus(settings.corpus, files), settings.tables)
     pieces = [piece for piece in corpus.pieces if piece.split != TEST]
     study = make_study(
         pieces, READER_VERSION, _kind_of_folds(settings, pieces), settings.seed, settings.repeats
@@ -86,6 +88,7 @@ def make_grid(settings: Settings) -> Grid:
     check_folds(settings.folds, settings.seed, settings.repeats)
     windows = make_windows(settings.omega, settings.delta)
     models = items(PAPER_MODELS if settings.models is None else settings.models)
+    models = [with_marks(text, settings.tables, windows == (WHOLE,)) for text in models]
     written = items(PAPER_CLASSIFIERS if settings.classifiers is None else settings.classifiers)
     classifiers = [one for text in written for one in parse_classifier(text).expanded()]
     if not 0 < len(windows) * len(models) * len(classifiers) <= MOST_EXPERIMENTS:
@@ -123,7 +126,9 @@ def register(engine: Engine, plan: Plan) -> Sweep:
 
 def inputs_digest(settings: Settings, fingerprint: str) -> str:
     """Equal digests mean equal studies, for a corpus with this fingerprint."""
-    return f"{fingerprint} {settings.folds} {settings.seed} {settings.repeats} {METHOD_VERSION}"
+    folds = f"{settings.folds} {settings.seed} {settings.repeats}"
+    tables = (table.digest for table in settings.tables.values())
+    return " ".join([fingerprint, folds, str(METHOD_VERSION), *tables])
 
 
 def _provenance(settings: Settings) -> Provenance:

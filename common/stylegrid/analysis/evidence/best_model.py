@@ -7,14 +7,14 @@ import numpy as np
 
 from stylegrid.analysis.statistics.findings import StoredSweep
 from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
-from stylegrid.corpus.corpus import TEST, Music
+from stylegrid.corpus.corpus import Corpus, Music
+from stylegrid.corpus.descriptor_tables import Named, read_tables, with_tables
 from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.errors import InputError
 from stylegrid.music.making import ReadOptions
-from stylegrid.training.fit import fit
 from stylegrid.training.recipe import Recipe
-from stylegrid.training.trained_model import TrainedModel
+from stylegrid.training.train import FreshModel, train_on
 
 _log = logging.getLogger(__name__)
 
@@ -30,19 +30,26 @@ def best_recipe(stored: StoredSweep, jobs: int | None) -> Recipe:
     return Recipe(best.window, best.model, classifier, stored.bootstrap.study.seed, reading)
 
 
-def fit_best(stored: StoredSweep, corpus: Music | None, jobs: int | None) -> TrainedModel:
+def fit_best(
+    stored: StoredSweep, corpus: Music | None, descriptors: Named, jobs: int | None
+) -> FreshModel:
     """On `corpus` or else on the sweep's stored pieces, and never on test rows.
 
     It expects less by as much as the sweep's pieces flattered it in being picked.
     """
-    sweep, pieces, _, bootstrap, _ = stored
+    sweep, pieces, _, bootstrap, set_aside = stored
     if not bootstrap.top:
         raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
     if (done := bootstrap.done) < len(sweep.grid):
         _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
     best, recipe = bootstrap.top[0], best_recipe(stored, jobs)
-    given = pieces if corpus is None else read_corpus(corpus, recipe.reading).pieces
-    trained = fit([piece for piece in given if piece.split != TEST], recipe)
+    if corpus is None:
+        tests = (piece for piece in set_aside if piece.style)
+        doubtful = tuple(piece for piece in set_aside if not piece.style)
+        given = Corpus((*pieces, *tests), (), doubtful=doubtful)
+    else:
+        given = with_tables(read_corpus(corpus, recipe.reading), read_tables(descriptors))
+    trained = train_on(given, recipe)
     if not trained.validation:
         return trained
     swept = {fingerprint_of(piece).whole.hex() for piece in pieces}

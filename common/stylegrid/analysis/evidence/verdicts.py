@@ -19,7 +19,7 @@ def judge_set_aside(stored: StoredSweep) -> SetAside:
         return found
     try:
         model = fit(stored.pieces, best_recipe(stored, 1))
-        rows = classify_corpus(model, Corpus(tuple(stored.set_aside), ())).files
+        rows = classify_corpus(model, Corpus(tuple(stored.set_aside), ()), may_be_empty=True).files
     except InputError as error:
         found["why_not"] = str(error)
         return found

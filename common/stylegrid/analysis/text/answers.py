@@ -3,7 +3,7 @@
 from typing import Any, TypedDict
 
 from stylegrid.analysis.statistics.records import Comparison, FindingsRecord, Gap
-from stylegrid.analysis.text.classification import verdict
+from stylegrid.analysis.text.classification import typicality_words, verdict
 from stylegrid.analysis.text.wording import (
     counted,
     experiment,
@@ -382,10 +382,11 @@ def _doubtful(found: FindingsRecord) -> tuple[str, str]:
     for row in rows:
         words = " ".join(verdict(row) or [str(row["style"])]) if row["style"] else row["skipped"]
         seen = " (a copy of a training piece, or grouped with one)" * row["in_training"]
-        verdicts.append(f"{row['file']}: {str(words).strip()}{seen}")
+        words = ", ".join(filter(None, [str(words).strip(), typicality_words(row)]))
+        verdicts.append(f"{row['file']}: {words}{seen}")
     return (
-        f"The best experiment, trained on the rest, judged {counted(len(rows), 'piece')}. It "
-        "knows only these styles, so a verdict does not settle the matter."
+        f"The best experiment, trained on the rest, judged {counted(len(rows), 'piece')}. A "
+        "verdict does not settle the matter: genre, period or edition can pass for a style."
     ), "; ".join(verdicts) + "."
 
 
