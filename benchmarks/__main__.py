@@ -10,15 +10,14 @@ import compileall
 from pathlib import Path
 
 from benchmarks import (
-    all_parts,
     classifiers,
     cluster,
     commands,
+    descriptors,
     grid,
     reading,
     scaling,
     scores,
-    search,
 )
 from benchmarks.cases import BUNDLED, cases
 from benchmarks.invented import invented_corpus
@@ -63,13 +62,14 @@ def reading_scores(corpora: Path) -> None:
 
 PARTS = {
     "grid": whole_grid,
-    "search": lambda corpora: search.compare(corpora / "paper-shaped"),
     "classifiers": other_classifiers,
-    "parts": lambda corpora: all_parts.compare(corpora / "masses"),
+    "descriptors": descriptors.compare,
     "scores": reading_scores,
     "commands": lambda corpora: commands.compare(cases(corpora)),
     "reading": reading_midi,
-    "scaling": lambda _: scaling.compare(),
+    "melodies": lambda _: scaling.many_melodies(),
+    "voices": lambda _: scaling.many_voices(),
+    "awkward": scaling.awkward_cases,
     "memory": lambda corpora: scaling.huge_point(corpora / "large", "rich"),
     "queue": lambda corpora: cluster.compare(corpora / "paper-shaped"),
 }
@@ -80,8 +80,11 @@ parser.add_argument("--corpora", type=Path, default=CORPORA, metavar="FOLDER")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - PARTS.keys():
     parser.error(f"no such part: {', '.join(unknown)}")
-if arguments.parts != ["scaling"] and not (arguments.corpora / "paper-shaped").is_dir():
-    parser.error(f"{arguments.corpora} lacks the reference corpora; only scaling runs without them")
+if (
+    set(arguments.parts or PARTS) - {"melodies", "voices"}
+    and not (arguments.corpora / "paper-shaped").is_dir()
+):
+    parser.error(f"{arguments.corpora} lacks the reference corpora; melodies and voices need none")
 # As an installation does, or with PYTHONDONTWRITEBYTECODE every process would do it again.
 for root in ("common", "worker", "scheduler"):
     compileall.compile_dir(Path(__file__).parents[1] / root, quiet=1)

@@ -3,15 +3,15 @@
 import time
 
 
-def time_calls(
-    corpus: str, grid: dict[str, str], reading: dict[str, str], one_file: str
-) -> dict[str, float]:
+def time_calls(corpus: str, grid: dict[str, str], one_file: str) -> dict[str, float]:
     start = time.perf_counter()
     from stylegrid import api
 
     times = {"import": time.perf_counter() - start}
     for label, call in {
         "`inspect`, nothing cached": lambda: api.inspect(corpus),
+        "`load`": lambda: api.load(corpus),
+        "`Describe`": lambda: api.Describe().fit_transform(api.load(corpus)),
         "`labels`": lambda: api.labels(corpus, style="folder"),
         "`folds`": lambda: api.folds(corpus),
         "`sweep`": lambda: api.sweep(corpus, **grid),
@@ -22,7 +22,7 @@ def time_calls(
         "`report`": lambda: api.report("report.html"),
         "`features`": lambda: api.features(corpus),
         "`rank`": lambda: api.rank(corpus),
-        "`train`": lambda: api.save_model(api.train(corpus, **reading), "model"),
+        "`train`": lambda: api.save_model(api.train(corpus), "model"),
         "`classify` one file, explained": lambda: api.classify("model", one_file, explain=True),
         "`classify` all": lambda: api.classify("model", corpus),
     }.items():

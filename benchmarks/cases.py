@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import music21
 
-from benchmarks.invented import invented_corpus
 from stylegrid.files import cache_folder
 
 BUNDLED = Path(music21.__file__).parent / "corpus"
@@ -24,6 +23,7 @@ OTHER_SOURCES = {
     "classifiers": "nn,kernel-ridge",
     "folds": "sources",
 }
+OF_PERFORMANCES = {"parts": "all", "omega": "whole", "models": "auto", "classifiers": "blend"}
 _BOOKS = {
     "chinese": "essenFolksong/han1.abc",
     "german": "essenFolksong/erk*.abc",
@@ -37,10 +37,6 @@ class Case(NamedTuple):
     """The options of its sweep."""
 
     @property
-    def reading(self) -> dict[str, str]:
-        return {"parts": self.grid["parts"]} if "parts" in self.grid else {}
-
-    @property
     def one_file(self) -> Path:
         """The first, or of books the shortest, since a page explains only so many tunes."""
         files = [path for path in self.corpus.glob("*/**/*") if path.is_file()]
@@ -49,11 +45,11 @@ class Case(NamedTuple):
 
 def cases(corpora: Path) -> list[Case]:
     return [
-        *(Case(corpora / name, {}) for name in ("paper-shaped", "scores", "large")),
+        *(Case(corpora / name, {}) for name in ("paper-shaped", "scores")),
         Case(corpora / "masses", ALL_PARTS),
         Case(corpora / "sources", OTHER_SOURCES),
         Case(books_of_tunes(), REDUCED_GRID),
-        Case(invented_corpus(10_000), REDUCED_GRID),
+        Case(corpora / "performances", OF_PERFORMANCES),
     ]
 
 

@@ -52,13 +52,13 @@ def compare(corpus: Path, grids: dict[str, dict[str, str]] | None = None) -> Non
             ).seconds
         plan = plan_of(Settings(corpus, **grid))
         tables, seconds, sample = (
-            DescriptorCache(plan.melodies),
+            DescriptorCache(plan.pieces),
             0.0,
             plan.grid.windows[every // 2 :: every],
         )
         for window in sample:
             rows, sizes = tables.at(window).select(window)
-            values = tables.at(window).describe(resolve_descriptor_set("22"), rows).values
+            values = tables.at(window).describe(resolve_descriptor_set("22"), window, rows).dense
             styles = plan.study.file_styles.repeat(sizes)
             with threadpool_limits(1):
                 start = time.perf_counter()
@@ -80,7 +80,7 @@ def overhead(corpus: Path) -> None:
         batches = [Batch(at, plan.grid.configs) for at in plan.grid.windows]
         warm_up(resolve_classifier(name))
         runner, kind, inside = (
-            Runner(plan.study, plan.melodies),
+            Runner(plan.study, plan.pieces),
             type(getattr(estimators, name)()),
             [],
         )

@@ -34,7 +34,7 @@ def compare(cases: list[Case]) -> None:
 
 
 def _command_line(case: Case) -> dict[str, str]:
-    corpus, grid, one_file, reading = *case, case.one_file, as_options(case.reading)
+    corpus, grid, one_file = *case, case.one_file
     commands = {
         "`--help`": ["--help"],
         "`inspect`, nothing cached": ["inspect", corpus],
@@ -53,7 +53,7 @@ def _command_line(case: Case) -> dict[str, str]:
         "`delete`": ["delete", "timed"],
         "`features`": ["features", corpus, "-o", "features.csv"],
         "`rank`": ["rank", corpus],
-        "`train`": ["train", corpus, *reading, "-o", "model"],
+        "`train`": ["train", corpus, "-o", "model"],
         "`classify` one new file": ["classify", "model", one_file],
         "`classify --explain` it, to a page": [
             "classify",
@@ -84,7 +84,7 @@ def _python_afresh(case: Case) -> dict[str, str]:
         "-c",
         program,
         case.corpus,
-        json.dumps([case.grid, case.reading, str(case.one_file)]),
+        json.dumps([case.grid, str(case.one_file)]),
         PYTHONPATH=project,
         STYLEGRID_CACHE="cache",
     )

@@ -22,21 +22,24 @@ STYLES = {
 }
 
 
-def invented_corpus(size: int) -> Path:
-    """The folder of `size` melodies in four styles, which is made once."""
-    folder = cache_folder() / "benchmarks" / f"invented-{size}"
+def invented_corpus(size: int, voices: int = 1, short: bool = False) -> Path:
+    """The folder of `size` pieces in four styles, which is made once. `short` ones have 24 bars."""
+    folder = cache_folder() / "benchmarks" / f"invented-{size}{'-short' * short}-{voices}"
     for number in range(size):
         style = list(STYLES)[number % len(STYLES)]
-        path = folder / style / f"{number:05}.mid"
+        path = folder / style / f"{number:06}.mid"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(_tune(np.random.default_rng(number), style))
+            rng = np.random.default_rng(number)
+            count = 3 if short else int(np.clip(rng.lognormal(2, 0.55), 2, 50))
+            tracks = [_track(rng, style, count, -8 * voice) for voice in range(voices)]
+            path.write_bytes(struct.pack(">4sIHHH", b"MThd", 6, 1, voices, 12) + b"".join(tracks))
     return folder
 
 
-def _tune(rng: np.random.Generator, style: str) -> bytes:
+def _track(rng: np.random.Generator, style: str, count: int, semitones: int) -> bytes:
     centre, step, chromatic, rests, weights = STYLES[style]
-    centre, step = rng.normal(centre, 3), step * rng.lognormal(0, 0.2)
+    centre, step = rng.normal(centre + semitones, 3), step * rng.lognormal(0, 0.2)
     shares = rng.dirichlet(np.array(weights) * 1.5)
 
     def phrase() -> bytes:
@@ -53,7 +56,7 @@ def _tune(rng: np.random.Generator, style: str) -> bytes:
         return bytes(events)
 
     phrases = [phrase()]
-    for _ in range(int(np.clip(rng.lognormal(2, 0.55), 2, 50)) - 1):
+    for _ in range(count - 1):
         phrases.append(phrases[rng.integers(len(phrases))] if rng.random() < 0.35 else phrase())
     track = b"\0\xff\x59\2\0\0" + b"".join(phrases) + b"\0\xff\x2f\0"
-    return struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, 12, b"MTrk", len(track)) + track
+    return struct.pack(">4sI", b"MTrk", len(track)) + track

@@ -57,14 +57,14 @@ class Timing(NamedTuple):
 
 
 def time_peer(peer: Peer, plan: Plan, windows: Sequence[Window], jobs: int) -> list[Timing]:
-    tables = DescriptorCache(plan.melodies)
+    tables = DescriptorCache(plan.pieces)
 
     def tasks() -> Iterator[object]:
         for window in windows:
             table = tables.at(window)
             rows, sizes = table.select(window)
             values, styles = (
-                table.describe(resolve_descriptor_set("22"), rows).values,
+                table.describe(resolve_descriptor_set("22"), window, rows).dense,
                 plan.study.file_styles.repeat(sizes),
             )
             yield delayed(_run_point)(

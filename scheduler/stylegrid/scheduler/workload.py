@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class Workload:
                 yield WorkUnit(tuple(gathered))
 
 
-def job_bytes(pieces: Sequence[Any], grid: Grid) -> int:
+def job_bytes(pieces: Sequence[Piece], grid: Grid) -> int:
     """The most memory that one process takes for any experiment of a grid."""
     models = [resolve_descriptor_set(key) for key in grid.models]
     # A worker's table has the windows of all the shifts that share a denominator.

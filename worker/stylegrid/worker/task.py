@@ -17,7 +17,7 @@ from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import Result
 from stylegrid.store.database import is_outage
 from stylegrid.store.leases import Leases
-from stylegrid.store.studies import load_melodies, load_study
+from stylegrid.store.studies import load_pieces, load_study
 from stylegrid.worker.broker import Broker
 from stylegrid.worker.ledger import Ledger
 from stylegrid.worker.outage import refusal
@@ -57,7 +57,7 @@ class TaskExecutor:
         return _headline(results)
 
     def _load_runner(self, study: str) -> Runner:
-        return Runner(load_study(self._engine, study), load_melodies(self._engine, study))
+        return Runner(load_study(self._engine, study), load_pieces(self._engine, study))
 
     def _persist(self, query: Callable[..., Any], *arguments: Any) -> Any:
         """Call until the database answers. The worker's heartbeat tells the user."""

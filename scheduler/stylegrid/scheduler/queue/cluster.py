@@ -13,7 +13,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from stylegrid.music.melody import Melody
+from stylegrid.music.piece import Piece
 from stylegrid.scheduler.progress import Bar, EtaEstimator, Unmonitored
 from stylegrid.scheduler.queue.directory import WorkerDirectory
 from stylegrid.scheduler.queue.dispatch import Dispatcher
@@ -51,9 +51,9 @@ class QueueScheduler:
     """Has workers compute what a sweep lacks."""
 
     def __init__(
-        self, engine: Engine, sweep: Sweep, melodies: Sequence[Melody], options: QueueOptions
+        self, engine: Engine, sweep: Sweep, pieces: Sequence[Piece], options: QueueOptions
     ) -> None:
-        self._engine, self._sweep, self._melodies, self._options = engine, sweep, melodies, options
+        self._engine, self._sweep, self._pieces, self._options = engine, sweep, pieces, options
         self._stop = options.stop or threading.Event()
         self._broker, self._bar = options.broker, Bar(options.progress)
         self._id = str(uuid.uuid4())
@@ -75,7 +75,7 @@ class QueueScheduler:
                     self._sweep = reload_sweep(self._engine, self._sweep)
                     if self._is_over():
                         return
-                    needs = job_bytes(self._melodies, self._sweep.grid)
+                    needs = job_bytes(self._pieces, self._sweep.grid)
                     run = runs.acquire_lease(
                         self._engine, self._sweep, self._id, self._directory.lease, needs
                     )
@@ -103,8 +103,8 @@ class QueueScheduler:
         self._run, self._is_standing_by = run, False
         # In this order, a task that ends between the two queries is not run again.
         under_way, batches = load_tasks(engine, sweep.id), missing(engine, sweep, failed=False)
-        melodies, repeats = self._melodies, int(sweep.provenance["settings"].get("repeats") or 1)
-        planner = TaskPlanner(sweep.grid, melodies, batches, self._options.task_per_window, repeats)
+        pieces, repeats = self._pieces, int(sweep.provenance["settings"].get("repeats") or 1)
+        planner = TaskPlanner(sweep.grid, pieces, batches, self._options.task_per_window, repeats)
         estimator = EtaEstimator(
             planner.workload, total, count_progress(engine, sweep).failed, planner.overhead
         )

@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import Any
 
 from stylegrid.experiment.grid import Batch, Configuration, Grid
 from stylegrid.experiment.result import Result
+from stylegrid.music.piece import Piece
 from stylegrid.scheduler.workload import Workload
 from stylegrid.store.tasks import Task
 
@@ -25,7 +25,7 @@ class TaskPlanner:
     def __init__(
         self,
         grid: Grid,
-        pieces: Sequence[Any],
+        pieces: Sequence[Piece],
         batches: list[Batch],
         task_per_window: bool,
         repeats: int = 1,

@@ -16,7 +16,7 @@ from stylegrid.scheduler.status import describe_pace, describe_state, lease_seco
 from stylegrid.store.database import Database, Vanished, open_store, shown
 from stylegrid.store.results import count_progress
 from stylegrid.store.runs import Pace, latest_pace, record_pace
-from stylegrid.store.studies import load_melodies
+from stylegrid.store.studies import load_pieces
 from stylegrid.store.submissions import Submission, claim_delivery, open_submissions, withdraw
 from stylegrid.store.sweeps import DONE, RUNNING, Sweep, list_sweeps, reload_sweep
 from stylegrid.worker.broker import Broker
@@ -93,7 +93,7 @@ class _Service:
             if sweep.state == RUNNING:
                 self._say(sweep, "progress", f"started, with {len(sweep.grid):,} experiments")
                 options = self._options._replace(task_per_window=submission.task_per_window)
-                QueueScheduler(engine, sweep, load_melodies(engine, sweep.study), options).run()
+                QueueScheduler(engine, sweep, load_pieces(engine, sweep.study), options).run()
             if not self._stop.is_set() and claim_delivery(engine, sweep):
                 self._deliver(reload_sweep(engine, sweep))
         except Vanished:
