@@ -54,6 +54,9 @@ def reading_scores(corpora: Path) -> None:
     for name in ("scores", "masses"):
         pieces, ours, theirs = scores.measure(corpora / name)
         row(name, pieces, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
+    heading("Seconds to read MuseScore files", "songs", "as saved", "as MusicXML")
+    songs, *seconds = scores.beside_exports(corpora / "formats" / "musescore")
+    row(songs, *(f"{one:.2f}" for one in seconds))
     heading("Reading ABC", "", "tunes", "seconds", "tunes a second")
     for name in ("essenFolksong", "oneills1850"):
         tunes, seconds, _ = scores.measure(BUNDLED / name)

@@ -23,7 +23,7 @@ OTHER_SOURCES = {
     "classifiers": "nn,kernel-ridge",
     "folds": "sources",
 }
-OF_PERFORMANCES = {"parts": "all", "omega": "whole", "models": "auto", "classifiers": "blend"}
+OF_PERFORMANCES = {"parts": "all", "omega": "whole", "models": "everything", "classifiers": "blend"}
 _BOOKS = {
     "chinese": "essenFolksong/han1.abc",
     "german": "essenFolksong/erk*.abc",

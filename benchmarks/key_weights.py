@@ -17,7 +17,7 @@ from stylegrid.corpus.copies import pairs_of_copies
 from stylegrid.corpus.fingerprints import fingerprint_of
 from stylegrid.corpus.reading import read_corpus
 from stylegrid.music.analysis.key_estimation import key_features
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 
 PENALTY = 0.1
 FOLDS = 5

@@ -18,7 +18,7 @@ for file in files:
 """
 _STYLEGRID = """
 from stylegrid.corpus.reading import read_corpus
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 start = time.perf_counter()
 read_corpus(corpus, ReadOptions(jobs=int(sys.argv[2]) or None))
 """

@@ -112,6 +112,16 @@ def test_pieces_serve_wherever_paths_do(scores, tmp_path):
     assert api.classify(model, nameless).files[10]["file"] == "piece 10"
 
 
+def test_a_loaded_piece_has_the_group_that_it_is_held_out_with(tunes):
+    original = min(tunes.glob("*/*.mid"))
+    original.with_name("again.mid").write_bytes(original.read_bytes())
+    pieces = api.load(tunes)
+    assert len({piece.group for piece in pieces}) == len(pieces) - 1
+    assert not api.classify(api.train(pieces), pieces).groups
+    paired = [replace(piece, group=f"pair {at // 2}") for at, piece in enumerate(pieces)]
+    assert api.classify(api.train(pieces), paired[:4]).groups[1]["group"] == "pair 1"
+
+
 def test_two_folders_get_the_columns_of_the_first(scores):
     plain, falling = api.load(scores / "plain"), api.load(scores / "falling")
     describe = api.Describe("6+ngrams").fit(plain)
@@ -176,6 +186,8 @@ def test_train_takes_objects_which_no_file_or_worker_can_hold(tunes):
     model = api.train(tunes, model={"mine": [6, rising]}, classifier=pipeline)
     assert pickle.loads(pickle.dumps(model)).descriptors[-1] == "rising"
     assert api.classify(model, tunes).training_scores.melody_accuracy > 0.7
+    with pytest.raises(api.InputError, match="rising is an object"):
+        api.save_model(model, "mine.model")
     with pytest.raises(api.InputError, match="Pipeline is an object"):
         api.sweep(tunes, classifiers=pipeline, detach=True)
     with pytest.raises(api.InputError, match="not a function of a segment"):

@@ -11,7 +11,7 @@ from stylegrid.analysis.tables.features import feature_table
 from stylegrid.analysis.tables.output import TEXT, Table, write_table
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.store.database import connect, open_store
 from tests.services import program
 from tests.tunes import write_corpus, write_scores

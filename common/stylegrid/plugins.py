@@ -73,7 +73,7 @@ def is_object(digest: str) -> bool:
 
 def _object_digest(code: Any, defined_by: Any) -> str:
     """Of its code and the values that it uses. If those cannot be had, it matches no other."""
-    import cloudpickle  # type: ignore[import-untyped]
+    import cloudpickle
 
     module = sys.modules.get(getattr(defined_by, "__module__", ""))
     library = module and sys.modules[module.__name__.partition(".")[0]]

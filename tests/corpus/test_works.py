@@ -2,7 +2,8 @@ import pytest
 
 from stylegrid.corpus.works import group_by_work, work_of
 from stylegrid.music.formats import read_sheets
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 
 
 def header_of(text, file_format):

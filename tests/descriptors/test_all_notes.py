@@ -10,7 +10,8 @@ from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.table import Columns
 from stylegrid.descriptors.window import WHOLE, Window
 from stylegrid.music.formats import read_sheets
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 from tests.performances import performed, write_performance
 from tests.tunes import described, melody_of
 

@@ -4,7 +4,8 @@ import struct
 from collections import namedtuple
 
 from stylegrid.music.formats import read_sheets
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 
 Reading = namedtuple("Reading", "melody facts")
 

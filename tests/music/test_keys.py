@@ -5,7 +5,8 @@ import pytest
 from stylegrid.music.analysis.key_estimation import KEYS
 from stylegrid.music.formats.midi import midi_sheet
 from stylegrid.music.key import Key
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import make_piece
 from stylegrid.music.sheet import KeyEvent
 from tests.music.files import TUNE, key, midi, played, read
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from stylegrid.music.formats import read_sheets
+from stylegrid.music.making import ReadOptions
 from stylegrid.music.packing import pack_piece, unpack_piece
-from stylegrid.music.piece import ReadOptions, make_piece
+from stylegrid.music.piece import make_piece
 from tests.performances import performed, write_performance
 
 NOTES, PEDAL = performed(np.random.default_rng(0))

@@ -88,7 +88,7 @@ def test_folds_for_scikit_learn_are_the_sweeps_own(table):
 
 
 @pytest.mark.parametrize(
-    "given", [None, 3, [{"file": "a.mid"}], np.zeros(3), pd.Series(["a"]), pd.DataFrame({"a": [1]})]
+    "given", [None, 3, [{"file": "a.mid"}], np.zeros(3), pd.Series([3]), pd.DataFrame({"a": [1]})]
 )
 @pytest.mark.parametrize(
     "call", [api.sweep, api.train, api.features, api.rank, api.inspect, api.folds]

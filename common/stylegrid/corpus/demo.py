@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 import tempfile
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from stylegrid.music.formats import format_of, read_sheets
 from stylegrid.music.formats.midi.writer import write_melody
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import make_piece
-from stylegrid.processes import JOB_BYTES, process_pool, usable_jobs
+from stylegrid.processes import JOB_BYTES, map_in_pool, usable_jobs
 
 CREDIT = """\
 The melodies come from the corpus of music21 (Michael Scott Asato Cuthbert and contributors), which
@@ -148,8 +149,8 @@ def _bars_played(tune: bytes) -> int:
 
 
 def _build(sources: list[_Source], library: Path, folder: Path, jobs: int | None) -> None:
-    with process_pool(usable_jobs(jobs, 3 * JOB_BYTES)) as pool:
-        causes = list(pool.map(_convert, sources, [folder] * len(sources)))
+    jobs = usable_jobs(jobs, 3 * JOB_BYTES)
+    causes = list(map_in_pool(partial(_convert, folder=folder), sources, jobs, "converting"))
     lines = ["# Sources", "", CREDIT, "", "| melody | file in music21's corpus |", "| --- | --- |"]
     for source, cause in zip(sources, causes, strict=True):
         origin = source.path.relative_to(library).as_posix()

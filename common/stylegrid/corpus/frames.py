@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,9 @@ def one_corpus(given: Any) -> Music:
 
 
 def _flattened(given: Any) -> list[Any]:
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes) and not is_frame(given):
+    if isinstance(given, Iterable) and not (
+        isinstance(given, str | bytes | Mapping) or is_frame(given)
+    ):
         return [one for part in given for one in _flattened(part)]
     return [given]
 

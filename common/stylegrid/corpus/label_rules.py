@@ -11,7 +11,7 @@ from stylegrid.corpus.listing import music_in
 from stylegrid.corpus.loading import sheets_of
 from stylegrid.errors import InputError, describe
 from stylegrid.music.formats import file_bytes, format_names, format_of
-from stylegrid.music.piece import ReadOptions
+from stylegrid.music.making import ReadOptions
 from stylegrid.music.sheet import Sheet
 
 Rule = Callable[[CorpusFile, Sheet], str]

@@ -11,6 +11,7 @@ from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
 from stylegrid.music.formats import format_names, is_music
 from stylegrid.music.making import ReadOptions
+from stylegrid.music.piece import Piece
 
 LABELS = "labels.csv"
 
@@ -61,7 +62,7 @@ def _entries_of(path: Music, options: ReadOptions, several: bool) -> list[Corpus
                 name,
                 one.style,
                 options,
-                one.group or None,
+                _given_group(one),
                 source=one.source,
                 music=one,
                 split=one.split,
@@ -101,6 +102,12 @@ def passed_over(corpus: Music) -> list[str]:
         return []
     found = _folder_entries(corpus, "", ReadOptions(), set())
     return [one.name for one in found if one.style and not is_music(one.path)]
+
+
+def _given_group(piece: Piece) -> str | None:
+    """The user's own. Copies and works are found again wherever the pieces are used."""
+    was_found = piece.group == piece.info.get("held_out_with")
+    return piece.info.get("group") if was_found else piece.group or None
 
 
 def _log_unlisted(table: Path, listed: list[CorpusFile]) -> None:

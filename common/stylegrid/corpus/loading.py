@@ -144,7 +144,7 @@ def _given(entry: CorpusFile, piece: Piece) -> Outcome:
     if entry.problem:
         return Outcome(entry, {"skipped": entry.problem})
     if entry.options.parts == "melody" and piece.has_all_parts:
-        piece = replace(piece.melody_alone(), fingerprint=fingerprint_of(piece).to_bytes())
+        piece = replace(piece.as_read("melody"), fingerprint=fingerprint_of(piece).to_bytes())
     elif entry.options.parts == "all" and not piece.has_all_parts:
         return Outcome(
             entry, {"skipped": "was loaded for its melody alone, and all parts are needed"}

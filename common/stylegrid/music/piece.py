@@ -17,8 +17,7 @@ from stylegrid.arrays import Floats, Ints, from_ranges
 from stylegrid.errors import InputError
 from stylegrid.music.columns import PERFORMED, NoteColumns, end_of
 from stylegrid.music.frames import notes_frame, sheet_of
-from stylegrid.music.making import ReadOptions as ReadOptions
-from stylegrid.music.making import piece_fields
+from stylegrid.music.making import ReadOptions, piece_fields
 from stylegrid.music.melody import Melody, length_in_bars
 from stylegrid.music.places import place_words
 from stylegrid.music.sheet import Sheet, rounded
@@ -231,9 +230,6 @@ class Piece:
             pedal=self.pedal[:0],
             info={**self.info, "bar_numbers": numbers},
         )
-
-    def melody_alone(self) -> "Piece":
-        return self.as_read("melody")
 
     def _line(self, view: str, rows: Ints) -> Line:
         duration, pitch = (self.columns[name][rows].astype(np.int64) for name in (view, "pitch"))

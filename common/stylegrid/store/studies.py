@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -92,6 +91,3 @@ def _insert(connection: Connection, study: Study, pieces: Sequence[Piece]) -> No
     connection.execute(
         files.insert(), [dict(zip(files.c.keys(), row, strict=True)) for row in rows]
     )
-
-
-load_melodies: Any = load_pieces

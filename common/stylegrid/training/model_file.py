@@ -27,6 +27,7 @@ from stylegrid.experiment.grid import WIDEST
 from stylegrid.files import replacing, user_path
 from stylegrid.music.analysis.key_estimation import MODES
 from stylegrid.music.making import PARTS, ReadOptions
+from stylegrid.plugins import is_object
 from stylegrid.training.calibration import Calibration
 from stylegrid.training.reference import SKETCH, Reference
 from stylegrid.training.trained_model import TrainedModel
@@ -118,6 +119,10 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
     """
     path = user_path(path)
     check_replaceable(path)
+    for name in (name for name, digest in model.plugins.items() if is_object(digest)):
+        raise InputError(
+            f"{path}: the {name} is an object of this program: make it a plug-in, or use pickle"
+        )
     arrays = model.learned.to_arrays()
     arrays |= {"codes": model.columns.codes} if len(model.columns.codes) else {}
     fields = {name: getattr(model, name, None) for name in _FIELDS} | model.window._asdict()

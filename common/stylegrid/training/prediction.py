@@ -86,11 +86,8 @@ _trained: TrainedModel
 
 
 def _start_process(trained: TrainedModel) -> None:
-    from stylegrid.processes import use_one_thread
-
     global _trained
     _trained = trained
-    use_one_thread()
 
 
 def _predict_part(pieces: Sequence[Piece]) -> list[Prediction]:

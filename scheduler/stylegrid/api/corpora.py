@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-from dataclasses import replace
-
-
 def load(
     *paths: Given,
     keys: str = "auto",
@@ -41,8 +38,8 @@ def load(
 
     Returns:
         The pieces in the order of the paths, of a table's rows and of a book's tunes. Each has its
-        `notes`, `name`, `style`, `group` and `source`. One that cannot be read is logged and left
-        out, so take labels from the pieces.
+        `notes`, `name`, `style` and `source`, and the `group` that it is held out with. One that
+        cannot be read is logged and left out, so take labels from the pieces.
 
     >>> from stylegrid import api
     >>> (piece,) = api.load("melodies/calm/00.mid")
@@ -53,8 +50,7 @@ def load(
     if not corpus.pieces:
         first = corpus.facts[0] if corpus.facts else None
         raise InputError(f"{first['file']}: {first['skipped']}" if first else "no music was given")
-    # Only a group that the user made is kept. Copies are found again wherever the pieces are used.
-    named = {one.name: replace(one, group=one.info["group"] or "") for one in corpus.pieces}
+    named = {one.name: one for one in corpus.pieces}
     return [named[name] for name in corpus.as_given if name in named]
 
 

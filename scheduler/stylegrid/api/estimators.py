@@ -13,10 +13,13 @@ from stylegrid.arrays import Floats
 from stylegrid.corpus.corpus import InMemory
 from stylegrid.corpus.frames import all_music
 from stylegrid.corpus.reading import read_files
-from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.registry import label_of
-from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import DescriptorSet, parse_model, resolve_descriptor_set
+from stylegrid.descriptors.sets import (
+    DescriptorSet,
+    describe_pieces,
+    parse_model,
+    resolve_descriptor_set,
+)
 from stylegrid.descriptors.table import FeatureTable
 from stylegrid.descriptors.window import WHOLE
 from stylegrid.errors import InputError
@@ -76,9 +79,9 @@ class Describe(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _table(self, model: DescriptorSet, given: Any) -> FeatureTable:
         pieces = _each_read(given, self.reading_)
-        segments = cut(Notes(pieces), WHOLE)
-        _check_all_have(pieces, segments.sizes)
-        return model.describe(segments)
+        table, sizes = describe_pieces(pieces, WHOLE, model)
+        _check_all_have(pieces, sizes)
+        return table
 
 
 class StyleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -124,6 +127,8 @@ class StyleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     )
                 given: list[dict[str, Any]] = [{field: str(one)} for one in np.asarray(values)]
                 pieces = [replace(one, **own) for one, own in zip(pieces, given, strict=True)]
+        if groups is not None:
+            pieces = [replace(one, info={**one.info, "group": one.group}) for one in pieces]
         if unlabelled := [piece.name for piece in pieces if not piece.style]:
             raise InputError(f"{unlabelled[0] or 'a piece'}: has no style, so give y")
         self.model_ = fit(read_files([InMemory(tuple(pieces))], recipe.reading).pieces, recipe)
@@ -164,7 +169,7 @@ def _each_read(given: Any, reading: ReadOptions) -> list[Piece]:
         corpus = read_files([music], reading)
         for facts in corpus.skipped:
             raise InputError(f"{facts['file']}: {facts['skipped']}")
-        named = {one.name: replace(one, group=one.info["group"] or "") for one in corpus.pieces}
+        named = {one.name: one for one in corpus.pieces}
         pieces += map(named.__getitem__, corpus.as_given)
     if not pieces:
         raise InputError("no music was given")

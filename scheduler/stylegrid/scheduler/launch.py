@@ -127,7 +127,7 @@ def _run_on_queue(engine: Engine, sweep: Sweep, plan: Plan, options: "QueueOptio
 
     is_ours = submit(engine, sweep, options.task_per_window)
     try:
-        QueueScheduler(engine, sweep, plan.pieces, options).run()  # type: ignore[arg-type]
+        QueueScheduler(engine, sweep, plan.pieces, options).run()
     finally:
         if is_ours:
             with suppress(DBAPIError):
