@@ -62,14 +62,14 @@ def compare(labelled, window, models=("6", "13", "22"), classifiers=("bayes", "n
     return results
 
 
-@pytest.mark.parametrize("most_bytes", [0, 2**20])
-def test_descriptors_in_any_order_of_points(most_bytes):
+@pytest.mark.parametrize(("most_bytes", "most_notes"), [(0, 10**6), (2**20, 10**6), (2**19, 30)])
+def test_descriptors_in_any_order_of_points(most_bytes, most_notes):
     rng = np.random.default_rng(most_bytes)
     melodies = [melody_of(random_notes(rng, bars)) for bars in (1, 3, 7, 9)]
     melodies += [in_mixed_meters(rng, melody) for melody in melodies]
     melodies += [melody_of([(0, 500, 60)]), melody_of([(5, 1, 60), (400, 80, 61), (480, 96, 0)])]
     windows = [*make_windows("1,3,6,whole", "1/3,0.5,1,1.5,2,4,6")]
-    tables = DescriptorCache(melodies, most_bytes)
+    tables = DescriptorCache(melodies, most_bytes, most_notes)
     for index in rng.permutation(len(windows)):
         expected = [rows_of(melody, windows[index]) for melody in melodies]
         table = tables.at(windows[index])

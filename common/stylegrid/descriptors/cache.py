@@ -4,40 +4,42 @@ All points of one ω draw their segments from one table, which has each file's w
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from cachetools import LRUCache
 
 from stylegrid.arrays import Ints, count_within, offsets_of
-from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.segments import BarGrid
+from stylegrid.descriptors.notes import NOTES_AT_ONCE, Notes, in_batches, note_count
+from stylegrid.descriptors.segments import BarGrid, window_counts
 from stylegrid.descriptors.sets import DescriptorSet
-from stylegrid.descriptors.table import FeatureTable
+from stylegrid.descriptors.table import FeatureTable, one_below_another
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 
-MOST_BYTES = 64 * 2**20
+MOST_BYTES, MOST_NOTES = 64 * 2**20, 2_000_000
 
 _Columns = tuple[tuple[str, ...], tuple[str, ...]]
 
 
-class DescriptorTable:
-    """The windows of width `window.omega` that start at every multiple of `window.delta`."""
+class WindowTable:
+    """The windows of width `window.omega` that start at every multiple of `window.delta`.
 
-    def __init__(self, bar_grid: BarGrid, window: Window) -> None:
-        self.window = window
-        self._bar_grid = bar_grid
-        self._positions = bar_grid.count(window)
-        if not window.is_whole:
-            # A wider shift may start its last window anywhere before the piece's end.
-            to_the_end = -(-bar_grid.lengths // bar_grid.cells(window.shift))
-            self._positions = np.where(self._positions > 1, to_the_end, 1)
-        self._segments, kept = bar_grid.cut(window, self._positions)
-        self._offsets = offsets_of(self._positions)
-        self._rows = np.full(self._offsets[-1], -1)
-        self._rows[kept] = np.arange(len(kept))
+    `bar_grids` gives those of the corpus, one part after another.
+    """
+
+    def __init__(self, bar_grids: Callable[[], Iterable[BarGrid]], window: Window) -> None:
+        self.window, self._bar_grids = window, bar_grids
+        lengths, positions, is_kept = [], [], []
+        for bar_grid in bar_grids():
+            lengths.append(bar_grid.lengths)
+            positions.append(self._positions(bar_grid))
+            is_kept.append(np.zeros(positions[-1].sum(), np.bool_))
+            is_kept[-1][bar_grid.cut(window, positions[-1])[1]] = True
+        self._lengths, kept = np.concatenate(lengths), np.concatenate(is_kept)
+        self._offsets = offsets_of(np.concatenate(positions))
+        self._rows = np.where(kept, kept.cumsum() - 1, -1)
         self._values: dict[tuple[_Columns, Window | None], FeatureTable] = {}
 
     def serves(self, window: Window) -> bool:
@@ -46,18 +48,18 @@ class DescriptorTable:
     def select(self, window: Window) -> tuple[Ints, Ints]:
         """The rows that are a point's segments, and how many each file has."""
         stride = 1 if window == self.window else window.shift // self.window.shift
-        counts = self._bar_grid.count(window)
+        counts = window_counts(self._lengths, window)
         starts = self._offsets[:-1].repeat(counts)
         rows = self._rows[starts + count_within(counts) * stride]
-        rows = rows[rows >= 0]
-        return rows, np.bincount(self._segments.piece[rows], minlength=len(counts))
+        is_kept = rows >= 0
+        return rows[is_kept], np.add.reduceat(is_kept, offsets_of(counts)[:-1], dtype=np.int64)
 
     def describe(self, model: DescriptorSet, window: Window, rows: Ints) -> FeatureTable:
         """The segments of a point, which are these rows."""
         columns = model.descriptors, model.counted
         if (columns, None) not in self._values:
-            # On a copy, so that the statistics behind the descriptors are not kept too.
-            self._values[columns, None] = model.describe(replace(self._segments))
+            parts = (one.cut(self.window, self._positions(one))[0] for one in self._bar_grids())
+            self._values[columns, None] = one_below_another([*map(model.describe, parts)])
         return self._values.get((columns, window)) or self._values[columns, None].take(rows)
 
     def keep(self, model: DescriptorSet, window: Window, with_rows: bool) -> None:
@@ -69,21 +71,34 @@ class DescriptorTable:
 
     @property
     def nbytes(self) -> int:
-        return 5 * self._rows.nbytes + sum(values.nbytes for values in self._values.values())
+        return self._rows.nbytes + sum(values.nbytes for values in self._values.values())
+
+    def _positions(self, bar_grid: BarGrid) -> Ints:
+        counts = window_counts(bar_grid.lengths, self.window)
+        if self.window.is_whole:
+            return counts
+        # A wider shift may start its last window anywhere before the piece's end.
+        return np.where(counts > 1, -(-bar_grid.lengths // self.window.shift.numerator), 1)
 
 
 class DescriptorCache:
-    """The latest table, and earlier ones while they fit in `most_bytes`."""
+    """The latest table, and earlier ones while they fit in `most_bytes`.
 
-    def __init__(self, pieces: Sequence[Piece], most_bytes: int = MOST_BYTES) -> None:
-        self._notes = Notes(pieces)
+    What lies behind the descriptors is kept too, unless there are more than `most_notes`.
+    """
+
+    def __init__(
+        self, pieces: Sequence[Piece], most_bytes: int = MOST_BYTES, most_notes: int = MOST_NOTES
+    ) -> None:
+        self._parts = in_batches(pieces, min(most_notes, NOTES_AT_ONCE))
+        self._notes = Notes(pieces) if note_count(pieces) <= most_notes else None
         self._bar_grids: LRUCache[int, BarGrid] = LRUCache(2)
-        self._earlier: LRUCache[tuple[int, int], DescriptorTable] = LRUCache(
+        self._earlier: LRUCache[tuple[int, int], WindowTable] = LRUCache(
             most_bytes, lambda t: t.nbytes
         )
-        self._latest: DescriptorTable | None = None
+        self._latest: WindowTable | None = None
 
-    def at(self, window: Window) -> DescriptorTable:
+    def at(self, window: Window) -> WindowTable:
         if self._latest and self._latest.nbytes <= self._earlier.maxsize:
             self._earlier[_table_key(self._latest.window)] = self._latest
         if not self._latest or _table_key(self._latest.window) != _table_key(window):
@@ -92,13 +107,17 @@ class DescriptorCache:
             self._latest = self._build(window, self._latest)
         return self._latest
 
-    def _build(self, window: Window, outgrown: DescriptorTable | None) -> DescriptorTable:
-        cells_per_bar = window.shift.denominator
+    def _build(self, window: Window, outgrown: WindowTable | None) -> WindowTable:
         if outgrown:
             window = finest_window([window, outgrown.window])
+        return WindowTable(partial(self._grids_of, window.shift.denominator), window)
+
+    def _grids_of(self, cells_per_bar: int) -> Iterable[BarGrid]:
+        if self._notes is None:
+            return (BarGrid(Notes(part), cells_per_bar) for part in self._parts)
         if cells_per_bar not in self._bar_grids:
             self._bar_grids[cells_per_bar] = BarGrid(self._notes, cells_per_bar)
-        return DescriptorTable(self._bar_grids[cells_per_bar], window)
+        return [self._bar_grids[cells_per_bar]]
 
 
 def by_table(windows: Sequence[Window]) -> list[list[Window]]:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.arrays import Bools, Floats, Ints, offsets_of
+from stylegrid.arrays import Bools, Floats, Ints, batches, offsets_of
 from stylegrid.music.piece import Piece
+
+NOTES_AT_ONCE = 300_000
 
 
 class Series:
@@ -104,6 +106,14 @@ class Notes:
         if make not in self._series:
             self._series[make] = make(self)
         return self._series[make]
+
+
+def note_count(pieces: Sequence[Piece]) -> int:
+    return sum(len(piece.columns["pitch"]) for piece in pieces)
+
+
+def in_batches(pieces: Sequence[Piece], notes: int = NOTES_AT_ONCE) -> list[Sequence[Piece]]:
+    return [pieces[some] for some in batches([note_count([one]) for one in pieces], notes)]
 
 
 class Statistics:

@@ -77,14 +77,6 @@ class BarGrid:
     def cells(self, bars: Fraction | int) -> int:
         return int(bars * self.cells_per_bar)
 
-    def count(self, window: Window) -> Ints:
-        """Each piece's windows, before any is discarded: the paper's equation 1."""
-        if window.is_whole:
-            return np.ones_like(self.lengths)
-        beyond = np.maximum(self.lengths - self.cells(window.omega), 0)
-        shifts: Ints = -(-beyond // self.cells(window.shift))
-        return 1 + shifts
-
     def cut(self, window: Window, counts: Ints) -> tuple[Segments, Ints]:
         """The segments among each piece's first `counts` windows, and which windows they are."""
         piece = np.arange(len(counts)).repeat(counts)
@@ -104,7 +96,16 @@ class BarGrid:
         return Segments(self.notes, *places, window), kept
 
 
+def window_counts(lengths: Ints, window: Window) -> Ints:
+    """From a BarGrid's, each piece's windows before any is discarded: the paper's equation 1."""
+    if window.is_whole:
+        return np.ones_like(lengths)
+    beyond = np.maximum(lengths - window.omega * window.shift.denominator, 0)
+    shifts: Ints = -(-beyond // window.shift.numerator)
+    return 1 + shifts
+
+
 def cut(notes: Notes, window: Window) -> Segments:
     """Every segment of every piece, in order."""
     bar_grid = BarGrid(notes, window.shift.denominator)
-    return bar_grid.cut(window, bar_grid.count(window))[0]
+    return bar_grid.cut(window, window_counts(bar_grid.lengths, window))[0]

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid import plugins
-from stylegrid.arrays import Bools, Floats, Ints, batches
+from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.descriptors import paper, registry
 from stylegrid.descriptors.family import Family
 from stylegrid.descriptors.needs import Need
-from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.notes import Notes, in_batches
 from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
@@ -32,7 +32,6 @@ COMMON_PATTERNS = 500
 """How many patterns a classifier gets if it cannot take them all."""
 
 _FILES_AT_ONCE, _VALUES_AT_ONCE = 200, 2_000_000
-_NOTES_AT_ONCE = 300_000
 _LONGEST_TEXT = 2000
 """A key must fit in a PostgreSQL index entry."""
 
@@ -233,8 +232,8 @@ def describe_pieces(
 ) -> tuple[FeatureTable, Ints]:
     """Their segments, and how many each has. What describing them takes does not grow with them."""
     tables, sizes = [], []
-    for some in batches([len(piece.columns["pitch"]) for piece in pieces], _NOTES_AT_ONCE):
-        segments = cut(Notes(pieces[some]), window)
+    for some in in_batches(pieces):
+        segments = cut(Notes(some), window)
         tables.append(model.describe(segments, only=only))
         sizes.append(segments.sizes)
     return one_below_another(tables), np.concatenate(sizes)

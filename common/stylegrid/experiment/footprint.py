@@ -7,6 +7,7 @@ import numpy as np
 from stylegrid.classifiers.classifier import Classifier
 from stylegrid.classifiers.ridge import MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS
 from stylegrid.descriptors import paper
+from stylegrid.descriptors.cache import MOST_NOTES
 from stylegrid.descriptors.sets import DescriptorSet
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
@@ -26,7 +27,7 @@ def footprint(
     bars = np.array([piece.bars for piece in pieces])
     finest = {window.omega: window for window in sorted(windows, reverse=True)}.values()
     segments = max(window.counts(bars).sum() for window in finest)
-    notes = sum(piece.melody_notes for piece in pieces)
+    notes = min(sum(piece.melody_notes for piece in pieces), MOST_NOTES)
     widest = max(one.width for one in sets)
     # Nested models share a table.
     columns = sum(

@@ -16,7 +16,8 @@ from stylegrid.experiment.study import Study
 Interval = tuple[float, float]
 
 LEVEL = 0.95
-RESAMPLES = 1000
+RESAMPLES, FEWEST_RESAMPLES = 1000, 200
+_MOST_WEIGHTS = 20_000_000
 
 DEPENDENCE = 2
 """The factor on every resampled variance.
@@ -36,8 +37,9 @@ class Resamples:
     A style with n groups gets n - 1 draws, which makes variances unbiased and leaves a group out.
     """
 
-    def __init__(self, study: Study, count: int = RESAMPLES) -> None:
+    def __init__(self, study: Study, most: int = RESAMPLES) -> None:
         self.study = study
+        count = min(most, RESAMPLES, max(FEWEST_RESAMPLES, _MOST_WEIGHTS // len(study.names)))
         place = {name: index for index, name in enumerate(study.names)}
         self._groups = np.array([place[group] for group in study.groups])
         self._tested = study.held_out.sum(axis=0) > 0

@@ -9,7 +9,7 @@ import numpy as np
 from stylegrid.arrays import Bools, Floats, Ints, Singles
 from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Grid
-from stylegrid.experiment.resampling import RESAMPLES, Interval, Resamples, interval
+from stylegrid.experiment.resampling import FEWEST_RESAMPLES, Interval, Resamples, interval
 from stylegrid.experiment.result import SCORES, STYLE_MISSING, Result, counts_of, ranked
 from stylegrid.experiment.study import Study
 
@@ -18,7 +18,6 @@ _TOP = 10
 _COUNTS_AT_ONCE = 500_000
 _ROWS_AT_ONCE = 1000
 _MOST_DEVIATIONS = 200_000_000
-_FEWEST_RESAMPLES = 200
 _TIE = 1e-6
 """Above the rounding of single precision, so that every processor breaks a tie alike."""
 
@@ -32,8 +31,8 @@ class BootstrapScores:
 
     def __init__(self, study: Study, grid: Grid, results: Iterable[Result]) -> None:
         self.study, self.grid = study, grid
-        count = max(_FEWEST_RESAMPLES, min(RESAMPLES, _MOST_DEVIATIONS // len(grid)))
-        self.resamples = Resamples(study, count)
+        self.resamples = Resamples(study, max(FEWEST_RESAMPLES, _MOST_DEVIATIONS // len(grid)))
+        count = len(self.resamples.weights)
         shape = (len(grid.windows), len(grid.models), len(grid.classifiers))
         self.scores = {name: np.full(shape, np.nan) for name in SCORES}
         self.deviations: Singles = np.zeros((*shape, count), np.float32)
