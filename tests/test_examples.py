@@ -10,12 +10,9 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import grimp
-import numpy as np
 import pytest
 
 from stylegrid import api
-from stylegrid.music.formats import read_sheets
-from stylegrid.music.sheet import Part
 from stylegrid.scheduler import demo
 from tests.tunes import write_corpus
 
@@ -47,7 +44,7 @@ def test_a_docstrings_example(example, swept_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(swept_folder, tmp_path / "here"))
     # Building the real corpus is slow, and has tests of its own.
     monkeypatch.setattr(demo, "demo_corpus", lambda _: write_corpus(tmp_path / "tunes", files=2))
-    example.globs = {"read_sheets": read_sheets, "Part": Part, "np": np}
+    example.globs = {}
     assert not doctest.DocTestRunner().run(example).failed
 
 

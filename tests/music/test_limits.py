@@ -39,6 +39,11 @@ def packed(*measures, parts=1, declared=""):
         ("abc", lambda: b"X:1\nP:A9999\nK:C\nP:A\nz|\n\n" * 100, "a file of its size"),
         ("abc", lambda: b"X:1\nM:1/64\nL:1\nK:C\nC300\n\n" * 100, "a file of its size"),
         ("abc", lambda: b"K:C\n" + b"".join(b"[V:%d]Z19999" % n for n in range(99)), "its size"),
+        (
+            "abc",
+            lambda: b"m:J=" + b"K" * 200 + b"\nm:K=" + b"C" * 200 + b"\nK:C\n" + b"J" * 99,
+            "its size",
+        ),
         ("abc", lambda: b"K:C\n" + b"C!D.C.!|" * 101, "100 D.C."),
         ("kern", lambda: WIDE + b"*\n" * 1000, "a file of its size"),
         ("kern", lambda: WIDE + b"x\n" * 1000, "a file of its size"),

@@ -29,7 +29,26 @@ SECTIONS = (
     ("music", "pitches"),
     [
         (mei_measure(F + SHARP + C) + mei_measure(mei_note("c4", 4, 'dots=""')), [66, 61, 61, 60]),
-        (mei_measure(mei_note("f4", 4, 'accid.ges="s"') + F), [66, 65]),
+        (mei_measure(mei_note("f4", 4, 'accid.ges="s"') * 2 + F), [66, 66, 65]),
+        (mei_measure(mei_note("c4", 4, 'accid.ges="s"') + F + F), [61, 66, 66]),
+        (
+            '<scoreDef><keySig><keyAccid pname="d" accid="f"/></keySig></scoreDef>'
+            + mei_measure(D + F),
+            [61, 65],
+        ),
+        (
+            mei_measure(
+                f"<choice><sic>{C}</sic><corr>{D}</corr></choice><del>{C}</del>"
+                f"<app><rdg>{C}</rdg><lem>{F}</lem></app>"
+            ),
+            [62, 66],
+        ),
+        (
+            mei_measure(
+                mei_note("c5", 4, 'xml:id="a"') + '<note pname="d" dur="4"/><note sameas="#a"/>'
+            ),
+            [72, 74, 72],
+        ),
         (
             mei_measure(mei_note("d4", 8, 'xml:id="g" grace="acc"') + C + D + C, signs=OCTAVE),
             [72, 74, 60],
@@ -55,6 +74,10 @@ SECTIONS = (
     ids=[
         "implied accidentals",
         "stated accidentals",
+        "a stray stated accidental",
+        "unusual signature",
+        "editorial choices",
+        "implied octave",
         "octave line",
         "transposition",
         "copies",
@@ -64,6 +87,13 @@ SECTIONS = (
 )
 def test_what_is_played(music, pitches):
     assert read(mei_of(music), "mei").melody.pitch.tolist() == pitches
+
+
+def test_time_that_verovio_does_not_count():
+    dotted = '<note pname="c" oct="4" dur="2"><dot/></note>'
+    tie = '<tie staff="1" tstamp="1" tstamp2="1m+1"/>'
+    music = mei_measure(dotted, signs=tie) + "".join(map(mei_measure, (dotted, "<mSpace/>", D)))
+    assert notes_of(read(mei_of(music), "mei").melody) == [(0, 72, 60), (108, 12, 62)]
 
 
 def test_a_header_alone_says_why():

@@ -147,3 +147,11 @@ def test_movements_give_the_notes_of_their_tables(shared, monkeypatch):
             if not row["gracenote"] and row["tied"] in ("", "1")
         )
         assert sheet.work.startswith("Piano Sonata")
+
+
+def test_a_meter_at_the_end_of_a_measure_is_for_the_next_unless_it_is_a_courtesy():
+    meter = "<TimeSig><sigN>2</sigN><sigD>4</sigD>{}</TimeSig>".format
+    data = musescore_of(
+        C + meter("<isCourtesy>1</isCourtesy>"), D + meter(""), chord(64, "half"), chord(65, "half")
+    )
+    assert read(data, "musescore").melody.onset.tolist() == [0, 48, 96, 120]

@@ -51,6 +51,12 @@ def test_kern_prose_takes_no_time(tune, words):
         ("**kern,**text,**dynam|4c,la|4d,,p|4e,.,.,.|4f !so,.,.", "4c|4d|4e|4f"),
         ("M3/4|G:|4c|=|2.d", "*M3/4|4c|=|2.d"),
         ("1c|=|r;|==", "1c"),
+        ("*M2/4|2c|=|8c|d|8e|=|r|4f|=|2g", "*M2/4|2c|=|8c|4d|8e|=|4r|4f|=|2g"),
+        ("*M2/4|2c|=|8|8d|[8|8e|=|4|2f", "*M2/4|2c|=|8r|8d|8r|8e|=|2f"),
+        ("*M2/4|4c@16@|8va|4d 4f#4|=|f. 12r|4e|4gTR", "*M2/4|4c|4d|=|4e|4g"),
+        ("*,*|2c,4Rcc|.,4Rdd", "2c"),
+        ("*,*|1C,!!loud,1c", "1c"),
+        ("*>[A A B|>A|1c|>B|1d", "1c|1c|1d"),
         ("**kern,text|1c,la", "1c"),
         ("**kern|1c|*-,*|The end", "1c"),
         ("**kern|*^,!!divisi|1c,1e|*v,*v|1d", "1e|1d"),
@@ -70,7 +76,7 @@ def test_kern_habits(written, plain):
     [
         ("**kern **kern|4c 4e", "line 1: has spaces between its fields"),
         ("*,*|4c,4e|4d  4f", "line 4: has spaces between its fields"),
-        ("*M2/4|2c|=|d|4e|=|2f", "line 5: a note or rest has no duration"),
+        ("*M2/4|2c|=|d|e|=|2f", "line 6: a note or rest has no duration"),
         ("c|d|e", "has no duration"),
         ("**mens|sc", r"\*\*mens is not read"),
     ],
@@ -96,6 +102,15 @@ def test_kern_that_is_not_plain_names_the_cause(text, cause):
         ("C!z z!|F!G A!|", "Cz2|FGA|"),
         ("U:S=!trill!\nU:h=!fine!\nC3h|SD3!D.S.!|", "C3|D3|C3|"),
         ('C3"[Fine]"|D3"(D.C.)"|', "C3|D3|C3|"),
+        ("|:C3|[1, 3 D3:|[2.4. E3:|", "C3|D3|C3|E3|C3|D3|C3|E3|"),
+        ("| :C3| 1 D3: | 2 E3[:F3:]", "C3|D3|C3|E3|F3|F3|"),
+        ("C3|[U:W=!segno!]WD3||!fine!\nE3!D.S.!|", "C3|D3|E3|D3|"),
+        ('C3"^Fine (last time)"|D3"^Minuet da capo"|', "C3|D3|C3|"),
+        ("K:B&flat;\nBEF|\nK:G moll\nBEF|", "_B_EF|_B_EF|"),
+        ("V:1 bass3 middle=f\ndef|", "D,E,F,|"),
+        ("{^f_b}fFb|f3|", "^f=F_b|=f3|"),
+        ('m:~n3=n{o}mn\nm:J = CDE\n~c3|"J"J|~G2z|', "cBc|CDE|G2z|"),
+        ("M:2.5/4\nC5/2|D5/2|", "M:5/8\nC5/2|D5/2|"),
         ("C-2C|[CE]-3/2[CE]3/2|", "C3|E3|"),
         ("CDE|\nverse 2, a bad face\nFGA|", "CDE|FGA|"),
         ("CDE|[K:clef=perc]FFF|[K:clef=treble]GAB|", "CDE|z3|GAB|"),
@@ -110,6 +125,8 @@ def test_abc_habits(written, plain):
     [
         ("ABABA", "C3|[1 D3:|[2 E3:|[3 F3|]", "CDGCEGCF"),
         ("AAB", "C3|[1 D3:|[2 E3|]", "CDCEG"),
+        ("BAA", "C3|[1 D3:|[2 E3|]", "GCDCE"),
+        ("B, A, B", "C3!D.C.!|", "GCG"),
         ("ABA", "C3|[1 D3||[2 E3|]", "CDGCE"),
         ("ABA", "C3|[1 D3:|[2 E3|]", "CDCEGCDCE"),
     ],
@@ -135,6 +152,9 @@ def sound(attributes):
 
 
 BACK = '{}<barline><repeat direction="backward"/></barline>'
+MIDDLE = '<barline location="middle"><repeat direction="{}"/></barline>'.format
+ENDING = '<barline location="left"><ending number="{}" type="start">{}</ending></barline>'.format
+CLEF = "<attributes><clef><sign>{}</sign></clef></attributes>".format
 STYLE = "<attributes><measure-style>{}</measure-style></attributes>".format
 
 
@@ -189,11 +209,38 @@ STYLE = "<attributes><measure-style>{}</measure-style></attributes>".format
             "CCE",
         ),
         (["{}", note("D4", 18).replace("<note>", '<note time-only="2">') + BACK[2:]], "CCD"),
+        (["{}", ENDING("", "1.-2.") + BACK, ENDING("", "3.") + "{}"], "CDCDCE"),
+        (
+            [
+                "{}",
+                ENDING(1, "") + BACK,
+                ENDING(2, "") + note("E4", 18).replace("e>", 'e time-only="2">', 1),
+            ],
+            "CDCE",
+        ),
+        ([note("C4", 18, '<tie type="start" time-only="2"/>'), note("C4", 18) + BACK[2:]], "CCC"),
+        ([sound('tocoda="a" time-only="2"'), BACK, '<sound coda="a"/>{}'], "CDCE"),
+        ([sound('fine="yes" time-only="2"'), BACK], "CDC"),
+        (
+            [
+                note("C4", 12) + MIDDLE("forward") + note("D4", 6),
+                note("E4", 12) + MIDDLE("backward") + note("F4", 6),
+                "{}",
+            ],
+            "CDEDEFE",
+        ),
+        ([CLEF("percussion") + note("B4", 3) * 6, CLEF("G") + "{}", "{}"], "DE"),
         (["{}", note("D4", 18).replace("<note>", '<note print-object="no">')], "CD"),
     ],
 )
 def test_musicxml_ways_through_a_score(signs, expected):
     assert steps(*signs) == expected
+
+
+@pytest.mark.parametrize("beats", ["2.5", "2 1/2", "2½", "(2+1/2)"])
+def test_a_meter_with_half_a_beat(beats):
+    data = score([note("C4", 15)] * 2).replace(b"<beats>3", f"<beats>{beats}".encode())
+    assert read(data, "musicxml").facts["meter"] == "5/8"
 
 
 def test_a_tie_lands_on_the_other_staff_of_its_part():
@@ -300,6 +347,9 @@ DUET = "|".join(
         ("Contratenor 1", "Disc."),
         ("Alto primo", "Sopr."),
         ("Ct", "C"),
+        ("Tenor I", "Alto"),
+        ("Viola 1", "Violin"),
+        ("Altus primus", "Suprema vox"),
     ],
 )
 def test_the_top_voice_by_any_of_its_names(lower, upper):

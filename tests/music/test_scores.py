@@ -46,7 +46,8 @@ def order(text):
     measures = []
     for word in text.split():
         marks = word.split("+")
-        signs = RepeatSigns("|:" in marks, 2 * (":|" in marks) + 3 * ("x3" in marks))
+        signs = RepeatSigns(plays=2 * (":|" in marks) + 3 * ("x3" in marks))
+        signs.starts_repeat = "|:" in marks
         signs.ending = {int(mark) for mark in marks if mark.isdigit()}
         for mark in filter(lambda mark: hasattr(signs, mark), marks):
             setattr(signs, mark, True)
@@ -72,6 +73,11 @@ def order(text):
         (". coda da_capo coda", "012013"),
         (". da_capo . :|", "01012323"),
         ("coda fine segno", "012"),
+        (". 1+3+:| 2+da_capo 4", "01020103"),
+        (". starts_movement+fine da_capo starts_movement+:|", "012133"),
+        ("fine starts_movement+:| da_capo", "01120"),
+        ("fine names_capo", "010"),
+        (". names_capo", "01"),
     ],
 )
 def test_playing_order(measures, expected):
@@ -81,6 +87,7 @@ def test_playing_order(measures, expected):
 def test_any_signs_give_an_order_that_ends():
     rng = np.random.default_rng(0)
     marks = ["|:", ":|", "1", "2", "3", "segno", "coda", "to_coda", "fine", "da_capo", "dal_segno"]
+    marks += ["starts_movement", "names_capo"]
     for _ in range(3000):
         text = " ".join("+".join([".", *rng.choice(marks, rng.integers(3))]) for _ in range(7))
         assert 0 < len(order(text)) < 200, text

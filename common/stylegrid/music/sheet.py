@@ -24,6 +24,8 @@ class Part:
     scores have `spelling`: the sounding note on the line of fifths, where F is -1, C 0 and F# 6.
     `lead` is above 0 where the file marks the notes as the main voice, and below for a backing one.
 
+    >>> import numpy as np
+    >>> from stylegrid.music.sheet import Part
     >>> str(Part(2, 0, "Flute", np.array([0.0]), np.array([12.0]), np.array([72]), np.empty(0)))
     'track 2, channel 0'
     """

@@ -9,7 +9,6 @@ first or highest leads, unless names, words or a long silence speak against it. 
 part lies in the file counts for nothing. A part that the file marks as the lead outranks all this.
 """
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -137,12 +136,16 @@ def _family(part: Part) -> str | None:
     name = " ".join(words_of(part.name))
     if part.program in (40, 41, 42, 43) and not name:
         return "strings"
-    stem = re.sub(r"\d+", "", name).strip()
+    stem = _stem(part)
     return (
         stem
         if part.channel is None or (stem != name and part.program and "track" not in stem)
         else None
     )
+
+
+def _stem(part: Part) -> str:
+    return " ".join(word for word in words_of(part.name) if not word.isdigit())
 
 
 def _favour_leaders(parts: list[Part], lines: list[Line], cues: list[dict[str, float]]) -> None:
@@ -154,13 +157,14 @@ def _favour_leaders(parts: list[Part], lines: list[Line], cues: list[dict[str, f
             continue
         height = {at: float(lines[at].pitch.mean()) for at in members}
         leader = max(members, key=height.__getitem__)
-        # A numeral ranks a voice only among those of its name: Altus I is still an alto.
+        high = [at for at in members if height[at] >= height[leader] - 3]
         tops = [at for at in members if family == "voices" and names_top_voice(parts[at].name)]
-        first = next((at for at in tops or members if "1" in words_of(parts[at].name)), None)
-        if first is None and (tops or parts[leader].channel is None):
-            first = (tops or members)[0]
-        if first is not None and height[first] >= height[leader] - 3:
-            leader = first
+        if (tops or parts[leader].channel is None) and (tops or members)[0] in high:
+            leader = (tops or members)[0]
+        # A numeral ranks a part only among those of its name: Altus I is still an alto.
+        namesakes = tops or [at for at in members if _stem(parts[at]) == _stem(parts[leader])]
+        first = next((at for at in namesakes if "1" in words_of(parts[at].name)), leader)
+        leader = first if first in high else leader
 
         # In a choir every part is sung, whichever has the words, and "cantus" is only a voice.
         is_sung = family == "voices" or cues[leader]["words"] > 0

@@ -18,7 +18,9 @@ _SCORES = [
     (1.5, r"\b(right|rh|treble)\b|\bviol[io]n[oe]? ?(i|1)\b|\b(1st|first) viol"),
     (1.0, r"\bsax|trumpet|cornet|flugel"),
 ]
-_TOP_VOICE = r"sopran\w*|superius|(dis)?cantus|canto|treble|dessus|tiple|triplum"
+_TOP_VOICE = (
+    r"sopran\w*|superius|suprem\w+|prima vox|(dis)?cantus|canto|treble|dessus|tiple|tripl(um|ex)"
+)
 _FAMILIES = {
     "strings": r"viol|viola|cell|\bv(l|ln|n|la|a|c|lc)\b|geige|bratsche|contrabass|double bass",
     "voices": rf"\b({_TOP_VOICE}|voice|vo[cx]e?|mean|medius|alt(o|us)?|contra\w*|tenor\w*|taille"

@@ -4,7 +4,8 @@ Times are in pulses from the start of a measure.
 """
 
 import math
-from collections.abc import Iterable, Sequence, Set
+import re
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -80,8 +81,19 @@ class Staff:
 
     @property
     def is_drums(self) -> bool:
-        """A passage under a percussion clef is a rest, unless it is most of the staff."""
-        return self.drums or len(self.unpitched) > len(self.notes)
+        """A passage under a percussion clef is a rest, unless it has most of the staff's bars."""
+        if self.drums or not self.unpitched:
+            return self.drums
+        return len({note[0] for note in self.unpitched}) > len({note[0] for note in self.notes})
+
+    def move(self, moved: Callable[[int, float], tuple[int, float]]) -> None:
+        """Give all that it holds the measure and start that `moved` finds from the old ones."""
+        for notes in (self.notes, self.unpitched):
+            notes[:] = [[*moved(*note[:2]), *note[2:]] for note in notes]
+        self.on_some_passes = [([*moved(*n[:2]), *n[2:]], on) for n, on in self.on_some_passes]
+        self.syllables = [(*moved(index, start), text) for index, start, text in self.syllables]
+        self.keys = {moved(index, 0)[0]: key for index, key in self.keys.items()}
+        self.repeats = {moved(at, 0)[0]: moved(of, 0)[0] for at, of in self.repeats.items()}
 
     def repeat(self, measure: int, back: int) -> None:
         """Unless it has notes of its own, a measure plays those of so many measures `back`."""
@@ -97,6 +109,13 @@ def bar_length(signature: Signature) -> float:
 def written_length(value: str, dots: int) -> float:
     """Of a note value by its name, such as "half" or "16th"."""
     return _NOTE_VALUES[value.strip()] * (2 - math.pow(0.5, min(abs(dots), 8)))
+
+
+def beats_in(count: str) -> Fraction:
+    """The upper number of a time signature, which may be as 3+2, 2.5 or 2 1/2."""
+    text = count[:100].replace("½", " 1/2").replace(",", ".")
+    terms = re.findall(r"[0-9]{1,9}(?:\.[0-9]{1,3}|/[1-9])?", text)
+    return sum(map(Fraction, terms), Fraction())
 
 
 def checked_signature(beats: int | Fraction, unit: int | Fraction) -> Signature:

@@ -17,11 +17,12 @@ _LONGEST_LAST_ENDING = 4
 _MOST_PASSES = 100
 _WORDS = {
     "da_capo": r"d\. ?c\b|d\.?c\.? ?al|da ?capo\b",
+    "names_capo": r"\w+\.? (i+ |1 )?(d\. ?c\b|da ?capo\b)",
     "dal_segno": r"d\. ?s\b|d\.?s\.? ?al|dal ?segno\b",
     "to_coda": r"(to|al|da) ?coda\b",
     "coda": r"coda\W*$",
     "segno": r"segno\W*$",
-    "fine": r"(il |la )?fine?\W*$",
+    "fine": r"(il |la )?(fine?|ende?)(\W*$| *\()",
 }
 
 
@@ -32,7 +33,10 @@ class RepeatSigns:
     A segno or coda may be a name, which the sign that leads to it then has too.
     """
 
+    starts_movement: bool = False
     starts_repeat: bool = False
+    is_start_implied: bool = False
+    """Whether no sign shows that a repeat starts here."""
     plays: int = 0
     """How often the section is played, if a repeat ends with this measure."""
     ending: Set[int] = frozenset()
@@ -48,6 +52,8 @@ class RepeatSigns:
     fine: bool = False
     da_capo: bool = False
     dal_segno: bool | str = False
+    names_capo: bool = False
+    """As "Menuetto D.C." does, which is followed only where it ends a movement that has a Fine."""
     jumps_on: Set[int] = frozenset()
     """If given, the only passes through this measure on which its D.C., Fine or the like counts."""
     part: str = ""
@@ -81,9 +87,25 @@ def passes_in(text: str | None) -> frozenset[int]:
 
 def playing_order(measures: Sequence[RepeatSigns]) -> list[int]:
     """Indices into `measures`. After a D.C. or D.S., only repeats that ask for it are taken."""
-    if not any(signs.plays or signs.da_capo or signs.dal_segno for signs in measures):
+    jumps = sum(signs.jumps or bool(signs.jumps_on) for signs in measures)
+    limits.check(jumps, limits.JUMPS, "D.C. and D.S. signs")
+    order: list[int] = []
+    start, awaits_jump = 0, False
+    for stop, signs in enumerate(measures, 1):
+        ends = stop == len(measures) or measures[stop].starts_movement
+        signs.da_capo |= ends and awaits_jump and signs.names_capo
+        awaits_jump = (awaits_jump or signs.fine) and not signs.jumps
+        # A trio may be set apart from the minuet that it leads back to.
+        if stop == len(measures) or (ends and not awaits_jump):
+            order += [start + at for at in _order_in_movement(measures[start:stop])]
+            limits.check(len(order), limits.BARS, "bars")
+            start = stop
+    return order
+
+
+def _order_in_movement(measures: Sequence[RepeatSigns]) -> list[int]:
+    if not any(signs.plays or signs.jumps or signs.jumps_on for signs in measures):
         return list(range(len(measures)))
-    limits.check(sum(signs.jumps for signs in measures), limits.JUMPS, "D.C. and D.S. signs")
     endings, fresh_starts = _endings(measures)
     order: list[int] = []
     visits = [0] * len(measures)
@@ -94,11 +116,14 @@ def playing_order(measures: Sequence[RepeatSigns]) -> list[int]:
         if at == len(measures):
             return order
         signs, ending = measures[at], endings.get(at)
-        if (signs.starts_repeat or at in fresh_starts) and at != section:
+        if (signs.starts_repeat or signs.starts_movement or at in fresh_starts) and at != section:
             section, turn = at, 1
         skips = (
             jumped and not repeats and not (ending.close if ending else signs).repeats_after_jump
         )
+        # An ending's numbers may count on through a jump, as 1,3 before a D.C. does.
+        if skips and ending and visits[ending.fork] in ending.passes - {1}:
+            skips, turn = False, visits[ending.fork]
         if ending and (ending.last_pass if skips else turn) not in ending.passes:
             at += 1
             continue
@@ -108,10 +133,15 @@ def playing_order(measures: Sequence[RepeatSigns]) -> list[int]:
         is_due = not signs.jumps_on or visits[at] in signs.jumps_on
         is_over = turn == ending.last_pass if ending else turn >= signs.plays
         goes_back = signs.plays and not (skips or is_over)
-        if goes_back:
-            at, turn = section, turn + 1
-        elif jumped and is_due and signs.fine:
+        # Passes that are named need no jump before them.
+        is_told = bool(signs.jumps_on) and is_due and not signs.jumps
+        if signs.fine and (is_told or (jumped and is_due and not goes_back)):
             return order
+        if is_told and signs.to_coda and at != leave and (codas := _codas(measures, at, at)):
+            at = section = codas[0]
+            turn, jumped = 1, False
+        elif goes_back:
+            at, turn = section, turn + 1
         elif jumped and is_due and at == leave:
             at = section = coda
             turn, jumped = 1, False
@@ -140,6 +170,11 @@ def order_of_parts(
     parts = "".join(part for part in parts if part in spans or part not in empty)
     if not parts or not set(parts) <= set(spans):
         return playing_order(measures)
+    for start, stop in spans.values():
+        # A jump out of its part only says again what the order of parts says.
+        if not any(signs.segno or signs.fine for signs in measures[start:stop]):
+            for signs in measures[start:stop]:
+                signs.da_capo = signs.dal_segno = False
     order = playing_order(measures[: starts[0]])
     playings = {
         part: cycle(_playings(measures[slice(*spans[part])], part, parts)) for part in set(parts)
@@ -156,7 +191,8 @@ def _playings(measures: Sequence[RepeatSigns], part: str, parts: str) -> Iterato
     count = max(map(max, endings), default=0)
     # With two endings and a repeat sign, ABA asks for the repeat both times.
     is_counted = count > 2 or not any(signs.plays for signs in measures)
-    is_counted |= part * 2 in parts and not any(signs.starts_repeat for signs in measures)
+    has_start = any(signs.starts_repeat and not signs.is_start_implied for signs in measures)
+    is_counted |= part * 2 in parts and not has_start
     has_one_set = sum(1 in passes for passes in endings) == 1
     if not (is_counted and has_one_set and count > 1 and parts.count(part) % count == 0):
         yield playing_order(measures)
@@ -175,11 +211,13 @@ def _playings(measures: Sequence[RepeatSigns], part: str, parts: str) -> Iterato
 class _Ending:
     """An ending that leads back, with the signs of its last measure.
 
-    Where all the endings of a section lead back, `last_pass` is the one on which it is left.
+    `fork` is the measure before its section's endings. Where all of them lead back, `last_pass` is
+    the one on which the section is left.
     """
 
     passes: Set[int]
     close: RepeatSigns
+    fork: int
     last_pass: int = 0
 
 
@@ -206,7 +244,8 @@ def _endings(measures: Sequence[RepeatSigns]) -> tuple[dict[int, _Ending], set[i
         if (last.plays and (another or not group or comes_again)) or (last.jumps and another):
             # Brackets are sometimes misnumbered, but their order is sure.
             due = used + 1 if used == highest else min(signs.ending)
-            group.append(_Ending(signs.ending if due in signs.ending else {due}, last))
+            fork = group[0].fork if group else max(start - 1, 0)
+            group.append(_Ending(signs.ending if due in signs.ending else {due}, last, fork))
             used, highest = used + len(group[-1].passes), max(highest, *group[-1].passes)
             endings |= dict.fromkeys(range(start, stop), group[-1])
             if not another:
@@ -226,23 +265,30 @@ def _route(
 
     A way to a coda that an earlier jump has `left` by is not taken again.
     """
-
-    def find(sign: str, name: bool | str, places: Iterable[int]) -> list[int]:
-        """Those that have the sign: first with this name, and then with any."""
-        found = [at for at in places if getattr(measures[at], sign)]
-        return sorted(found, key=lambda at: name is True or getattr(measures[at], sign) != name)
-
     name = measures[jump].dal_segno
     # Beside the D.S. itself, a segno is mostly part of the words.
-    target = next(iter(find("segno", name, [*range(jump - 1, -1, -1), jump])), 0) if name else 0
+    segnos = _find(measures, "segno", name, [*range(jump - 1, -1, -1), jump]) if name else []
+    target = segnos[0] if segnos else 0
     before = [at for at in range(target, jump) if at not in left]
-    leaves = find("to_coda", True, before) or find("coda", True, before)
+    leaves = _find(measures, "to_coda", True, before) or _find(measures, "coda", True, before)
     if not leaves:
         return target, None, 0
     after = range(jump + 1, len(measures))
     codas = [
-        *find("coda", measures[leaves[0]].to_coda, after),
-        *find("to_coda", True, after),
+        *_codas(measures, leaves[0], jump),
+        *_find(measures, "to_coda", True, after),
         *after[:1],
     ]
     return (target, leaves[0], codas[0]) if codas else (target, None, 0)
+
+
+def _codas(measures: Sequence[RepeatSigns], leave: int, after: int) -> list[int]:
+    return _find(measures, "coda", measures[leave].to_coda, range(after + 1, len(measures)))
+
+
+def _find(
+    measures: Sequence[RepeatSigns], sign: str, name: bool | str, places: Iterable[int]
+) -> list[int]:
+    """Those that have the sign: first with this name, and then with any."""
+    found = [at for at in places if getattr(measures[at], sign)]
+    return sorted(found, key=lambda at: name is True or getattr(measures[at], sign) != name)

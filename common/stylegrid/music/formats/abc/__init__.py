@@ -15,6 +15,7 @@ from stylegrid.music.formats.abc.fields import (
     with_clef,
     with_key,
 )
+from stylegrid.music.formats.abc.macros import Macros
 from stylegrid.music.formats.abc.voice import TOKEN, Voice
 from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, bar_length
@@ -24,7 +25,7 @@ from stylegrid.music.formats.unfolding import fill_sheet, read_each
 from stylegrid.music.sheet import Sheet
 
 _FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
-_DIRECTIVE = re.compile(r"(?:%%|I: *)(\S+) *(.*)")
+_DIRECTIVE = re.compile(r"(?:%%|I: *)([^\s=]+)[ =]*(.*)")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _PART = re.compile(r" *([A-Z]) *")
 _SYMBOL = re.compile(r" *([H-Wh-w~]) *= *(.*)")
@@ -100,6 +101,7 @@ class _Tune:
         self.shared, self.lines, self.allowance = shared, lines, allowance
         self.defaults = self.voice = Voice(allowance)
         self.symbols = dict(_DEFAULT_SYMBOLS)
+        self.macros = Macros(allowance)
         self.voices: dict[str, Voice] = {}
         self.declared: dict[str, str] = {}
         self.in_body = self.has_music = self.breaks_lines_with_bangs = False
@@ -144,16 +146,18 @@ class _Tune:
             self._follow(directive[1], _COMMENT.sub("", directive[2]).split())
         elif _FIELD.match(line):
             text = _COMMENT.sub("", line[2:])
-            if line[0] in "KLMPUVw":
+            if line[0] in "KLMPUVmw":
                 self._read_field(line[0], text)
             if line[0] not in header and line[0] not in "wW+":
                 header[line[0]] = name_from(text)
         elif self.in_body:
-            tokens = [self.symbols.get(token, token) for token in TOKEN.findall(line)]
-            if "|" not in line and _is_prose(line, tokens):
+            tokens = TOKEN.findall(self.macros.expanded(line))
+            if "|" not in line and _is_prose(line, [self.symbols.get(one, one) for one in tokens]):
                 self.voice.read(f'"{line}"')
+                self.voice.end_line()
                 return False
             self._read_music(tokens)
+            self.voice.end_line()
         return True
 
     def _read_music(self, tokens: list[str]) -> None:
@@ -164,7 +168,7 @@ class _Tune:
             elif token[0] == "!" and self._is_between_line_breaks(token):
                 self._read_music(TOKEN.findall(token[1:-1]))
             else:
-                self.voice.read(token)
+                self.voice.read(self.symbols.get(token, token))
         self.has_music |= not self.voice.is_empty
 
     def _is_between_line_breaks(self, token: str) -> bool:
@@ -181,6 +185,8 @@ class _Tune:
             voice.signature = meter_of(text)
         elif name == "L":
             voice.unit = unit_of(text)
+        elif name == "m":
+            self.macros.define(text)
         elif name == "w":
             voice.sing(text)
         elif name == "P" and not self.in_body:
@@ -267,7 +273,7 @@ def _shared_measures(voices: list[Voice]) -> list[Measure]:
     measures = leader.measures[:-1]
     lines = [0.0, *accumulate(measure.length for measure in measures)]
     for voice in voices:
-        own, staff = voice.measures[:-1], voice.staff
+        own = voice.measures[:-1]
         if voice is leader:
             continue
         if len(own) == len(measures):
@@ -287,10 +293,7 @@ def _shared_measures(voices: list[Voice]) -> list[Measure]:
             at = min(bisect_right(lines, starts[index] + start + 1e-6), len(measures)) - 1
             return at, starts[index] + start - lines[at]
 
-        for notes in (staff.notes, staff.unpitched):
-            notes[:] = [[*moved(*note[:2]), *note[2:]] for note in notes]
-        staff.syllables = [(*moved(index, start), text) for index, start, text in staff.syllables]
-        staff.keys = {moved(index, 0)[0]: key for index, key in staff.keys.items()}
+        voice.staff.move(moved)
         measures[-1].length = max(measures[-1].length, starts[-1] - lines[-2])
     return measures
 

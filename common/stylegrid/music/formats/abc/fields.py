@@ -1,12 +1,13 @@
 """What ABC's fields mean: keys, clefs, meters, note lengths and the order of parts."""
 
+import html
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.measures import FREE_METER, WHOLE_NOTE, sum_of_signatures
+from stylegrid.music.formats.measures import FREE_METER, WHOLE_NOTE, beats_in, sum_of_signatures
 from stylegrid.music.formats.text import name_from
 from stylegrid.music.key import SEMITONES, Key, raised_in_signature
 from stylegrid.music.sheet import Signature
@@ -14,22 +15,25 @@ from stylegrid.music.sheet import Signature
 _FIFTHS = "FCGDAEB"
 # Each mode's signature, in sharps from that of the major key on the same tonic.
 _MODES = {"": 0, "maj": 0, "ion": 0, "exp": 0, "lyd": 1, "mix": -1, "dor": -2}
-_MODES |= {"m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
+_MODES |= {"m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5, "dur": 0, "mol": -3}
 _ACCIDENTAL = re.compile(r"([_^=]{1,2})([A-Ga-g])")
 _CLEF = re.compile(
-    r"(treble|alto|tenor|baritone|bass|perc|(?<=clef=)[GFCP]|(?<=clef=)none)[1-8]?([+-](?:8|15))?"
+    r"(treble|alto|tenor|baritone|bass|perc|(?<=clef=)[GFCP]|(?<=clef=)none)([1-8])?([+-](?:8|15))?"
     r"|(?<!\S)([+-]8)(?:v[ab])?"
 )
-# The note on each clef's middle line, as a letter and its octaves above that of middle C.
-_MIDDLE_LINES = {"treble": ("B", 0), "alto": ("C", 0), "tenor": ("A", -1), "bass": ("D", -1)}
-_MIDDLE_LINES |= {"G": ("B", 0), "C": ("C", 0), "F": ("D", -1), "baritone": ("F", -1)}
-_MIDDLE = re.compile(r"\bm(?:iddle)? *= *([A-Ga-g])([,']{0,4})")
+# Each clef's note, in steps above middle C, and its usual line.
+_CLEFS = {"treble": (4, 2), "alto": (0, 3), "tenor": (0, 4), "bass": (-4, 4), "baritone": (-4, 3)}
+_CLEFS |= {"G": _CLEFS["treble"], "C": _CLEFS["alto"], "F": _CLEFS["bass"]}
+_MIDDLE = re.compile(r"\bm(?:iddle)? *= *([A-Ga-g][,']{0,4})")
 _SHIFT = re.compile(r"\b(transpose|octave|t) *= *([+-]?[0-9]{1,2})")
-_SPELLED_OUT = {"b": re.compile(r" ?♭|[ -]?flat"), "#": re.compile(r" ?♯|[ -]?sharp")}
+_SPELLED_OUT = {
+    "b": re.compile(r" ?♭|\\u266[dD]|[ -]?flat"),
+    "#": re.compile(r" ?♯|\\u266[fF]|[ -]?sharp"),
+}
 _SETTING = re.compile(r'(?<!\S)[a-z]+ *= *(?:"[^"]*"|\S*)')
 _NAME = re.compile(r'\b(?:name|nm) *= *(?:"([^"]*)"|(\S+))')
 _KEY = re.compile(r"\s*([A-G]|[a-g](?=[#b]?m?\b))([#b]?)(?:([A-Za-z]+)|[\s(_-]+([A-Za-z]+))?")
-_METER = re.compile(r"([0-9+() ]{1,40})/ *([0-9]{1,9})")
+_METER = re.compile(r"([0-9+(). ]{1,40})/ *([0-9]{1,9})")
 _FRACTION = re.compile(r"([0-9]{1,9}) *(?:/ *([0-9]{1,9}))?")
 _REPEATED_PARTS = re.compile(r"(?:\(([A-Z]+)\)|([A-Z])(?=[0-9]))([0-9]{1,5})?")
 
@@ -41,6 +45,7 @@ class Tuning(NamedTuple):
     signature: tuple[int, ...] = (0,) * 7
     """The sharps, or minus the flats, of C to B."""
     clef_name: str = "treble"
+    clef_line: int = 0
     clef: int = 0
     middle: int = 0
     """The octaves by which middle= has the letters stand above the notes that the clef shows."""
@@ -67,13 +72,16 @@ def with_clef(tuning: Tuning, field: str) -> Tuning:
     """After the clef and the transposition in a K: or V: field. What it leaves out stays."""
     field = re.sub('"[^"]*"', "", field)
     for clef in _CLEF.finditer(field):
-        tuning = tuning._replace(clef=12 * int(int(clef[2] or clef[3] or 0) / 7))
+        tuning = tuning._replace(clef=12 * int(int(clef[3] or clef[4] or 0) / 7))
         if clef[1] and clef[1] != tuning.clef_name:
             tuning = tuning._replace(clef_name=clef[1], middle=0)
-    letter, octave = _MIDDLE_LINES.get(tuning.clef_name, ("", 0))
-    if (middle := _MIDDLE.search(field)) and middle[1].upper() == letter:
-        written = middle[1].islower() + middle[2].count("'") - middle[2].count(",")
-        tuning = tuning._replace(middle=written - octave)
+        if clef[1]:
+            tuning = tuning._replace(clef_line=int(clef[2] or 0))
+    if (middle := _MIDDLE.search(field)) and tuning.clef_name in _CLEFS:
+        note, line = _CLEFS[tuning.clef_name]
+        shown = note + 2 * (3 - (tuning.clef_line or line))
+        octaves, steps = divmod(step_of(middle[1]) - shown, 7)
+        tuning = tuning if steps else tuning._replace(middle=octaves)
     shifts: dict[str, Any] = {
         "transpose" if name == "t" else name: int(amount) for name, amount in _SHIFT.findall(field)
     }
@@ -83,7 +91,7 @@ def with_clef(tuning: Tuning, field: str) -> Tuning:
 @lru_cache(1024)
 def with_key(tuning: Tuning, field: str) -> Tuning:
     """After a K: field."""
-    field = name_from(field).replace("♮", "") or "none"
+    field = html.unescape(name_from(field)).replace("♮", "") or "none"
     for sign, spelled in _SPELLED_OUT.items():
         field = spelled.sub(sign, field)
     tuning = with_clef(tuning, field)
@@ -115,6 +123,12 @@ def with_key(tuning: Tuning, field: str) -> Tuning:
     return tuning._replace(written=written, signature=tuple(signature.values()))
 
 
+def step_of(note: str) -> int:
+    """How many letters a note such as c' is above middle C."""
+    octaves = note[0].islower() + note.count("'") - note.count(",")
+    return "CDEFGAB".index(note[0].upper()) + 7 * octaves
+
+
 def raised_by(signs: str) -> int:
     return sum(map(signs.count, "^#")) - sum(map(signs.count, "_b"))
 
@@ -130,9 +144,7 @@ def meter_of(field: str) -> Signature | None:
     if found := _METER.findall(field[:100]):
         # Two signatures with no + between them take turns, and the first stands for both.
         terms = found if all(count.lstrip()[:1] == "+" for count, _ in found[1:]) else found[:1]
-        return sum_of_signatures(
-            ((sum(map(int, re.findall("[0-9]+", count))), int(unit)) for count, unit in terms)
-        )
+        return sum_of_signatures((beats_in(count), int(unit)) for count, unit in terms)
     if field.strip()[:1] in ("C", "c"):
         return (2, 2) if "|" in field else (4, 4)
     if field.strip().lower() in ("", "none"):
@@ -150,7 +162,7 @@ def unit_of(field: str) -> float:
 
 def part_order(field: str) -> str:
     """A header's P: written out, as ABABC for (AB)2C. It is empty if the field is only a note."""
-    order = re.sub(r"[.\s]", "", field[:200])
+    order = re.sub(r"[.,\s]", "", field[:200])
     while len(order) <= limits.BARS and (found := _REPEATED_PARTS.search(order)):
         parts, times = found[1] or found[2], int(found[3] or 1)
         if len(order) + len(parts) * times > limits.BARS:

@@ -7,7 +7,7 @@ from typing import Any
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
-from stylegrid.music.formats.abc.fields import Tuning, raised_by
+from stylegrid.music.formats.abc.fields import Tuning, raised_by, step_of
 from stylegrid.music.formats.measures import WHOLE_NOTE, Measure, Staff, bar_length
 from stylegrid.music.formats.repeats import RepeatSigns, passes_in, signs_in
 from stylegrid.music.key import FIFTHS, SEMITONES, fifths_in
@@ -15,10 +15,11 @@ from stylegrid.music.sheet import Signature
 
 _LENGTH = r"[0-9]*(?:/+[0-9]*)?"
 _NOTE = rf"(?:[_^]{{1,2}}{_LENGTH}|=)?[A-Ga-g][,']*{_LENGTH}"
-_PASSES = r"[0-9]+(?:[,-][0-9]+)*"
+_PASSES = r"[0-9]+(?:(?:,[ ]?|[-.+])[0-9]+)*"
 TOKEN = re.compile(
     rf"""{_NOTE}
-    | (?::*\[?\|[|\]]*:*(?!\|)|::+)(?:{_PASSES})? | \[{_PASSES}  # bar lines and endings
+    | (?:(?::[ ]|:*\[?)\|[|\]]*(?:[ ]:(?![|:\]])|:*(?!\|)) | :+\] | \[:+ | ::+)  # bar lines
+      (?:[ ]?{_PASSES})? | \[{_PASSES}                       # endings
     | [zxZX]{_LENGTH} | y{_LENGTH}                          # rests, and a spacer
     | \[[A-Za-z]:(?![|:])[^\[\]]*\]                         # a field
     | "[^"]*"? | ![^!|"]{{1,30}}! | \+[^+|"]{{1,30}}\+       # words and decorations
@@ -28,7 +29,7 @@ TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_PARTS_OF_A_NOTE = re.compile(rf"([_^=]*)({_LENGTH})([A-Ga-g])([,']*)(.*)")
+_PARTS_OF_A_NOTE = re.compile(rf"([_^=]*)({_LENGTH})([A-Ga-g][,']*)(.*)")
 _SYLLABLE = re.compile(r"(?:\\-|[^\s_*|-])+-?|[_*|-]")
 _TIME_OF_A_TUPLET = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _MIDDLE_C = 60
@@ -102,6 +103,10 @@ class Voice:
                 self.read(inner)
         elif first in '"!+':
             self._signs.update(signs_in(token.strip('"!+^_<>@')))
+        elif first == "{" and self.propagation != "not":
+            # A grace note is left out, but its accidental holds in its octave.
+            for grace in re.findall(r"[_^=]{1,2}[A-Ga-g][,']*", token):
+                self._accidentals[_note(grace)[2]] = raised_by(grace.rstrip("b,'"))
         elif first not in "{%y:~" and not ("H" <= first <= "W" or "h" <= first <= "w"):
             self.strays += first
 
@@ -122,6 +127,11 @@ class Voice:
         self.end_measure()
         self.measures[-1].part = letter
         self.parts.add(letter)
+
+    def end_line(self) -> None:
+        """A Fine or jump after the last bar line of a line stands at that bar line."""
+        if self._signs - {"coda"} and not (self._now or self.measures[-1].length):
+            self.end_measure()
 
     def end_measure(self) -> None:
         if self._chord is not None:
@@ -144,12 +154,14 @@ class Voice:
         if raised is not None:
             pitch = place + raised + shift
             if self.propagation != "not":
+                self._accidentals.pop(place, None)
                 self._accidentals[slot] = raised
         elif place in self._held:
             # A tie carries an accidental over a bar line.
             pitch = self._held[place]
         else:
-            pitch = place + self._accidentals.get(slot, self.tuning.signature[letter]) + shift
+            in_bar = self._accidentals.get(slot, self.tuning.signature[letter])
+            pitch = place + self._accidentals.get(place, in_bar) + shift
         spelling = FIFTHS["CDEFGAB"[letter]] + 7 * (pitch - place - shift) + fifths_in(shift)
         length = self.unit * multiple
         note = place, [len(self.measures) - 1, self._now, length, pitch, False, spelling]
@@ -239,7 +251,7 @@ class Voice:
         self._accidentals = {}
         if token == "|":
             return
-        measures, shape = self.measures, token.rstrip("0123456789,-")
+        measures, shape = self.measures, re.sub("[^][|:]", "", token)
         if len(measures) > 1:
             measures[-2].double_bar |= len(shape) > 1
             if shape.startswith(":"):
@@ -251,18 +263,18 @@ class Voice:
         if shape.endswith(":"):
             measures[-1].starts_repeat = True
             self._plays = 1 + (len(shape) - len(shape.rstrip(":")) if "|" in shape else 1)
-        measures[-1].ending = passes_in(token[len(shape) :]) or measures[-1].ending
+        measures[-1].ending = passes_in(token) or measures[-1].ending
 
 
 @lru_cache(4096)
 def _note(token: str) -> tuple[int | None, int, int, float]:
     """Its own accidental, its letter from C, its natural pitch, and its length in units."""
-    signs, fraction, letter, octaves, length = _PARTS_OF_A_NOTE.findall(token)[0]
-    octave = letter.islower() + octaves.count("'") - octaves.count(",")
-    place = _MIDDLE_C + 12 * octave + SEMITONES[letter.upper()]
+    signs, fraction, name, length = _PARTS_OF_A_NOTE.findall(token)[0]
+    octave, letter = divmod(step_of(name), 7)
+    place = _MIDDLE_C + 12 * octave + SEMITONES[name[0].upper()]
     # A microtone goes to the semitone on the side of the plain note.
     raised = int(raised_by(signs) * _multiple(fraction)) if signs else None
-    return raised, "CDEFGAB".index(letter.upper()), place, _multiple(length)
+    return raised, letter, place, _multiple(length)
 
 
 @lru_cache(256)
@@ -291,4 +303,4 @@ def _start_at_double_bar(signs: Sequence[RepeatSigns]) -> None:
         if signs[0].starts_repeat:
             return
     if start is not None:
-        signs[start].starts_repeat = True
+        signs[start].starts_repeat = signs[start].is_start_implied = True

@@ -2,22 +2,32 @@
 
 import re
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.kern.spines import KERN, Spine, Track, after_paths
 from stylegrid.music.formats.kern.tokens import Sound, length_of, sound_of
-from stylegrid.music.formats.measures import Measure, bar_length
+from stylegrid.music.formats.measures import Measure, Staff, bar_length
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.unfolding import fill_sheet
 from stylegrid.music.sheet import Sheet, Signature
 
-_SECTION = re.compile(r"\*>([^\[]*)(?:\[(.*)\])?")
+_SECTION = re.compile(r"\*>([^\[]*)(?:\[([^]]*)\]?)?")
 _INTERPRETATION = re.compile(r"\*[^*]")
-_STARLESS = re.compile(r"M[0-9]+/[0-9]+|k\[[a-g#n-]*\]|[A-Ga-g][#-]?:|clef[A-Z]v?[0-9]?")
+_STARLESS = re.compile(r"M[0-9]+/[0-9]+|k\[[a-g#n-]*\]|[A-Ga-g][#-]?:|clef[A-Z]v?[0-9]?|>[A-Z\[].*")
 _NUMBER = re.compile(r"[0-9]{1,6}")
 _WORD_SPINES = ("**text", "**silbe")
 _PATHS = {"*^", "*v", "*x", "*+"}
+
+
+class _Gap(NamedTuple):
+    """A line that may take time: its `length` is doubtful, or None if it gives none."""
+
+    line: int
+    time: float
+    length: float | None
+    notes: list[tuple[Staff, tuple[Any, ...]]]
 
 
 class Reader:
@@ -32,8 +42,7 @@ class Reader:
         self.now = self.bar_line = self.last_end = 0.0
         self.line_number = 0
         self.timebase: float | None = None
-        self.untimed: tuple[int, float, bool] | None = None
-        """The line and time of what has no duration in this measure, and if it is only rests."""
+        self.gaps: list[_Gap] = []
         self.sections: list[tuple[str, int]] = []
         self.expansion: list[str] | None = None
         self.is_expanded = self.has_words = self.counts_lines = False
@@ -109,7 +118,9 @@ class Reader:
                 self._repaired("passed over words that are no music")
             return ["."] * count
         spare, lacking = filled[count:], self.spines[len(tokens) :]
-        if spare and (spare[0][0] == "!" or set(spare) == {"."}):
+        if len(plain := [token for token in filled if token[0] != "!"]) == count:
+            tokens = plain
+        elif spare and (spare[0][0] == "!" or set(spare) == {"."}):
             tokens = filled[:count]
         elif line.count("\t") == count - 1 or (
             lacking and all(one.kind != KERN for one in lacking)
@@ -142,11 +153,12 @@ class Reader:
             self._read_interpretations([f"*{token}" for token in tokens])
             return
         elif not (step := self._step_without_durations(tokens, timed)):
+            self._note_gap(tokens, timed)
             return
         measure, start = len(self.measures) - 1, now - self.bar_line
         if not start:
             self._open_measure()
-        for spine, (length, notes, _) in timed:
+        for spine, (length, notes, _, _) in timed:
             if spine.held:
                 self._release(spine)
             spine.end, track = now + (length or 0), spine.track
@@ -186,12 +198,17 @@ class Reader:
             )
             if self.timebase and is_beat:
                 return self.timebase
-        if timed:
-            are_rests = not any(sound.notes for _, sound in timed)
-            if not self.untimed or not are_rests:
-                self.untimed = self.line_number, self.now, are_rests
-            self.counts_lines = False
+        self.counts_lines &= not timed
         return None
+
+    def _note_gap(self, tokens: list[str], timed: list[tuple[Spine, Sound]]) -> None:
+        own = (
+            token for spine, token in zip(self.spines, tokens, strict=True) if spine.kind == KERN
+        )
+        length = None if timed else next(filter(None, (sound_of(t).doubtful for t in own)), None)
+        if timed or length:
+            notes = [(spine.track.staff, note) for spine, sound in timed for note in sound.notes]
+            self.gaps.append(_Gap(self.line_number, self.now, length, notes))
 
     def _release(self, spine: Spine) -> None:
         for note in spine.held:
@@ -215,34 +232,52 @@ class Reader:
                 track.staff.keys[len(self.measures) - 1] = key
 
     def _close_measure(self) -> None:
-        if self.untimed:
-            self._settle_untimed(*self.untimed)
+        if self.gaps:
+            self._settle_gaps()
         if self.now > self.bar_line:
             self.measures[-1].length, self.bar_line = self.now - self.bar_line, self.now
             self.measures.append(Measure())
             limits.check(len(self.measures), limits.BARS, "bars")
 
-    def _settle_untimed(self, line: int, time: float, are_rests: bool) -> None:
-        """A note or rest with no duration takes what its measure lacks, if that is plain."""
-        self.untimed = None
-        lacking = (
-            self.bar_line - self.now + (bar_length(self.signatures[0]) if self.signatures else 0)
-        )
-        is_known = bool(self.signatures) and self.signatures[0][0] > 0
+    def _settle_gaps(self) -> None:
+        """What has no sure duration takes what its measure lacks, if that is plain."""
+        gaps, self.gaps = self.gaps, []
+        bar = bar_length(self.signatures[0]) if self.signatures else 0
+        lacking = self.bar_line + bar - self.now
+        if not (untimed := [gap for gap in gaps if gap.length is None]):
+            if lacking < bar and abs(sum(gap.length or 0 for gap in gaps) - lacking) < 0.01:
+                self._fill(gaps, lacking, "read a duration that has no pitch as a rest")
+            return
+        line, time, _, notes = next((gap for gap in untimed[::-1] if gap.notes), untimed[0])
         is_outside = not time or (time == self.now and self.line_number == self.lines[-1][0])
-        is_spare = lacking < 0.75 if is_known else are_rests
-        if is_spare or (is_outside and (are_rests or self.now > time)):
+        is_spare = lacking < 0.75 if bar else not notes
+        if is_spare or (is_outside and (not notes or self.now > time)):
             self.sheet.repaired(
                 "passed over a note or rest that has no duration", f"on line {line}"
             )
-        elif is_known and are_rests and time == self.now:
-            self.sheet.repaired("let a rest that has no duration fill its bar", f"on line {line}")
-            if self.now == self.bar_line:
-                self._open_measure()
-            self.now += lacking
+        elif bar and (len(untimed) == 1 or (not notes and time == self.now)):
+            self._fill(untimed[:1], lacking, "let a note or rest with no duration fill its bar")
         else:
             self.line_number = line
             raise InputError("a note or rest has no duration, and its bar does not show it")
+
+    def _fill(self, gaps: list[_Gap], lacking: float, repair: str) -> None:
+        """Give the gaps their time, and move the later notes of the measure."""
+        self.sheet.repaired(repair, f"on line {gaps[0].line}")
+        if self.now == self.bar_line:
+            self._open_measure()
+        measure = len(self.measures) - 1
+        for gap in reversed(gaps):
+            start, length = gap.time - self.bar_line, gap.length or lacking
+            for track in self.tracks:
+                notes, at = track.staff.notes, len(track.staff.notes)
+                while (at := at - 1) >= 0 and notes[at][0] == measure:
+                    if notes[at][1] > start - 1e-6:
+                        notes[at] = [measure, notes[at][1] + length, *notes[at][2:]]
+                self.allowance.spend(len(notes) - at)
+            for staff, (_, *sound) in gap.notes:
+                staff.notes.append([measure, start, length, *sound])
+        self.now += lacking
 
     def _read_bar_line(self, line: str) -> None:
         token = line.split(None, 1)[0]

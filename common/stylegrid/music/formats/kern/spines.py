@@ -8,14 +8,14 @@ from typing import Any
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.kern.tokens import reciprocal
-from stylegrid.music.formats.measures import FREE_METER, Staff, sum_of_signatures
+from stylegrid.music.formats.measures import FREE_METER, Staff, beats_in, sum_of_signatures
 from stylegrid.music.formats.text import name_from
 from stylegrid.music.key import SEMITONES, Key
 from stylegrid.music.sheet import Signature
 
 KERN = "**kern"
 
-_METER = re.compile(r"(?:^\*M|\+)([0-9+]{1,30})/([0-9]{1,9}(?:%[0-9]{1,9})?)")
+_METER = re.compile(r"(?:^\*M|\+)([0-9+.]{1,30})/([0-9]{1,9}(?:%[0-9]{1,9})?)")
 _KEY = re.compile(r"\*([A-Ga-g])([#-]*):([a-z]*)")
 # What each note adds to its staff's claim to be the melody. Other vocal roles take 2 from it.
 _ROLES = {"*VRlead": 2, "*VRcall": 0}
@@ -77,10 +77,7 @@ class Spine:
         track, staff = self.track, self.track.staff
         if token[:2] == "*M" and (terms := _METER.findall(token[:100])):
             track.signature = sum_of_signatures(
-                (
-                    (sum(int(part[:9] or 0) for part in beats.split("+")), reciprocal(unit))
-                    for beats, unit in terms
-                )
+                (beats_in(beats), reciprocal(unit)) for beats, unit in terms
             )
         elif token in ("*MX", "*M?"):
             track.signature = FREE_METER
@@ -101,7 +98,7 @@ class Spine:
         elif token == "*ICvox":
             track.is_sung = True
         elif token.startswith("*VR"):
-            self.role = _ROLES.get("*VRlead" if "*VRlead" in token else token, -2)
+            self.role = _ROLES.get("*VRlead" if "*vrlead" in token.lower() else token, -2)
         elif token in _MAIN_VOICES:
             self.rank = _MAIN_VOICES[token]
         elif token in ("*ossia", "*Xossia", "*Xstrophe", "*S-"):

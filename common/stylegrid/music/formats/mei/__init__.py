@@ -38,6 +38,11 @@ _HEADER_FIELDS = {
     "genre": ("meiHead/*/work/classification//term",),
     "source": ("meiHead//source//title | meiHead//manifestation//title",),
 }
+# Of such alternatives verovio takes whichever comes first, and it plays what is struck out.
+_REJECTED = (
+    ".//choice[corr | reg | expan]/*[self::sic | self::orig | self::abbr]"
+    " | .//app[lem]/rdg | .//del[not(ancestor::restore)]"
+)
 
 
 def mei_sheets(data: bytes) -> list[Sheet]:
@@ -54,11 +59,10 @@ def mei_sheets(data: bytes) -> list[Sheet]:
         del empty.getparent().attrib[empty.attrname]
     _write_out_copies(root)
     check_counts(root, ".//note", ".//staff", ".//staffDef")
+    for rejected in root.xpath(_REJECTED):
+        rejected.getparent().remove(rejected)
+    _fill_in_notes(root)
     _drop_grace_notes(root)
-    for chord in root.xpath(".//chord[not(@dur)][note/@dur]"):
-        # Verovio would give it a quarter note.
-        first = chord.find("note[@dur]")
-        chord.attrib.update({"dur": first.get("dur"), "dots": first.get("dots", "0")})
     is_expanded = root.find("music//expansion") is not None
     options = {"breaks": "none", "mdivAll": True, "inputFrom": "mei"}
     options["expandAlways" if is_expanded else "expandNever"] = True
@@ -84,11 +88,12 @@ def _header(root: Element) -> dict[str, str]:
 
 def _write_out_copies(root: Element) -> None:
     """Copy what is encoded as a copy of another element, which verovio leaves empty."""
-    copies = root.xpath(".//*[@copyof][not(*)]")
+    copies = root.xpath(".//*[@copyof or (self::note and @sameas and not(@pname))][not(*)]")
     by_id = {f"#{one.get(XML_ID)}": one for one in root.iter()} if copies else {}
     count = 0
     for copy in copies:
-        if (original := by_id.get(copy.attrib.pop("copyof"))) is not None:
+        original = by_id.get(copy.attrib.pop("copyof", None) or copy.attrib.pop("sameas"))
+        if original is not None:
             twin = deepcopy(original)
             for element in twin.iter():
                 element.attrib.pop(XML_ID, None)
@@ -96,6 +101,29 @@ def _write_out_copies(root: Element) -> None:
             limits.check(count, limits.NOTES, "copied elements")
             copy.attrib.update({**twin.attrib, **copy.attrib})
             copy.extend(twin)
+
+
+def _fill_in_notes(root: Element) -> None:
+    """State the octaves, dots and lengths that verovio does not find where MEI may have them."""
+    default, defaults, octave, staff = None, {}, "4", None
+    for element in root.iter("scoreDef", "staffDef", "staff", "note"):
+        stated = element.get("oct.default") or element.get("octave.default")
+        if element.tag == "scoreDef":
+            default = stated or default
+        elif element.tag == "staffDef" and stated:
+            defaults[element.get("n")] = stated
+        elif element.tag == "staff":
+            staff = element.get("n")
+        elif "pname" in element.attrib:
+            octave = element.get("oct") or defaults.get(staff) or default or octave
+            element.set("oct", octave)
+    for space in root.xpath(".//measure[not(.//@dur)]//mSpace"):
+        space.tag = "mRest"
+    for dotted in root.xpath(".//measure//*[@dur][not(@dots)][dot]"):
+        dotted.set("dots", str(len(dotted.findall("dot"))))
+    for chord in root.xpath(".//chord[not(@dur)][note/@dur]"):
+        first = chord.find("note[@dur]")
+        chord.attrib.update({"dur": first.get("dur"), "dots": first.get("dots", "0")})
 
 
 def _drop_grace_notes(root: Element) -> None:

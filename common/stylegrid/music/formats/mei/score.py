@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +40,7 @@ class _Written(NamedTuple):
     end: float
     measure: int
     element: Element
-    sharps: int
+    in_signature: int
     shift: int
     is_percussion: bool
 
@@ -50,12 +52,19 @@ class _Written(NamedTuple):
 
 @dataclass
 class _Line:
-    """A staff, with the attributes in force for it, its notes, and its octave lines."""
+    """A staff, with the attributes in force for it, its notes, octave lines and times of ties."""
 
     settings: dict[str, str]
     staff: Staff = field(default_factory=Staff)
     notes: list[_Written] = field(default_factory=list)
     octaves: list[tuple[float, float, int]] = field(default_factory=list)
+    ties: set[float] = field(default_factory=set)
+
+    def in_signature(self, letter: str) -> int:
+        """By how much the signature raises a letter."""
+        if listed := self.settings.get("key.accids"):
+            return next((_RAISED.get(one[1:], 0) for one in listed.split() if one[0] == letter), 0)
+        return raised_in_signature(letter.upper(), self.sharps)
 
     @property
     def sharps(self) -> int:
@@ -100,10 +109,16 @@ class Score:
         del self.measures[-1]
         if not written:
             self.measures[0].signatures = [FREE_METER]
-        says_what_sounds = root.xpath("boolean(.//@accid.ges)")
-        for line in self.lines.values():
+        lines = list(self.lines.values())
+        for line in lines:
             line.notes.sort(key=lambda note: note.start)
-            self._sound_notes(line, _accidentals(line.notes, says_what_sounds))
+        implied = [_accidentals(line.notes) for line in lines]
+        stated = [[_RAISED.get(_sign(one.element), 0) for one in line.notes] for line in lines]
+        # Where accid.ges is the rule and not the exception, a bare note is a natural.
+        unstated = sum(map(ne, chain(*implied), chain(*stated)))
+        says_what_sounds = root.xpath("count(.//@accid.ges)") > unstated
+        for line, raised_by in zip(lines, stated if says_what_sounds else implied, strict=True):
+            self._sound_notes(line, raised_by)
         self.staves = [line.staff for line in self.lines.values()]
 
     def _line(self, name: str) -> _Line:
@@ -116,7 +131,7 @@ class Score:
         following = 0
         for element in root.iter("score", "scoreDef", "staffDef", "ending", "measure", "staff"):
             if element.tag == "score":
-                self.measures[following].starts_repeat = True
+                self.measures[following].starts_movement = True
             elif element.tag == "scoreDef":
                 self.shared |= (settings := _settings(element))
                 for line in self.lines.values():
@@ -165,6 +180,9 @@ class Score:
                 measure.mark(sign)
         for octave in element.iter("octave"):
             self._read_octave(octave, index)
+        for tie in element.iter("tie"):
+            if "startid" not in tie.attrib and "tstamp" in tie.attrib:
+                self._line(tie.get("staff", "1")).ties.add(self._time(tie, index))
 
     def _read_staff(self, staff: Element, index: int) -> None:
         line, measure = self._line(staff.get("n", "1")), self.measures[index]
@@ -185,25 +203,26 @@ class Score:
             elif name in self.starts and name in self.ends and "pname" in element.attrib:
                 is_percussion = line.settings.get("clef.shape") == "perc"
                 times = self.starts[name], self.ends[name], index
-                line.notes.append(_Written(*times, element, line.sharps, line.shift, is_percussion))
+                raised = line.in_signature(element.get("pname", ""))
+                line.notes.append(_Written(*times, element, raised, line.shift, is_percussion))
         if (signature := line.signature) and signature not in measure.signatures:
             measure.signatures = [*measure.signatures[:8], signature]
-        if "keysig" in line.settings:
+        if line.settings.get("keysig", "mixed") != "mixed":
             key, has_mode = Key.of_signature(line.sharps, line.settings.get("key.mode", ""))
             line.staff.keys[index] = key.transposed(line.shift), has_mode
 
-    def _read_octave(self, octave: Element, index: int) -> None:
-        def time(reference: str, stamp: str) -> float:
-            """Of a note or chord, or else of a beat, as in 2m+3 for the third two measures on."""
-            if (name := octave.get(reference, "")[1:]) in self.starts:
-                return self.starts[name]
-            later, _, beat = octave.get(stamp, "1").rpartition("m+")
-            at = min(index + int(later or 0), len(self.measures) - 1)
-            unit = self.measures[index].signature[1]
-            return self.bar_lines[at] + (float(beat) - 1) * WHOLE_NOTE / unit
+    def _time(self, sign: Element, index: int, ends: bool = False) -> float:
+        """Of a note or chord, or else of a beat, as in 2m+3 for the third two measures on."""
+        if (name := sign.get("endid" if ends else "startid", "")[1:]) in self.starts:
+            return self.starts[name]
+        later, _, beat = sign.get("tstamp2" if ends else "tstamp", "1").rpartition("m+")
+        at = min(index + int(later or 0), len(self.measures) - 1)
+        unit = self.measures[index].signature[1]
+        return round(self.bar_lines[at] + (float(beat) - 1) * WHOLE_NOTE / unit, 6)
 
+    def _read_octave(self, octave: Element, index: int) -> None:
         size = int(octave.get("dis", 8)) // 7 * (-1 if octave.get("dis.place") == "below" else 1)
-        span = time("startid", "tstamp"), time("endid", "tstamp2"), size
+        span = self._time(octave, index), self._time(octave, index, ends=True), size
         for name in octave.get("staff", "1").split():
             self._line(name).octaves.append(span)
 
@@ -225,35 +244,33 @@ class Score:
             pitch = 12 * (octave + 1) + SEMITONES[letter] + raised + note.shift
             spelling = FIFTHS[letter] + 7 * raised + fifths_in(note.shift)
             holders = (element, *element.iterancestors("chord"))
-            tied = any(
+            tied = note.start in line.ties or any(
                 one.get(XML_ID) in self.tied or set(one.get("tie", "")) & set("im")
                 for one in holders
             )
             if tied:
                 carried[note.end, note.place] = raised
             time = note.measure, note.start - self.bar_lines[note.measure]
-            if note.end > note.start and all(one.get("cue") != "true" for one in holders):
+            is_cue = any(one.get("cue") == "true" for one in holders)
+            if note.end > note.start and not is_cue and element.get("head.shape") != "slash":
                 notes = line.staff.unpitched if note.is_percussion else line.staff.notes
                 notes.append((*time, note.end - note.start, pitch, tied, spelling))
             if syllable := element.get("syl") or text_of(holders[-1].find(".//syl")):
                 line.staff.syllables.append((*time, syllable))
 
 
-def _accidentals(notes: list[_Written], says_what_sounds: bool) -> list[int]:
+def _accidentals(notes: list[_Written]) -> list[int]:
     """By how much each of a staff's notes is raised, if they are in order of time.
 
-    Verovio takes a bare note for a natural, which is right only in a file that uses accid.ges.
-    In others the signature holds, and so does an accidental for its measure, unless the staff
-    restates its accidentals as atonal music does.
+    The signature holds, and so does an accidental for its measure, unless the staff restates its
+    accidentals as atonal music does. Verovio would take every bare note for a natural.
     """
     own = [_sign(note.element) for note in notes]
-    if says_what_sounds:
-        return [_RAISED.get(sign, 0) for sign in own]
     by_note, by_measure, restated = [], [], 0
     held: dict[tuple[int, str, int], int] = {}
     for note, sign in zip(notes, own, strict=True):
         slot = note.measure, *note.place
-        by_note.append(_RAISED.get(sign, 0) if sign else raised_in_signature(slot[1], note.sharps))
+        by_note.append(_RAISED.get(sign, 0) if sign else note.in_signature)
         if sign:
             restated += held.get(slot) == by_note[-1]
             held[slot] = by_note[-1]
@@ -283,8 +300,10 @@ def _sign(note: Element) -> str:
 
 def _as_attributes(element: Element) -> dict[str, str]:
     prefix = _AS_ATTRIBUTES[str(element.tag)]
+    found = {"keysig" if name == "sig" else prefix + name: value for name, value in element.items()}
+    signs = [f"{one.get('pname')}{one.get('accid')}" for one in element.iter("keyAccid")]
     return _complete(
-        {"keysig" if name == "sig" else prefix + name: value for name, value in element.items()}
+        found | ({"keysig": "mixed", "key.accids": " ".join(signs[:14])} if signs else {})
     )
 
 
@@ -300,4 +319,4 @@ def _complete(settings: dict[str, str]) -> dict[str, str]:
     number = _SYMBOLS.get(settings.get("meter.sym", ""))
     implied = {"meter.count": number, "meter.unit": number} if number else {}
     implied |= {"meter.sym": ""} if "meter.count" in settings else {}
-    return implied | ({"key.mode": ""} if "keysig" in settings else {}) | settings
+    return implied | ({"key.mode": "", "key.accids": ""} if "keysig" in settings else {}) | settings

@@ -85,9 +85,7 @@ def _read_jumps(top_staff: Element, measures: list[Measure]) -> None:
         roles[to] = "segno", to
     follows_break = False
     for measure, element in zip(measures, measures_of(top_staff), strict=False):
-        # After the break between two movements, no repeat goes back past it.
-        measure.starts_repeat |= follows_break
-        follows_break = False
+        measure.starts_movement, follows_break = follows_break, False
         for sign in element.iterchildren("Marker", "Jump", "LayoutBreak"):
             if sign.tag == "LayoutBreak":
                 follows_break |= sign.findtext("subtype") == "section"

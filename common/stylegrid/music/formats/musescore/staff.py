@@ -51,6 +51,7 @@ class StaffReader:
         self.written = staff.notes
         self.stretch = 1.0
         """How much faster than the score a staff with a time signature of its own goes."""
+        self.next_meter: tuple[Signature, float] = self.signature, self.stretch
         self.bar_lines = [0.0]
         self.tuplets: dict[str | None, float] = {}
         self.open_octaves: dict[str | None, tuple[float, int]] = {}
@@ -73,6 +74,7 @@ class StaffReader:
 
     def _read_measure(self, index: int, element: Element) -> None:
         measure, voices = self.measures[index], []
+        self.signature, self.stretch = self.next_meter
         for child in element[:]:
             if child.tag == "voice":
                 voices.append(child)
@@ -148,12 +150,16 @@ class StaffReader:
         return length
 
     def _read_sign(self, sign: Element, index: int, now: float) -> None:
-        # At the end of a measure, a signature only warns of the next measure's.
-        if sign.tag == "TimeSig" and not now:
+        if sign.findtext("isCourtesy") == "1":
+            return
+        # At the end of a measure, a signature is the next measure's.
+        if sign.tag == "TimeSig":
             beats, unit, faster, slower = (
                 int(sign.findtext(tag, "1")) for tag in ("sigN", "sigD", "stretchN", "stretchD")
             )
-            self.signature, self.stretch = checked_signature(beats, unit), faster / slower
+            self.next_meter = checked_signature(beats, unit), faster / slower
+            if not now:
+                self.signature, self.stretch = self.next_meter
         elif sign.tag == "KeySig":
             concert, written = sign.findtext("concertKey"), sign.findtext("accidental")
             sharps = int(concert) if concert else int(written or 0) + fifths_in(self.shift)

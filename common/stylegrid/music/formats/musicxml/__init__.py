@@ -1,11 +1,12 @@
 """MusicXML, plain or compressed, partwise or timewise. Each staff is a part, at sounding pitch."""
 
+from bisect import bisect_right
 from itertools import chain
 
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
 from stylegrid.music.formats.measures import Measure, Staff, bar_length
-from stylegrid.music.formats.musicxml.part import PartReader
+from stylegrid.music.formats.musicxml.part import Cut, PartReader
 from stylegrid.music.formats.repeats import playing_order
 from stylegrid.music.formats.text import one_line
 from stylegrid.music.formats.unfolding import fill_sheet
@@ -35,15 +36,39 @@ def musicxml_sheets(data: bytes) -> list[Sheet]:
     listed = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     measures: list[Measure] = []
     staves: list[Staff] = []
+    cuts: dict[int, Cut] = {}
     for part_id, contents in _parts(root).items():
-        staves += PartReader(measures, listed.get(part_id), sheet).read(contents)
+        staves += PartReader(measures, cuts, listed.get(part_id), sheet).read(contents)
         limits.check(len(staves), limits.TRACKS, "tracks")
     # The last is spare, for signs at the final bar line.
     del measures[-1:]
     for measure in measures:
         measure.length = abs(measure.length) or bar_length(measure.signature)
+    if cuts:
+        _cut_measures(measures, staves, cuts)
     fill_sheet(sheet, measures, staves, playing_order(measures))
     return [sheet]
+
+
+def _cut_measures(measures: list[Measure], staves: list[Staff], cuts: dict[int, Cut]) -> None:
+    """Make two of each measure that has a repeat sign or the like inside it."""
+    places = sorted((index, cut.time - 1e-6) for index, cut in cuts.items())
+    for index, _ in reversed(places):
+        cut, rest = cuts[index], measures[index]
+        for sign in ("starts_repeat", "ending", "segno", "coda"):
+            setattr(cut.before, sign, getattr(rest, sign))
+            setattr(rest, sign, getattr(cut.after, sign))
+        cut.before.number, cut.before.signatures = rest.number, rest.signatures
+        cut.before.length, rest.length = cut.time, max(rest.length - cut.time, 0)
+        measures.insert(index, cut.before)
+
+    def moved(index: int, start: float) -> tuple[int, float]:
+        is_after = index in cuts and start >= cuts[index].time - 1e-6
+        passed = bisect_right(places, (index, start))
+        return index + passed, start - cuts[index].time if is_after else start
+
+    for staff in staves:
+        staff.move(moved)
 
 
 def _parts(root: Element) -> dict[str | None, list[tuple[int, str, Element]]]:

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -18,6 +17,7 @@ from stylegrid.music.formats.measures import (
     Measure,
     Note,
     Staff,
+    beats_in,
     sum_of_signatures,
     written_length,
 )
@@ -33,6 +33,16 @@ _SOUNDS |= {"forward-repeat": "starts_repeat", **{name: name for name in ("segno
 _TAG_AND_TEXT = attrgetter("tag", "text")
 # With no number, any other attribute is for all staves.
 _OF_THE_FIRST_STAFF = ("clef", "staff-details")
+_FIRST_VISITS = frozenset(range(1, 17))
+
+
+@dataclass
+class Cut:
+    """A bar line inside a measure, with the signs that it gives to what is on each side."""
+
+    time: float
+    before: Measure = field(default_factory=Measure)
+    after: Measure = field(default_factory=Measure)
 
 
 @dataclass
@@ -52,8 +62,11 @@ class _Style:
 class PartReader:
     """Reads one part's staves, and adds what it says of each measure to those of the score."""
 
-    def __init__(self, measures: list[Measure], entry: Element | None, sheet: Sheet) -> None:
-        self.measures, self.sheet = measures, sheet
+    def __init__(
+        self, measures: list[Measure], cuts: dict[int, Cut], entry: Element | None, sheet: Sheet
+    ) -> None:
+        self.measures, self.cuts, self.sheet = measures, cuts, sheet
+        self.ending: Set[int] = frozenset()
         self.styles = {"1": _Style(staff=Staff() if entry is None else _blank_staff(entry))}
         self.pulses = float(PULSES_PER_QUARTER)
         self.signature: Signature | None = None
@@ -118,7 +131,7 @@ class PartReader:
                 self._read_attributes(element, index + (has_ended and 0 < now == filled))
                 signature = signature if now else self.signature
             elif tag == "barline":
-                self._read_barline(element, index, opens=not filled and not has_ended)
+                self._read_barline(element, index, now, not filled and not has_ended)
             elif tag in ("direction", "sound"):
                 _read_jumps(
                     element, measure, self.measures[index + (has_ended and 0 < now == filled)]
@@ -171,13 +184,11 @@ class PartReader:
         written, spelling = _pitch(*map(_TAG_AND_TEXT, children["pitch"][:]))
         if style.shift:
             spelling += fifths_in(style.shift)
-        tied = False
+        tied, tied_on = False, None
         if "tie" in children:
-            # Where one tie stops and another starts, either may come first.
-            ties = children["tie"], children["tie"].getprevious()
-            tied = any(
-                tie is not None and tie.tag == "tie" and tie.get("type") == "start" for tie in ties
-            )
+            for tie in note.iterchildren("tie"):
+                if tie.get("type") == "start":
+                    tied, tied_on = True, tie.get("time-only")
         elif "notations" in children:
             # Some programs write only the tie that is drawn, and not the one that is heard.
             for sign in children["notations"][:]:
@@ -186,12 +197,22 @@ class PartReader:
         if style.is_percussion:
             style.staff.unpitched.append(sound)
         elif passes := note.get("time-only"):
-            style.staff.on_some_passes.append((sound, passes_in(passes)))
+            style.staff.on_some_passes.append((sound, self._visits(passes)))
+        elif tied_on:
+            visits, untied = self._visits(tied_on), (*sound[:4], False, spelling)
+            style.staff.on_some_passes += [(sound, visits), (untied, _FIRST_VISITS - visits)]
         else:
             self.by_voice[voice, staff].append(sound)
         if "lyric" in children:
             texts = [one.text for one in children["lyric"][:] if one.tag == "text"]
             style.staff.syllables.append((place[0], place[1], "".join(filter(None, texts))))
+
+    def _visits(self, time_only: str) -> Set[int]:
+        """Which times through its measure: the second pass is the first through a second ending."""
+        passes = passes_in(time_only)
+        if not self.ending:
+            return passes
+        return {visit for visit, turn in enumerate(sorted(self.ending), 1) if turn in passes}
 
     def _assign_voices(self) -> None:
         """A voice that crosses to another staff stays with the staff where it mostly is."""
@@ -237,7 +258,7 @@ class PartReader:
             own = len(time.findall("beats"))
             try:
                 terms = [
-                    (sum(Fraction(_plain(one)) for one in count.split("+")), int(unit))
+                    (beats_in(count), int(unit))
                     for count, unit in zip(beats[:own], units[:own], strict=True)
                 ]
                 self.signature = sum_of_signatures(terms)
@@ -248,15 +269,23 @@ class PartReader:
                     "ignored an impossible time signature", f"in measure {index + 1}"
                 )
 
-    def _read_barline(self, barline: Element, index: int, opens: bool) -> None:
+    def _read_barline(self, barline: Element, index: int, now: float, opens: bool) -> None:
         """With no location it is the right one, unless it `opens` the measure."""
         location = barline.get("location", "left" if opens else "right")
-        if location == "middle" and barline.find("repeat") is not None:
-            self.sheet.repaired(
-                "moved a repeat sign to the end of its measure", f"in measure {index + 1}"
-            )
+        if location == "middle" and not now:
+            location = "left"
         after = self.measures[index + (location != "left")]
         before = self.measures[index - (location == "left")]
+        if location == "middle" and barline.xpath(
+            "repeat | ending | segno | coda | @segno | @coda"
+        ):
+            cut = self.cuts.setdefault(index, Cut(now))
+            if abs(cut.time - now) < 1e-6:
+                before, after = cut.before, cut.after
+            else:
+                self.sheet.repaired(
+                    "moved a repeat sign to the end of its measure", f"in measure {index + 1}"
+                )
         before.double_bar |= barline.findtext("bar-style") in ("light-light", "light-heavy")
         ends_repeat = False
         for repeat in barline.iterchildren("repeat"):
@@ -265,10 +294,15 @@ class PartReader:
             else:
                 before.plays, ends_repeat = max(passes_in(repeat.get("times")) or {2}) or 1, True
                 before.repeats_after_jump = repeat.get("after-jump") == "yes"
-        for ending in barline.iterfind("ending[@type='start']"):
-            # On the right of a bar that it also ends, the bracket is that bar's.
-            is_own = location != "left" and ends_repeat and not before.ending
-            (before if is_own else after).ending = passes_in(ending.get("number")) or {1}
+        if ends_repeat:
+            self.ending = frozenset()
+        for ending in barline.iterchildren("ending"):
+            self.ending = frozenset()
+            if ending.get("type") == "start":
+                self.ending = passes_in(ending.get("number")) or passes_in(ending.text) or {1}
+                # On the right of a bar that it also ends, the bracket is that bar's.
+                is_own = location == "right" and ends_repeat and not before.ending
+                (before if is_own else after).ending = self.ending
         if "segno" in barline.attrib or barline.find("segno") is not None:
             after.mark("segno", barline.get("segno"))
         if "coda" in barline.attrib or barline.find("coda") is not None:
@@ -311,12 +345,6 @@ def _settings(element: Element) -> dict[str, Any]:
         else:
             found["repeated_measures"] = int(sign.text or 1) if starts else 0
     return found
-
-
-def _plain(number: str) -> str:
-    if not re.fullmatch(r"\s*[0-9]{1,9}([.,][0-9]{1,3})?\s*", number):
-        raise ValueError(number)
-    return number.replace(",", ".")
 
 
 @lru_cache(1024)

@@ -1,0 +1,46 @@
+"""ABC's m: fields, which put other music in place of a string."""
+
+import re
+
+from stylegrid.music import limits
+from stylegrid.music.formats.abc.fields import step_of
+
+_DEFINITION = re.compile(r" *([^=]{0,30}[^= ]) *= *(.{1,200})")
+_TEXT = r'"[^"]*"|![^!| ]*!|\[[A-Za-z]:[^][]*\]|%.*'
+
+
+class Macros:
+    """In a target, n is any note. In its replacement, h to w are then the steps around it."""
+
+    def __init__(self, allowance: limits.Allowance) -> None:
+        self._allowance = allowance
+        self._replacements: dict[str, str] = {}
+
+    def define(self, field: str) -> None:
+        if found := _DEFINITION.match(field):
+            self._replacements[found[1]] = found[2]
+
+    def expanded(self, line: str) -> str:
+        for target, replacement in self._replacements.items():
+            self._allowance.spend(1 + len(line) // 10)
+            pattern = re.escape(target).replace("n", "(?P<note>[A-Ga-g][,']{0,4})", 1)
+
+            def expand(found: re.Match[str], music: str = replacement) -> str:
+                if found["text"]:
+                    return found[0]
+                self._allowance.spend(len(music))
+                note = found.groupdict().get("note")
+                return _around(note, music) if note else music
+
+            line = re.sub(f"{pattern}(?![0-9/,'])|(?P<text>{_TEXT})", expand, line)
+        return line
+
+
+def _around(note: str, music: str) -> str:
+    def letter(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        octave, place = divmod(step_of(note) + ord(found[1]) - ord("n"), 7)
+        return "CDEFGAB"[place] + "'" * octave + "," * -octave
+
+    return re.sub(f"{_TEXT}|([h-w])", letter, music)
