@@ -18,7 +18,7 @@ _OPTIONS = {
     "footer": "none",
     "minLastJustification": 0.55,
     "spacingStaff": 8,
-    "lyricSize": 5.5,
+    "lyricSize": 5,
     "measureMinWidth": 22,
     "spacingLinear": 0.2,
     "spacingDurDetection": True,

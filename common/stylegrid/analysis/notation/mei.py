@@ -79,15 +79,16 @@ class _Score:
         self.count = 0
 
     def _tidy(self, rows: Ints) -> None:
-        """A player's chords are spread, and notes end a little before or after the next."""
-        onset, end = self.onset, self.end
+        """A player spreads chords, ends notes a little early or late, and lets inner ones ring."""
+        onset, end, pitch = self.onset, self.end, self.piece.columns["pitch"]
         for earlier, later in pairwise(rows[onset[rows].argsort()]) if self.is_played else ():
             if onset[later] - onset[earlier] < _SPREAD:
                 onset[later] = onset[earlier]
-        starts = np.unique(onset[rows])
         for row in rows:
-            following = starts[starts > onset[row]]
-            if len(following) and not self.piece.has_all_parts:
+            following = np.sort(onset[rows][onset[rows] > onset[row]])
+            beside = pitch[rows][(onset[rows] < end[row]) & (end[rows] > onset[row])]
+            rings = self.is_played and beside.min(initial=127) < pitch[row] < beside.max(initial=0)
+            if len(following) and (rings or not self.piece.has_all_parts):
                 end[row] = min(end[row], following[0])
             if self.is_played:
                 ends = np.append(following, self.piece.bar_lines[self.piece.bar_lines > onset[row]])
@@ -241,19 +242,18 @@ class _Score:
 
 
 def _voices(notes: list[_Note]) -> list[list[_Note]]:
-    """One or two, the higher first. Where two are too few, chords are tied."""
+    """The highest, the lowest and perhaps a third. Where those are too few, chords are tied."""
     chords = defaultdict(list)
     for note in notes:
         chords[note.start, note.stop].append(note)
-    upper: list[_Note] = []
-    lower: list[_Note] = []
+    voices: list[list[_Note]] = [[], [], []]
     for (start, stop), chord in sorted(chords.items(), key=lambda one: one[0][0]):
         others = [one.pitch for one in notes if one.start < stop and one.stop > start]
-        is_low = np.mean([one.pitch for one in chord]) < np.mean(others)
-        choices = (lower, upper) if is_low else (upper, lower)
+        is_low = bool(np.mean([one.pitch for one in chord]) < np.mean(others))
+        choices = voices[is_low], voices[not is_low], voices[2]
         free = (voice for voice in choices if all(one.stop <= start for one in voice))
         next(free, choices[0]).extend(chord)
-    return [voice for voice in (upper, lower) if voice]
+    return [voice for voice in voices if voice]
 
 
 def _grouped(items: list[tuple[Value, str]], beam: int) -> str:

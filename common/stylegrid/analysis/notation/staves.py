@@ -31,13 +31,8 @@ def staves(piece: Piece, shown: Bools, marked: Ints) -> list[Staff]:
     pitch, hands = piece.columns["pitch"].astype(np.int64), []
     for rows in (parts := _parts(piece)):
         low, high = np.quantile(pitch[rows], [0.15, 0.85])
-        has_chords = len(np.unique(piece.columns["onset"][rows].round())) < 0.9 * len(rows)
-        if (
-            has_chords
-            and (len(parts) == 1 or "spelling" not in piece.columns)
-            and low < 57
-            and high > 66
-        ):
+        may_be_both = len(parts) == 1 or "spelling" not in piece.columns
+        if may_be_both and _has_chords(piece, rows) and low < 57 and high > 66:
             hands += [rows[pitch[rows] >= 60], rows[pitch[rows] < 60]]
         else:
             hands.append(rows)
@@ -47,10 +42,15 @@ def staves(piece: Piece, shown: Bools, marked: Ints) -> list[Staff]:
         rows = hands[at]
         own = pitch[rows[shown[rows]] if shown[rows].any() else rows]
         middle = (own.min() + own.max() + np.median(pitch[rows])) / 3
-        clefs = _CLEFS | (_TENOR if 0 < at < len(hands) - 1 or len(hands) == 1 else {})
+        may_be_tenor = len(hands) != 2 and (at + 1 < len(hands) or not at)
+        clefs = _CLEFS | (_TENOR if may_be_tenor and not _has_chords(piece, rows) else {})
         misfits = {clef: abs(middle - centre) + cost for clef, (centre, cost) in clefs.items()}
         found.append(Staff(rows[shown[rows]], min(misfits, key=misfits.__getitem__)))
     return found
+
+
+def _has_chords(piece: Piece, rows: Ints) -> bool:
+    return len(np.unique(piece.columns["onset"][rows].round())) < 0.9 * len(rows)
 
 
 def _parts(piece: Piece) -> list[Ints]:
