@@ -1,14 +1,16 @@
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from playwright.sync_api import sync_playwright
 from sqlalchemy import Engine
 
 from benchmarks.plans import plan_of
 from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.plots.figures import draw
+from stylegrid.analysis.plots.report import write_report
 from stylegrid.analysis.summary import summarise
 from stylegrid.analysis.tables.exports import result_table
 from stylegrid.analysis.tables.output import data_frame
@@ -20,8 +22,10 @@ from stylegrid.store.database import open_store
 from stylegrid.store.results import save_results
 from stylegrid.store.sweeps import Sweep
 from tests.analysis.simulation import results_of
+from tests.services import program
 from tests.tunes import write_corpus
 
+LAPTOP, PHONE = 1280, 375
 ODD_STYLES = ("<script>alert(1)<", "=1+1", "_$\\x$ <b>&amp;%{x}", "ジャズ")
 ODD_FILE = "<img src=x onerror=alert(1)>.mid"
 
@@ -88,3 +92,47 @@ def odd(swept, tmp_path_factory):
 @pytest.fixture(scope="session")
 def paper_corpus(shared):
     return read_corpus(shared / "corpora" / "paper-shaped", ReadOptions("file", 1))
+
+
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """A sweep's report, or else report.html. It must log nothing, fetch nothing and fit the width."""
+
+    @contextmanager
+    def open_report(sweep, width=LAPTOP):
+        path = tmp_path / "report.html"
+        if sweep:
+            write_report(*sweep, path)
+        page, noise, requests = browser.new_page(viewport={"width": width, "height": 800}), [], []
+        for event in ("console", "pageerror"):
+            page.on(event, noise.append)
+        page.on("dialog", lambda dialog: noise.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert not noise
+        assert {url for url in requests if not url.startswith(("data:", "blob:"))} == {
+            path.as_uri()
+        }
+        assert not {"nan", "nan%", "NaN%", "None", "undefined"} & {*page.inner_text("body").split()}
+        page.close()
+
+    return open_report
+
+
+def traces(page, chart):
+    return page.evaluate("id => document.getElementById(id).data", chart)
+
+

@@ -1,61 +1,18 @@
-from contextlib import contextmanager
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from stylegrid import api
 from stylegrid.analysis.evidence.gathering import gather_findings
-from stylegrid.analysis.plots.charts import by_width
+from stylegrid.analysis.evidence.mistakes import mistakes
+from stylegrid.analysis.plots.charts import by_width, classifier_colours
 from stylegrid.analysis.plots.figures import save
 from stylegrid.analysis.plots.report import _by_kind, write_report
 from stylegrid.errors import InputError
-from tests.analysis.conftest import ODD_FILE, ODD_STYLES, figures, results, summary
+from tests.analysis.conftest import LAPTOP, ODD_FILE, ODD_STYLES, PHONE, figures, results, summary, traces
 from tests.plugin_packages import write_plugin
 from tests.services import program
 from tests.tunes import write_corpus
-
-LAPTOP, PHONE = 1280, 375
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """A sweep's report in Chromium. It must log nothing, fetch nothing and fit the width."""
-
-    @contextmanager
-    def open_report(sweep, width=LAPTOP):
-        path = tmp_path / "report.html"
-        if sweep:
-            write_report(*sweep, path)
-        page, noise, requests = browser.new_page(viewport={"width": width, "height": 800}), [], []
-        for event in ("console", "pageerror"):
-            page.on(event, noise.append)
-        page.on("dialog", lambda dialog: noise.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        yield page
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert not noise
-        assert {url for url in requests if not url.startswith(("data:", "blob:"))} == {
-            path.as_uri()
-        }
-        assert not {"nan", "nan%", "NaN%", "None", "undefined"} & {*page.inner_text("body").split()}
-        page.close()
-
-    return open_report
-
-
-def traces(page, chart):
-    return page.evaluate("id => document.getElementById(id).data", chart)
-
 
 def test_the_controls_show_the_stored_scores(small, opened):
     table = results(*small)
@@ -99,12 +56,13 @@ def test_the_controls_show_the_stored_scores(small, opened):
 def test_names_stay_text_on_a_phone(odd, opened):
     with opened(odd, PHONE) as page:
         assert page.title().startswith("</title><script>x()")
-        assert page.locator("main img, main script").count() == 0
+        assert page.locator("main img:not(figure img), main script").count() == 0
+        assert set(page.locator("#map .legendtext").all_text_contents()) == set(ODD_STYLES)
         assert set(page.locator("#counts .legendtext").all_text_contents()) == set(ODD_STYLES)
         assert set(page.locator("#distribution .ytick").all_text_contents()) == set(ODD_STYLES)
         assert ODD_FILE in page.inner_text("#mistakes")
         page.locator("#files tbody button").first.click()
-        assert page.locator("main img, main script").count() == 0
+        assert page.locator("main img:not(figure img), main script").count() == 0
         assert "=1+1/<i>broken.mid" in page.inner_text("#corpus")
 
 
@@ -206,7 +164,56 @@ def test_every_file_can_be_found_and_its_mistake_opened(many, opened):
             f"{n} {name.removeprefix('predicted_')}" in told for name, n in counts.items() if n
         )
         assert "What spoke most for" in told
-        assert page.locator(".opened svg path").count()
+        assert "with reasons" in page.inner_text("#files tbody th")
+        page.wait_for_function("() => document.querySelector('.opened img').naturalWidth")
+
+
+def test_a_drag_zooms_only_the_map_which_has_a_way_back(small, opened):
+    def dragged(chart):
+        page.locator(chart).scroll_into_view_if_needed()
+        box = page.locator(chart).bounding_box()
+        page.mouse.move(box["x"] + 300, box["y"] + 100)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 400, box["y"] + 200, steps=3)
+        page.mouse.up()
+
+    def shown(chart):
+        return page.eval_on_selector(chart, "chart => chart.layout.xaxis.range")
+
+    with opened(small) as page:
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        assert page.evaluate("document.activeElement.tagName") == "NAV"
+        before = shown("#plane"), shown("#map")
+        dragged("#plane")
+        dragged("#map")
+        page.click("#map-reset")
+        assert (shown("#plane"), shown("#map")) == before
+
+
+def test_reasons_are_spread_over_styles_and_sources_and_any_can_be_asked_for(swept, opened, tmp_path, monkeypatch):
+    files = sorted(write_corpus(tmp_path / "tunes", ["one"], 48, 8).glob("*/*"))
+    rows = [f"tunes/one/{file.name},{'ab'[at // 24]},s{at // 12}" for at, file in enumerate(files)]
+    rows[-1] = f"tunes/one/{files[-1].name},?,s3"
+    (tmp_path / "labels.csv").write_text("\n".join(["file,style,source", *rows]))
+    sweep = swept(tmp_path / "labels.csv", omega="whole", models=22, classifiers="ridge", folds="stratified")
+    monkeypatch.setattr("stylegrid.analysis.evidence.mistakes._MOST_EXPLAINED", (4, 4))
+    (found,) = mistakes(findings := gather_findings(*sweep))
+    assert {findings.pieces[file].source for file in found.why} == {"s0", "s1", "s2", "s3"}
+    with opened(sweep) as page:
+        assert page.locator("#files tbody tr:nth-child(-n+4) mark").count() == 4
+        page.locator("#files tbody button").nth(4).click()
+        name = page.inner_text("#files [aria-expanded=true]")
+        assert page.inner_text(".opened code").endswith(f"--explain='{name}'")
+        assert [len(one["x"]) for one in traces(page, "map")] == [24, 23, 1]
+        page.select_option("#map-colour", "sources")
+        assert [one["name"] for one in traces(page, "map")] == ["s0", "s1", "s2", "s3", "doubtful"]
+        assert files[-1].name in page.inner_text("main > :last-child .verdicts")
+    api.report(tmp_path / "report.html", db=sweep.db, explain=name)
+    with opened(None) as page:
+        assert page.inner_text("#files tbody th") == f"{name} with reasons"
+    with pytest.raises(InputError, match="no file 'tune' to explain"):
+        api.report(tmp_path / "report.html", db=sweep.db, explain="tune")
 
 
 def test_a_single_experiment_shows_only_what_it_supports(swept, corpus, opened):
@@ -215,10 +222,16 @@ def test_a_single_experiment_shows_only_what_it_supports(swept, corpus, opened):
         assert not page.locator("#windows, #comparisons, #best, #segments").count()
         assert "corrected" not in page.inner_text("#answers")
         assert page.locator("#headline .answer").bounding_box()["y"] < 700
-        assert page.inner_text(".examples h3").lower().count("the top voice")
-        assert page.locator(".examples svg").count() == 6
+        assert page.inner_text(".examples h4").lower().count("the top voice")
+        assert page.locator(".examples img").count() == 6
         page.locator("abbr", has_text="balanced accuracy").first.focus()
         assert "every style the same" in page.inner_text("#meaning")
+        term = page.locator("abbr").last
+        term.evaluate("term => term.scrollIntoView(false) || term.focus()")
+        page.wait_for_selector("#meaning.above")
+        assert page.locator("#meaning").bounding_box()["height"] < term.bounding_box()["y"]
+        page.keyboard.press("Escape")
+        assert page.is_hidden("#meaning")
         text, latex = page.locator("#publish pre").all_text_contents()
         assert f"accuracy is {summary(*sweep)['best']['corrected']:.1%} (95% interval" in text
         assert r"(95\% interval" in latex
@@ -243,6 +256,7 @@ def test_repairs_go_by_kind_and_classifiers_keep_their_colours(small, many):
         for sweep in (small, many)
     )
     assert first.items() < second.items()
+    assert len({*classifier_colours(["nn", *(f"knn:k={k}" for k in range(20))])}) == 21
 
 
 def test_a_plug_in_need_not_be_installed(corpus, stylegrid, opened, tmp_path):
@@ -254,7 +268,6 @@ def test_a_plug_in_need_not_be_installed(corpus, stylegrid, opened, tmp_path):
     with opened(None) as page:
         page.locator("#files tbody button").first.click()
         assert "No reasons are shown: unknown model" in page.inner_text("#mistakes")
-        assert page.locator(".opened svg").count()
 
 
 def test_the_whole_grid_is_small_and_stands_beside_the_paper(shared, swept, opened, tmp_path):
@@ -273,13 +286,13 @@ def test_figures_are_saved_in_three_formats(odd, stylegrid, tmp_path):
     assert done.stderr.splitlines() == ["Report: stylegrid-report.html", "Figures: out"]
     starts = {".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF"}
     saved = list((tmp_path / "out").iterdir())
-    assert len(saved) == 18
+    assert len(saved) == 21
     assert all(path.read_bytes().startswith(starts[path.suffix]) for path in saved)
 
     def texts(name):
         return {*ElementTree.parse(tmp_path / "out" / name).getroot().itertext()}
 
-    assert set(ODD_STYLES) <= texts("segments.svg") & texts("confusion.svg")
+    assert set(ODD_STYLES) <= texts("segments.svg") & texts("confusion.svg") & texts("map.svg")
     assert {"Model 22, mean of 2 classifiers", "Shift δ (bars)"} <= texts("plane.svg")
     assert not [path for path in saved if b"<image" in path.read_bytes()]
 

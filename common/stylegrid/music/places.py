@@ -22,6 +22,11 @@ def place_words(numbers: Iterable[int], first_second: float | None = None) -> st
     )
 
 
+def bar_labels(numbers: Iterable[int], first_second: float | None) -> list[str]:
+    """For an axis: each bar's number, or the time at which it starts."""
+    return [str(bar) if first_second is None else clock_time(bar, first_second) for bar in numbers]
+
+
 def clock_time(number: int, first_second: float) -> str:
     """When a free performance's bar of this number starts."""
     minutes, seconds = divmod(int(first_second) + SECONDS_PER_BAR * (number - 1), 60)

@@ -26,6 +26,7 @@ from stylegrid.training.prediction import passage_evidence, voting_window
 from stylegrid.training.recipe import Recipe
 from stylegrid.training.reference import make_reference
 from stylegrid.training.strangers import strangers_told, with_stranger_folds
+from stylegrid.training.repertoire import make_repertoire
 from stylegrid.training.trained_model import TrainedModel, blaming
 from stylegrid.training.validation import (
     Passages,
@@ -69,7 +70,8 @@ def fit(pieces: Sequence[Piece], recipe: Recipe) -> TrainedModel:
         _log.warning(
             "The model has no accuracy to expect, and no probabilities: %s", describe(error)
         )
-        return replace(trained, seen=Seen.of(pieces))
+        repertoire = make_repertoire(in_table, table, sizes, trained.columns)
+        return replace(trained, seen=Seen.of(pieces), repertoire=repertoire)
 
     # The study's own tests come first, and have each piece once.
     own_basis = evidence[bases[extended.test_files], np.arange(evidence.shape[1])]
@@ -82,6 +84,7 @@ def fit(pieces: Sequence[Piece], recipe: Recipe) -> TrainedModel:
     return replace(
         trained,
         seen=Seen.of(pieces),
+        repertoire=make_repertoire(in_table, table, sizes, trained.columns),
         validation=validation,
         standards=tuple(standard_of(study, own[by_piece]) for own in evidence),
         reference=make_reference(study, held, trained.described.restricted(table), sizes),

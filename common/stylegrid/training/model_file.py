@@ -30,6 +30,7 @@ from stylegrid.music.making import PARTS, ReadOptions
 from stylegrid.plugins import is_object
 from stylegrid.training.calibration import Calibration
 from stylegrid.training.reference import SKETCH, Reference
+from stylegrid.training.repertoire import Repertoire
 from stylegrid.training.trained_model import TrainedModel
 from stylegrid.training.typicality import Standard
 from stylegrid.training.validation import HELD_OUT, Passages, Validation
@@ -142,6 +143,7 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
     if model.reference:
         arrays |= {f"reference_{name}": value for name, value in vars(model.reference).items()}
         fields["names"] = arrays.pop("reference_names")
+    arrays |= model.repertoire.to_arrays() if model.repertoire else {}
     heading = {"format": FORMAT, "version": FORMAT_VERSION, "stylegrid": version("stylegrid")}
     specification = heading | {name: fields[name] for name in _FIELDS}
     with (
@@ -285,6 +287,7 @@ def _unpack(archive: zipfile.ZipFile, written: dict[str, Any]) -> TrainedModel:
         written["validation"] and _validation(written["validation"]),
         written["names"] and _reference(saved, written["names"], len(names), bool(counted)),
         tuple(_standard(saved, *own) for own in enumerate(written["calibrations"])),
+        Repertoire.load(saved) if "quoted.npy" in archive.namelist() else None,
     )
     for name, digest in model.plugins.items():
         if written["plugins"].get(name) != digest:

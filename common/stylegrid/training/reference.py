@@ -70,8 +70,8 @@ class Reference:
             yield rows, np.vecdot(some, some)[:, None] + squares - 2 * some @ self.points.T
 
 
-def make_reference(study: Study, files: Ints, table: FeatureTable, sizes: Ints) -> Reference:
-    """Of the study's `files` that the table has."""
+def placed(table: FeatureTable, sizes: Ints) -> Reference:
+    """The points of some pieces, with no names, styles or limit."""
     means, has_patterns = means_of_runs(table.dense, sizes), table.sparse is not None
     spread = means.std(axis=0)
     emphasis = emphasis_of(table.keys) * (spread > CONSTANT)
@@ -80,15 +80,14 @@ def make_reference(study: Study, files: Ints, table: FeatureTable, sizes: Ints) 
         emphasis * np.sqrt(variance / max(float(emphasis @ emphasis), 1)) / spread.clip(CONSTANT)
     )
     no_points = np.empty((0, len(scale) + SKETCH * has_patterns), np.float32)
-    reference = Reference(
-        tuple(study.names[at] for at in files),
-        study.file_styles[files],
-        means.mean(axis=0),
-        scale,
-        no_points,
-        0,
-    )
-    reference = replace(reference, points=reference.locate(table, sizes))
+    reference = Reference((), sizes[:0], means.mean(axis=0), scale, no_points, 0)
+    return replace(reference, points=reference.locate(table, sizes))
+
+
+def make_reference(study: Study, files: Ints, table: FeatureTable, sizes: Ints) -> Reference:
+    """Of the study's `files` that the table has."""
+    names = tuple(study.names[at] for at in files)
+    reference = replace(placed(table, sizes), names=names, styles=study.file_styles[files])
     fold_of, distances = study.held_out[:, files].argmax(axis=0), []
     for rows, block in reference._distances(reference.points):
         block[study.withheld.held_out[:, files][fold_of[rows]]] = np.inf

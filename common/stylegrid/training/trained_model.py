@@ -16,6 +16,7 @@ from stylegrid.errors import InputError, describe
 from stylegrid.music.making import ReadOptions
 from stylegrid.training.reference import Reference
 from stylegrid.training.typicality import Standard
+from stylegrid.training.repertoire import Repertoire
 from stylegrid.training.validation import Validation
 
 
@@ -32,6 +33,7 @@ class TrainedModel:
         seen: What tells whether a piece is one of those, or would be held out with one.
         validation, reference: None if nothing could be held out, and in a model of format 1.
         standards: What held-out pieces got, for each basis that `learned` has, or one for all.
+        repertoire: What explanations say of each style. None before format 3.
 
     >>> from stylegrid import api
     >>> print(api.train("melodies", model=22, classifier="nn"))
@@ -50,6 +52,7 @@ class TrainedModel:
     validation: Validation | None = None
     reference: Reference | None = None
     standards: tuple[Standard, ...] = ()
+    repertoire: Repertoire | None = None
 
     def __str__(self) -> str:
         return (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -298,6 +298,7 @@ def report(
     sweep: str | None = None,
     *,
     figures: str | Path | None = None,
+    explain: str | Iterable[str] = (),
     db: Database = None,
     **view: Any,
 ) -> None:
@@ -307,6 +308,7 @@ def report(
         path: An .html file.
         sweep: A sweep's name; by default the latest.
         figures: A folder in which to save the figures too, as PNG, SVG and PDF.
+        explain: Files, by their names in the report, whose mistakes must have reasons.
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         view: The `score`, `model` and `classifier` of those figures, as for `figures()`.
 
@@ -318,7 +320,8 @@ def report(
     if view and figures is None:
         raise InputError(f"--{next(iter(view))} is for saved figures, so give --figures too")
     with opened(sweep, db) as (engine, found):
-        findings = write_report(engine, found, user_path(path))
+        explained = [explain] if isinstance(explain, str) else [*explain]
+        findings = write_report(engine, found, user_path(path), explained)
     _log.info("Report: %s", path)
     if figures is not None and not findings.bootstrap.top:
         _log.warning("No figures: no experiment has a score yet.")
@@ -350,7 +353,7 @@ def figures(
 
     >>> from stylegrid import api
     >>> list(api.figures(model=22))
-    ['plane', 'width', 'segments', 'confusion', 'separability', 'distributions']
+    ['plane', 'width', 'segments', 'confusion', 'map', 'separability', 'distributions']
     """
     from stylegrid.analysis.evidence.gathering import gather_findings
     from stylegrid.analysis.plots.figures import draw

@@ -92,7 +92,7 @@ def train(
 @click.option(
     "--explain", is_flag=True, help="Say what weighs for and against each style, and where."
 )
-@options.output("FILE", "With --explain: an .html page, with piano rolls coloured by the evidence.")
+@options.output("FILE", "With --explain: an .html page, with the reasons in notation.")
 @options.descriptors
 @click.option("--together", is_flag=True, help="Also give one verdict for all the pieces.")
 @click.option(

@@ -42,6 +42,12 @@ def summary(sweep: str | None, as_json: bool, db: str | None) -> None:
 @click.option(
     "--classifier", metavar="NAME", help="The saved plane's classifier.  [default: mean of all]"
 )
+@click.option(
+    "--explain",
+    metavar="FILE",
+    multiple=True,
+    help="Give reasons for the mistakes on this file too, named as in the report. May be repeated.",
+)
 @options.db
 def report(
     sweep: str | None, output: Path, folder: Path | None, db: str | None, **view: Any

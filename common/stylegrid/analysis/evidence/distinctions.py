@@ -1,38 +1,36 @@
-"""What tells the styles apart: the best experiment's descriptors and patterns, each on its own."""
+"""What tells the styles apart: the best experiment's descriptors, each alone and all on a map."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from stylegrid.analysis.evidence.examples import Example, example_of
+from stylegrid.analysis.evidence.similarity import Dot, PieceMap, piece_map
 from stylegrid.analysis.statistics.findings import Findings
-from stylegrid.arrays import Floats
+from stylegrid.arrays import Floats, Ints
+from stylegrid.descriptors.amounts import amounts
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.registry import family_of, locate
-from stylegrid.descriptors.segments import cut
+from stylegrid.descriptors.passages import Passage
+from stylegrid.descriptors.registry import family_of
+from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
-from stylegrid.descriptors.sets import COMMON_PATTERNS, resolve_descriptor_set
-from stylegrid.descriptors.table import Columns, Key
+from stylegrid.descriptors.sets import COMMON_PATTERNS, DescriptorSet, resolve_descriptor_set
+from stylegrid.descriptors.table import FeatureTable
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
-from stylegrid.music.piece import Piece
+from stylegrid.training.reference import placed
 
-_MOST, _EXAMPLE_BARS = 22, 8
+_MOST, _MOST_EXAMPLES = 22, 6
 _MOST_VALUES = 20_000_000
-
-
-class Example(NamedTuple):
-    """Some bars of a file, counted from 0, and those among them where the thing occurs."""
-
-    file: int
-    first: int
-    stop: int
-    marked: list[int]
+_SAME = 0.65
+"""Two descriptors say one thing if they correlate by so much within the styles."""
 
 
 class Distinction(NamedTuple):
-    """`percentiles` are the 5th, 25th, 50th, 75th and 95th, by style number.
+    """Amounts are in its `unit`. `percentiles` are the 5th, 25th, 50th, 75th and 95th, by style.
 
-    `most` and `least` are the styles of the highest and lowest mean. The example is from the first.
+    `averages` are those of the highest style, which the `example` is from, and of the lowest.
     """
 
     name: str
@@ -40,9 +38,15 @@ class Distinction(NamedTuple):
     unit: str
     separability: float
     percentiles: dict[int, Floats]
-    most: int
-    least: int
-    example: Example
+    averages: dict[str, float]
+    example: Example | None
+
+
+class Survey(NamedTuple):
+    """The most separable come first. Only some have an example: none that repeats an earlier one."""
+
+    distinctions: list[Distinction]
+    map: PieceMap | None
 
 
 def ranking_window(findings: Findings) -> Window:
@@ -51,8 +55,8 @@ def ranking_window(findings: Findings) -> Window:
     return Window(omega, float(omega))
 
 
-def distinctions(findings: Findings) -> list[Distinction]:
-    """The most separable first. There are none if the model needs a plug-in that is missing."""
+def survey(findings: Findings) -> Survey:
+    """It is empty if the model needs a plug-in that is missing."""
     window, study = ranking_window(findings), findings.study
     try:
         model = resolve_descriptor_set(findings.bootstrap.top[0].model)
@@ -60,40 +64,47 @@ def distinctions(findings: Findings) -> list[Distinction]:
         step = int(1 + window.counts(findings.bars).sum() * model.width // _MOST_VALUES)
         by_style = (np.flatnonzero(study.file_styles == one) for one in range(len(study.styles)))
         files = np.concatenate([own[::step] for own in by_style])
-        segments = cut(Notes([findings.pieces[file] for file in files]), window)
-        table = model.describe(segments).with_commonest(COMMON_PATTERNS)
+        pieces = [findings.pieces[file] for file in files]
+        pieces += [piece for piece in findings.set_aside if not piece.style]
+        segments = cut(Notes(pieces), window)
+        table = model.describe(segments)
     except InputError:
-        return []
-    owners = files[segments.piece]
-    styles = study.file_styles[owners]
-    if len(present := np.unique(styles).tolist()) < 2:
-        return []
-    scores, found = separability(table.dense, styles), []
+        return Survey([], None)
+    styles = study.file_styles[files[segments.piece[segments.piece < len(files)]]]
+    if len(set(styles.tolist())) < 2:
+        return Survey([], None)
+    known, sizes = table.take(np.arange(len(styles))), segments.sizes
+    dots = [Dot(one.name, one.style, one.source) for one, _ in segments.by_piece()]
+    reference = placed(known, sizes[: len(files)][sizes[: len(files)] > 0])
+    return Survey(
+        _distinctions(model, segments, known, styles, study.styles),
+        piece_map(dots, reference.locate(table, sizes[sizes > 0])),
+    )
+
+
+def _distinctions(
+    model: DescriptorSet, segments: Segments, table: FeatureTable, styles: Ints, names: tuple[str, ...]
+) -> list[Distinction]:
+    common = table.with_commonest(COMMON_PATTERNS)
+    measured, scores = amounts(table).select(common.columns).dense, separability(common.dense, styles)
+    present, found = np.unique(styles).tolist(), []
+    shown: list[Floats] = []
     for column in best_first(scores)[:_MOST].tolist():
-        key, values = table.keys[column], table.dense[:, column]
-        spreads = {
-            one: np.percentile(values[styles == one], [5, 25, 50, 75, 95]) for one in present
-        }
-        least, *_, most = sorted(present, key=lambda style: values[styles == style].mean())
-        own = np.flatnonzero(styles == most)
-        # A clear case, but no freak.
-        row = own[values[own].argsort(kind="stable")[int(0.9 * len(own))]]
-        file, family = int(owners[row]), family_of(key)
-        bars = _example(findings.pieces[file], key, int(segments.start_bar[row]), window)
+        key, values = common.keys[column], measured[:, column]
+        spreads = {one: np.percentile(values[styles == one], [5, 25, 50, 75, 95]) for one in present}
+        means = np.bincount(styles, values) / np.bincount(styles).clip(1)
+        least, *_, most = sorted(present, key=means.__getitem__)
+        apart = (values - means[styles]) / max(float(np.linalg.norm(values - means[styles])), 1e-12)
+        example, family = None, family_of(key)
+        if len(shown) < _MOST_EXAMPLES and all(abs(apart @ one) < _SAME for one in shown):
+            own = np.flatnonzero(styles == most)
+            # A clear case, but no freak.
+            row = own[values[own].argsort(kind="stable")[int(0.8 * len(own))]]
+            piece, start = segments.notes.pieces[segments.piece[row]], segments.start_bar[row]
+            stop = min(math.ceil(start) + segments.window.width_in(piece), len(piece.beats))
+            example = example_of(Passage(piece, int(start), stop), model, key)
+            shown += [apart] * bool(example)
         named = family.label(key), family.words(key), family.unit(key).words
-        found.append(
-            Distinction(*named, float(scores[column]), spreads, most, least, Example(file, *bars))
-        )
+        averages = {names[one]: float(means[one]) for one in (most, least)}
+        found.append(Distinction(*named, float(scores[column]), spreads, averages, example))
     return found
-
-
-def _example(piece: Piece, key: Key, start: int, window: Window) -> tuple[int, int, list[int]]:
-    """In the segment that starts at this bar."""
-    bars = piece.bar_of(locate(piece, Columns((key,))).first)
-    end = min(start + window.width_in(piece), len(piece.beats))
-    by_bar = np.bincount(bars, minlength=end)[start:end]
-    sums = np.convolve(by_bar, np.ones(min(_EXAMPLE_BARS, len(by_bar))), "valid")
-    first = start + int(sums.argmax())
-    # A measure of the whole segment can be seen only in the whole of it.
-    stop = min(first + (_EXAMPLE_BARS if by_bar.any() else 4 * _EXAMPLE_BARS), end)
-    return first, stop, sorted({*bars[(bars >= first) & (bars < stop)].tolist()})

@@ -1,14 +1,16 @@
 """Where an experiment goes wrong: which styles, which files, which bars of them, and why."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, zip_longest
 
 import numpy as np
 
+from stylegrid.analysis.evidence.examples import ShownReason, main_reasons
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
@@ -17,11 +19,14 @@ from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.result import Result, ranked
 from stylegrid.experiment.study import Study
-from stylegrid.training.explanation import Explanation, explain
+from stylegrid.training.explanation import Explanation, bars_under, explain
 from stylegrid.training.fit import fit_described
 from stylegrid.training.recipe import Recipe
+from stylegrid.training.repertoire import make_repertoire
 
-_MOST_EXPLAINED, _MOST_FOLDS = 60, 40
+_MOST_EXPLAINED = (60, 12)
+"""For the best experiment, and for each of the others."""
+_REASONS, _MOST_FOLDS = 2, 40
 _MOST_VALUES = 30_000_000
 """Descriptor values, over all fits."""
 _MOST_COST = 6_000_000
@@ -34,9 +39,8 @@ class Mistakes:
 
     Attributes:
         given: By file and style, its segments, summed over its tests.
-        wrong: The files with a wrong segment: the worst of each style in turn.
-        bars: For each bar, the share of wrong segments among those over it, in its first wrong
-            test.
+        wrong: The files with a wrong segment: the worst of each style and source in turn.
+        bars: Which bars lie in a wrong segment, in its first wrong test.
         why: Why those segments got the commonest wrong style, and not their own.
         shortfall: Why some wrong files lack `bars` or `why`, if it is not only their number.
     """
@@ -45,65 +49,83 @@ class Mistakes:
     confusion: Floats
     given: Ints
     wrong: list[int]
-    bars: dict[int, Floats] = field(default_factory=dict)
-    why: dict[int, Explanation] = field(default_factory=dict)
+    bars: dict[int, Bools] = field(default_factory=dict)
+    why: dict[int, tuple[Explanation, list[ShownReason]]] = field(default_factory=dict)
     shortfall: str | None = None
 
 
-def mistakes(findings: Findings) -> list[Mistakes]:
-    """For the best experiment, and then each other classifier's best."""
+def mistakes(findings: Findings, explained: Sequence[str] = ()) -> list[Mistakes]:
+    """For the best experiment, and each other classifier's best. The `explained` files come first."""
+    if unknown := set(explained) - set(findings.study.names):
+        raise InputError(f"the sweep has no file {min(unknown)!r} to explain: give a name from its report")
+    asked = {findings.study.names.index(name) for name in explained}
     leaders = ranked([*findings.bootstrap.top[:1], *findings.bootstrap.leaders.values()])
     distinct: dict[str, Result] = {}
     for result in leaders:
         distinct.setdefault(result.classifier, result)
-    return [_of_experiment(findings, result) for result in distinct.values()]
+    return [
+        _of_experiment(findings, result, asked, _MOST_EXPLAINED[bool(at)])
+        for at, result in enumerate(distinct.values())
+    ]
 
 
-def _of_experiment(findings: Findings, result: Result) -> Mistakes:
+def _of_experiment(findings: Findings, result: Result, asked: set[int], most: int) -> Mistakes:
     study, counts = findings.study, findings.bootstrap.counts(result)
     shares = metrics.file_shares(study, counts)[0]
     given = np.zeros((len(study.names), len(study.styles)), np.int64)
     np.add.at(given, study.test_files, counts[0].T)
-    worst = np.argsort(shares, kind="stable")[: np.count_nonzero(shares < 1)]
-    by_style = (
-        worst[study.file_styles[worst] == style].tolist() for style in range(len(study.styles))
+    # Files that are equally wrong come in no order of name.
+    worst = np.lexsort([np.random.default_rng(0).random(len(shares)), shares])
+    kinds = {file: (study.labels[file], findings.pieces[file].source or "") for file in worst[: np.count_nonzero(shares < 1)].tolist()}
+    wrong = _in_turn(
+        _in_turn(list(own) for _, own in groupby(files, kinds.get))
+        for _, files in groupby(sorted(kinds, key=kinds.__getitem__), study.labels.__getitem__)
     )
-    wrong = [file for file in chain.from_iterable(zip_longest(*by_style)) if file is not None]
+    wrong.sort(key=lambda file: file not in asked)
     found = Mistakes(findings.experiment(result), metrics.confusion(study, counts), given, wrong)
     if result.window.is_whole:
-        found.bars = {file: np.ones(len(findings.pieces[file].beats)) for file in wrong}
+        found.bars = {file: np.ones(len(findings.pieces[file].beats), np.bool_) for file in wrong}
     try:
-        _look_again(findings, result, counts, found)
+        _look_again(findings, result, counts, found, asked, most)
     except InputError as error:
         # Such as a plug-in that is not installed here. The stored counts still stand.
         found.shortfall = str(error)
     return found
 
 
-def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistakes) -> None:
-    """Train the folds of the wrong files again, as far as that is quick."""
+def _in_turn(lists: Iterable[list[int]]) -> list[int]:
+    return [file for file in chain.from_iterable(zip_longest(*lists)) if file is not None]
+
+
+def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistakes, asked: set[int], most: int) -> None:
+    """Train the folds of the wrong files again, as far as that is quick or was asked for."""
     if not found.wrong:
         return
     study, pieces, model = findings.study, findings.pieces, resolve_descriptor_set(result.model)
     rows = result.segments or 1
-    cost = resolve_classifier(result.classifier).cost
-    fits = int(min(_MOST_VALUES / model.width, _MOST_COST / cost) / rows)
-    if not fits:
-        raise InputError("training this experiment again would take too long")
+    classifier = resolve_classifier(result.classifier)
+    fits = int(min(_MOST_VALUES / model.width, _MOST_COST / classifier.cost) / rows)
+    wanted = len(asked.intersection(found.wrong))
+    if not fits + wanted:
+        return
     segments = cut(Notes(pieces), result.window)
     table, sizes = model.describe(segments), segments.sizes
-    folds = list(_tests_by_fold(study, counts, found.wrong))[: min(fits, _MOST_FOLDS)]
-    explained, spare = set(found.wrong[:_MOST_EXPLAINED]), fits - len(folds)
+    folds = list(_tests_by_fold(study, counts, found.wrong))[: max(min(fits, _MOST_FOLDS), wanted)]
+    at_hand = {file for _, tests in folds for file in tests}
+    # Some classifiers are fitted four more times for each explanation.
+    room = (fits - len(folds)) // 4 if isinstance(classifier, AllFoldsAtOnce) else most
+    explained = [file for file in found.wrong if file in at_hand][: max(min(room, most), wanted)]
+    why = {}
     for fold, tests in folds:
-        if result.window.is_whole and explained.isdisjoint(tests):
+        if result.window.is_whole and tests.keys().isdisjoint(explained):
             continue
         trains = ~study.withheld.held_out[fold] & (sizes > 0)
-        trained = fit_described(
-            [pieces[file] for file in np.flatnonzero(trains)],
-            table.take(np.flatnonzero(trains[segments.piece])),
-            sizes[trains],
-            Recipe(result.window, result.model, result.classifier, study.seed),
-        )
+        known = [pieces[file] for file in np.flatnonzero(trains)]
+        training = table.take(np.flatnonzero(trains[segments.piece])), sizes[trains]
+        recipe = Recipe(result.window, result.model, result.classifier, study.seed)
+        trained = fit_described(known, *training, recipe)
+        if tests.keys() & explained:
+            trained = replace(trained, repertoire=make_repertoire(known, *training, trained.columns))
         tested = np.flatnonzero(np.isin(segments.piece, list(tests)))
         numbers = np.array([study.styles.index(style) for style in trained.styles])
         styles = numbers[trained.predict(table.take(tested))]
@@ -112,14 +134,12 @@ def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistake
             if (np.bincount(styles[own], minlength=len(study.styles)) != counts[0, :, test]).any():
                 raise InputError("the version installed here gives other answers than those stored")
             piece, is_wrong = pieces[file], styles[own] != study.file_styles[file]
-            starts, width = segments.start_bar[tested[own]], result.window.width_in(piece)
-            found.bars[file] = _by_bar(starts, is_wrong, width, len(piece.beats))
-            # Such a classifier is fitted three more times for an explanation.
-            refits = 3 * trained.learned.refits
-            if file in explained and spare >= refits and piece.style in trained.styles:
-                spare, taken = spare - refits, np.bincount(styles[own][is_wrong]).argmax()
-                given = np.flatnonzero(styles[own] == taken)
-                found.why[file] = explain(trained, piece, study.styles[taken], piece.style, given)
+            found.bars[file] = bars_under(piece, result.window, segments.start_bar[tested[own][is_wrong]])
+            if file in explained and piece.style in trained.styles:
+                taken = study.styles[np.bincount(styles[own][is_wrong]).argmax()]
+                reasons = explain(trained, piece, taken, piece.style)
+                why[file] = reasons, main_reasons(trained, piece, reasons, _REASONS)
+    found.why = {file: why[file] for file in explained if file in why}
 
 
 def _tests_by_fold(
@@ -132,10 +152,3 @@ def _tests_by_fold(
     for file in files:
         by_fold.setdefault(int(study.test_folds[first[file]]), {})[file] = first[file]
     yield from by_fold.items()
-
-
-def _by_bar(starts: Floats, wrong: Bools, width: int, length: int) -> Floats:
-    bars = np.arange(length)
-    first, stop = (starts + width).searchsorted(bars, "right"), starts.searchsorted(bars + 1)
-    running = np.concatenate([[0], np.cumsum(wrong)])
-    return np.asarray((running[stop] - running[first]) / np.maximum(stop - first, 1))

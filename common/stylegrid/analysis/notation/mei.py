@@ -65,17 +65,18 @@ class _Score:
         self.piece, self.bars, self.marked = piece, bars, set(marked.tolist())
         self.sharps, self.spelling = spelled(piece)
         onset = piece.columns["onset"]
-        self.is_played = piece.info.get("channel") is not None
         # Early databases have whole pulses, even for scores.
         self.is_exact = "spelling" in piece.columns
+        self.is_played = not self.is_exact and piece.info.get("channel") is not None
         self.onset, self.end = onset.copy(), onset + piece.columns["duration"].clip(0.1)
         spans = [piece.bar_lines[bar : bar + 2] for bar in bars]
         shown = np.any([(onset < stop) & (self.end > start) for start, stop in spans], axis=0)
         self.staves = staves(piece, shown, marked)
         for staff in self.staves:
             self._tidy(staff.rows)
-        self.heads: dict[int, str] = {}
-        self.ties: list[str] = []
+        # The bar and the name of each row's latest head, and the ties that start in each bar.
+        self.heads: dict[int, tuple[int, str]] = {}
+        self.ties: defaultdict[int, str] = defaultdict(str)
         self.count = 0
 
     def _tidy(self, rows: Ints) -> None:
@@ -109,10 +110,11 @@ class _Score:
             f'<scoreDef {meter} {sharps}><staffGrp symbol="{symbol}" '
             f'bar.thru="{str(is_keyboard).lower()}">{clefs}</staffGrp></scoreDef><section>'
         )
+        measures = {bar: self._measure(bar) for bar in self.bars}
         for before, bar in pairwise([self.bars[0], *self.bars]):
             if changes := set(self._signatures(bar)) - set(self._signatures(before)):
                 text += f"<scoreDef {' '.join(sorted(changes))}/>"
-            text += self._measure(bar)
+            text += f"{measures[bar]}{self.ties[bar]}</measure>"
         return (
             '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><music><body><mdiv>'
             f"<score>{text}</section></score></mdiv></body></music></mei>"
@@ -142,22 +144,22 @@ class _Score:
         return f'meter.count="{count}" meter.unit="{unit}"', f'keysig="{key}"'
 
     def _measure(self, bar: int) -> str:
+        """It is left open, for its ties."""
         meter, is_last = self._meter(bar), bar + 1 not in self.bars
-        self.ties = []
         text = "".join(
             f'<staff n="{number}">{"".join(self._layers(staff, bar, meter))}</staff>'
             for number, staff in enumerate(self.staves, 1)
         )
         if is_last:
-            held = (row for row in self.heads if self.end[row] > self.piece.bar_lines[bar + 1] + 1)
-            beyond = f"0m+{meter.signature[0] + 1}"
-            self.ties += [f'<tie startid="#{self.heads[row]}" tstamp2="{beyond}"/>' for row in held]
+            for row, (_, head) in self.heads.items():
+                if self.end[row] > self.piece.bar_lines[bar + 1] + 1:
+                    self.ties[bar] += f'<tie startid="#{head}" tstamp2="0m+{meter.signature[0] + 1}"/>'
             self.heads = {}
         line = "dashed" if is_last and bar < self.bars[-1] else "single"
         line = "end" if bar + 1 == len(self.piece.beats) else line
         # As a direction, which keeps clear of high notes.
         number = f'<dir staff="1" tstamp="0" place="above">{self.piece.bar_numbers[bar]}</dir>'
-        return f'<measure right="{line}">{text}{number}{"".join(self.ties)}</measure>'
+        return f'<measure right="{line}">{text}{number}'
 
     def _layers(self, staff: Staff, bar: int, meter: _Meter) -> Iterator[str]:
         division, notes = self._placed(staff.rows, bar, meter)
@@ -231,13 +233,14 @@ class _Score:
             heads += f" {length}" * (len(chord) == 1)
             heads += f' color="{MARKED}"' * (note.row in self.marked)
             if note.row in self.heads:
-                self.ties.append(f'<tie startid="#{self.heads[note.row]}" endid="#{own}"/>')
+                earlier, head = self.heads[note.row]
+                self.ties[earlier] += f'<tie startid="#{head}" endid="#{own}"/>'
             else:
                 if self.onset[note.row] < self.piece.bar_lines[bar] - 2:
-                    self.ties.append(f'<tie tstamp="0" endid="#{own}"/>')
+                    self.ties[bar] += f'<tie tstamp="0" endid="#{own}"/>'
                 heads += f' accid="{_ACCIDENTALS[sharps]}"' * (note.row in accidentals)
             heads += "/>"
-            self.heads[note.row] = own
+            self.heads[note.row] = bar, own
         return f"<chord {length}>{heads}</chord>" if chord[1:] else heads or f"<{rest} {length}/>"
 
 

@@ -1,13 +1,14 @@
 """What the figures show, for the page and for the files that are saved. Scores are fractions."""
 
 import colorsys
-import zlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from stylegrid.analysis.evidence.similarity import PieceMap
 from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.arrays import Floats, Ints
@@ -104,7 +105,7 @@ def by_width(findings: Findings) -> ByWidth:
     segments = bootstrap.segments[windows]
     whole = not bootstrap.windowed[0]
     windows += [0] * whole
-    curves = []
+    curves, colours = [], classifier_colours([*map(classifier_label, grid.classifiers)])
     for number, key in enumerate(grid.classifiers):
         if (live := bootstrap.compared[:, :, number].any(axis=0)).any():
             values = {
@@ -113,7 +114,7 @@ def by_width(findings: Findings) -> ByWidth:
             mean = {name: one.mean(axis=1) for name, one in values.items()}
             sd = {name: one.std(axis=1) for name, one in values.items()}
             curves.append(
-                Curve(classifier_label(key), classifier_colour(classifier_label(key)), mean, sd)
+                Curve(classifier_label(key), colours[number], mean, sd)
             )
     baseline = np.fmax.reduce(bootstrap.scores["baseline"][windows], axis=(1, 2))
     styles = []
@@ -145,10 +146,34 @@ def style_colour(number: int) -> str:
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
 
 
-def classifier_colour(label: str) -> str:
-    """By its name alone, so that it is the same in every report."""
-    return _CLASSIFIER_COLOURS.get(label) or style_colour(
-        len(_COLOURS) + zlib.crc32(label.encode()) % 997
+def classifier_colours(labels: Sequence[str]) -> list[str]:
+    """A built-in name has the same one in every report, and the others take what is left."""
+    taken = [_CLASSIFIER_COLOURS.get(label) for label in labels]
+    free = (one for one in map(style_colour, count()) if one not in taken)
+    return [colour or next(free) for colour in taken]
+
+
+def map_data(found: PieceMap) -> dict[str, Any]:
+    """Under `of`, each piece has its place among the `styles` and the `sources`, or -1."""
+    names, styles, sources = zip(*found.dots, strict=True)
+    kinds = {"styles": styles, "sources": sources}
+    labels = {kind: sorted(set(filter(None, own))) for kind, own in kinds.items()}
+    x, y = (found.places / max(abs(found.places).max(), 1e-12)).round(4).T.tolist()
+    return {
+        "names": names,
+        "x": x,
+        "y": y,
+        **labels,
+        "of": {kind: [labels[kind].index(one) if one else -1 for one in own] for kind, own in kinds.items()},
+        "colours": [*map(style_colour, range(max(map(len, labels.values()))))],
+    }
+
+
+def map_caption(found: PieceMap) -> str:
+    return (
+        "Pieces with similar descriptors lie close. They are placed by principal components, "
+        f"without their labels. The two directions keep {found.kept:.0%} of the differences, so "
+        "the map proves nothing: only the held-out score says how well styles can be told apart."
     )
 
 

@@ -1,24 +1,29 @@
-"""Explanations as one offline page, each with a piano roll that is coloured by the evidence."""
+"""Explanations as one offline page: the verdicts, a map, and each piece's reasons in notation."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from stylegrid.analysis.evidence.examples import main_reasons
+from stylegrid.analysis.evidence.similarity import Dot, PieceMap, piece_map
+from stylegrid.analysis.plots import charts
 from stylegrid.analysis.plots.pages import SUFFIXES, write_html
+from stylegrid.analysis.plots.pictures import pictures
 from stylegrid.analysis.tables.output import check_output
-from stylegrid.analysis.text.classification import UNFAMILIAR, reason_words, verdict
+from stylegrid.analysis.text.classification import caveats, scores_text
 from stylegrid.analysis.text.training import expectation
 from stylegrid.corpus.corpus import Corpus
+from stylegrid.descriptors.sets import describe_pieces
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece
-from stylegrid.training.classification import Classification, classify_corpus
+from stylegrid.music.places import bar_labels
+from stylegrid.training.classification import Classification, ClassifiedFile, classify_corpus
 from stylegrid.training.trained_model import TrainedModel
 
 MOST_PIECES = 200
 
-_BARS_IN_A_ROW, _WIDTH, _SEMITONE = 16, 1000, 3.5
-_FOR, _NEITHER, _AGAINST = np.array([(0, 90, 170), (175, 180, 186), (213, 94, 0)])
+_FOR, _AGAINST = 4, 2
 
 
 def write_explanations(
@@ -29,57 +34,51 @@ def write_explanations(
         raise InputError(f"{path}: a page explains at most {MOST_PIECES} pieces; give fewer")
     classification = classify_corpus(model, corpus, True, together)
     named = {piece.name: piece for piece in corpus.pieces}
-    pieces = [
-        {
-            **file,
-            "verdict": " ".join(verdict(file) or [str(file["style"])]),
-            "rows": _roll(named[file["file"]], file["explanation"]["by_bar"]),
-        }
-        for file in classification.files
-        if "explanation" in file
+    explained = [(row, named[row["file"]]) for row in classification.files if "explanation" in row]
+    reasons = [
+        [
+            main_reasons(model, piece, row["explanation"], _FOR),
+            main_reasons(model, piece, row["explanation"], _AGAINST, against=True),
+        ]
+        for row, piece in explained
     ]
+    found = _map(model, [piece for _, piece in explained])
     write_html(
         "explanation.html",
         path,
-        pieces=pieces,
-        model=str(classification.model),
-        expectation=expectation(classification.model),
-        groups=[
-            (one["group"], " ".join(verdict(one) or [one["style"]]))
-            for one in classification.groups
-        ],
-        reason_words=reason_words,
-        unlike=UNFAMILIAR,
+        scripts=("along",),
+        data={
+            "styles": model.styles,
+            "colours": [charts.style_colour(at) for at in range(len(model.styles))],
+            "map": found and charts.map_data(found),
+            "along": [_along(row) for row, _ in explained],
+        },
+        picture=pictures((one.example for two in reasons for own in two for one in own), np.inf),
+        classification=classification,
+        pieces=[(*pair, *own) for pair, own in zip(explained, reasons, strict=True)],
+        map=found,
+        expectation=expectation(model),
+        caveats=caveats(classification),
+        scores=scores_text(classification),
     )
     return classification
 
 
-def _roll(piece: Piece, by_bar: list[float]) -> list[dict[str, Any]]:
-    """For each row: its height, and each bar's place, number, colour and notes as a path."""
-    notes, numbers = piece.voices.notes, piece.bar_numbers
-    strength = np.array(by_bar) / max(np.quantile(np.abs(by_bar), 0.9), 1e-12)
-    starts, ends = piece.in_bars(notes)
-    top, size, rows = int(notes.pitch.max()), _WIDTH / _BARS_IN_A_ROW, []
-    for first in range(0, len(numbers), _BARS_IN_A_ROW):
-        bars = []
-        for bar in range(first, min(first + _BARS_IN_A_ROW, len(numbers))):
-            own = np.flatnonzero((starts < bar + 1) & (ends > bar))
-            left, right = (
-                (at[own].clip(bar, bar + 1) - first) * size for at in (starts, ends - 0.01)
-            )
-            heights = (top - notes.pitch[own] + 1) * _SEMITONE
-            pull = min(abs(strength[bar]), 1)
-            colour = _NEITHER + pull * ((_FOR if strength[bar] > 0 else _AGAINST) - _NEITHER)
-            bars.append(
-                {
-                    "x": (bar - first) * size,
-                    "number": numbers[bar],
-                    "colour": "#{:02x}{:02x}{:02x}".format(*colour.astype(int)),
-                    "path": "".join(
-                        f"M{a:.1f} {y}H{b:.1f}"
-                        for a, b, y in zip(left, right, heights, strict=True)
-                    ),
-                }
-            )
-        rows.append({"height": (top - int(notes.pitch.min()) + 2) * _SEMITONE, "bars": bars})
-    return rows
+def _map(model: TrainedModel, pieces: list[Piece]) -> PieceMap | None:
+    if not (known := model.reference):
+        return None
+    styles = (model.styles[style] for style in known.styles)
+    dots = [*map(Dot, known.names, styles), *(Dot(piece.name, "") for piece in pieces)]
+    points = known.locate(*describe_pieces(pieces, model.window, model.described))
+    return piece_map(dots, np.vstack([known.points, points]))
+
+
+def _along(row: ClassifiedFile) -> dict[str, Any]:
+    """Each style's evidence if the piece has several passages, and else the reasons' weights."""
+    why, passages, start = row["explanation"], row["passages"], row["first_second"]
+    places = bar_labels(row["bar_numbers"], start)
+    found = {"name": row["file"], "places": places, "axis": "Bar" if start is None else "Time"}
+    if passages and len(places) > passages["width"]:
+        return found | {"shares": [*passages["by_bar"].values()]}
+    weights = np.array(why["by_bar"]) / max(*map(abs, why["by_bar"]), 1e-12)
+    return found | {"sides": [why["style"], why["rival"]], "weights": weights.round(2).tolist()}

@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from sqlalchemy import Engine
 
-from stylegrid.analysis.evidence.distinctions import Distinction, distinctions, ranking_window
+from stylegrid.analysis.evidence.distinctions import Distinction, ranking_window, survey
+from stylegrid.analysis.evidence.similarity import PieceMap
 from stylegrid.analysis.plots import charts
 from stylegrid.analysis.statistics import comparisons
 from stylegrid.analysis.statistics.findings import Findings, place_of
@@ -34,7 +35,7 @@ Label = str | int | None
 
 _RANKING = "balanced_accuracy"
 _WIDTH = "Window width ω (bars)"
-_LETTERS_ACROSS = 100
+_LETTERS_ACROSS, _MOST_NAMED = 100, 10
 _GREY = "#566273"
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osD^P"
@@ -64,7 +65,9 @@ def draw(
         if widths.omegas:
             drawn["segments"] = _segments(widths)
         drawn["confusion"] = _confusion(findings)
-        if descriptors := distinctions(findings):
+        descriptors, found = survey(findings)
+        if found:
+            drawn["map"] = _map(found)
             drawn["separability"] = _separability(descriptors, ranking_window(findings))
             drawn["distributions"] = _distributions(descriptors, findings.study.styles)
     return drawn
@@ -222,11 +225,11 @@ def _confusion(findings: Findings) -> Figure:
 
 
 def _separability(descriptors: list[Distinction], window: Window) -> Figure:
-    figure = _figure(1 + 0.16 * len(descriptors))
+    figure = _figure(1 + 0.27 * len(descriptors))
     axes = figure.subplots()
     values = np.array([one.separability for one in descriptors])
     longest = 1.1 * values[np.isfinite(values)].max(initial=1)
-    names = [_short(one.words, 60) for one in descriptors]
+    names = [textwrap.fill(one.words, 62) for one in descriptors]
     bars = axes.barh(
         range(len(names)), np.minimum(values, longest), tick_label=names, color="#4d7f9e"
     )
@@ -240,7 +243,7 @@ def _separability(descriptors: list[Distinction], window: Window) -> Figure:
 
 def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Figure:
     shown, rows = list(descriptors[0].percentiles), -(-len(descriptors) // 3)
-    figure = _figure(0.5 + rows * (0.75 + 0.1 * min(len(shown), 12)))
+    figure = _figure(0.5 + rows * (0.9 + 0.1 * min(len(shown), 12)))
     panels = figure.subplots(rows, 3).ravel()
     for axes, descriptor in zip(panels, descriptors, strict=False):
         handles = []
@@ -254,7 +257,7 @@ def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Fig
             )
             axes.plot(median, -row, "o", color="white", mec="black", mew=0.6, ms=3.5)
         axes.set(yticks=[], ylim=(0.3 - len(shown), 0.7))
-        title = f"{descriptor.words} ({descriptor.unit.split(',')[0]})"
+        title = descriptor.words + f" ({descriptor.unit})" * bool(descriptor.unit)
         axes.set_title(textwrap.fill(title, 38), fontsize=7.5)
         axes.tick_params(labelsize=7)
         axes.locator_params(axis="x", nbins=4)
@@ -263,6 +266,25 @@ def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Fig
         axes.set_axis_off()
     figure.suptitle("Median, quartiles, and 5th to 95th percentile", fontsize=9)
     _legend_below(figure, handles, [_short(styles[style]) for style in shown])
+    return figure
+
+
+def _map(found: PieceMap) -> Figure:
+    figure = _figure(5.4)
+    axes, handles = figure.subplots(), {}
+    styles, size = np.array([dot.style for dot in found.dots]), 6 if len(found.dots) > 600 else 16
+    for number, style in enumerate(sorted(set(styles.tolist()) - {""})):
+        look: Any = {"c": charts.style_colour(number), "marker": _MARKERS[number % 5], "lw": 0}
+        handles[style] = axes.scatter(*found.places[styles == style].T, size, alpha=0.75, **look)
+    if len(doubtful := np.flatnonzero(styles == "")):
+        star: Any = {"c": "white", "marker": "*", "edgecolors": "black", "lw": 0.7}
+        handles["(doubtful)"] = axes.scatter(*found.places[doubtful].T, 90, **star)
+    for at in doubtful if len(doubtful) <= _MOST_NAMED else ():
+        name = _short(found.dots[at].name.rpartition("/")[2], 28)
+        axes.annotate(name, tuple(found.places[at]), (6, 3), textcoords="offset points", size=7)
+    axes.set(xticks=[], yticks=[], xlabel="First component", ylabel="Second component")
+    axes.set_title(textwrap.fill(charts.map_caption(found), 110), fontsize=8)
+    _legend_below(figure, [*handles.values()], [*map(_short, handles)])
     return figure
 
 

@@ -1,17 +1,19 @@
 """The report: one HTML file that needs no network."""
 
 import re
-from importlib.util import find_spec
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Engine
 
-from stylegrid.analysis.evidence.distinctions import distinctions, ranking_window
+from stylegrid.analysis.evidence.distinctions import ranking_window, survey
 from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.evidence.mistakes import mistakes
-from stylegrid.analysis.plots.pages import SUFFIXES, TEMPLATES, write_html
-from stylegrid.analysis.plots.report_data import EXAMPLES, page_data
+from stylegrid.analysis.plots.pages import SUFFIXES, write_html
+from stylegrid.analysis.plots.pictures import pictures
+from stylegrid.analysis.plots.report_data import page_data
 from stylegrid.analysis.statistics.findings import Findings, place_of
 from stylegrid.analysis.summary import summarise
 from stylegrid.analysis.tables.output import check_output
@@ -23,20 +25,24 @@ from stylegrid.descriptors.sets import parse_model
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.store.sweeps import Sweep
 
-_SCRIPTS = ("page", "charts", "plane", "files")
+_ROOM_FOR_EXAMPLES = 1_500_000
+"""In bytes, which keeps a report under 8 MB."""
 
 
-def write_report(engine: Engine, sweep: Sweep, path: Path) -> Findings:
+def write_report(engine: Engine, sweep: Sweep, path: Path, explained: Sequence[str] = ()) -> Findings:
     """Write the report of a sweep, finished or not, to an .html file."""
     check_output(path, engine, SUFFIXES)
-    write_page(findings := gather_findings(engine, sweep), path)
+    write_page(findings := gather_findings(engine, sweep), path, explained=explained)
     return findings
 
 
 def write_page(
-    findings: Findings, path: Path, title: str | None = None, credit: str | None = None
+    findings: Findings, path: Path, title: str | None = None, credit: str | None = None, explained: Sequence[str] = ()
 ) -> None:
-    """`title` stands in for the sweep's name, and `credit` names the makers of the corpus."""
+    """`title` stands in for the sweep's name, and `credit` names the makers of the corpus.
+
+    The mistakes on the `explained` files are the first to get reasons.
+    """
     found, grid = summarise(findings), findings.sweep.grid
     models, classifiers = (
         [*map(model_label, grid.models)],
@@ -44,23 +50,25 @@ def write_page(
     )
     results: dict[str, Any] = {"data": None}
     if best := found["best"]:
-        wrong, strongest = mistakes(findings), distinctions(findings)
+        wrong, overview = mistakes(findings, explained), survey(findings)
+        examples = [one for one in overview.distinctions if one.example]
+        reasons = [reason for one in wrong for _, shown in one.why.values() for reason in shown]
         results = {
-            "data": page_data(findings, wrong, strongest),
+            "data": page_data(findings, wrong, overview),
             "mistakes": wrong,
-            "examples": [
-                (one, findings.study.names[one.example.file]) for one in strongest[:EXAMPLES]
-            ],
+            "examples": examples,
+            "map": overview.map,
+            "picture": pictures([one.example for one in examples] + [one.example for one in reasons], _ROOM_FOR_EXAMPLES),
             "ranked_at": place_of(ranking_window(findings)),
             "classifier_words": parse_classifier(best["classifier"]).words,
             "model_words": parse_model(best["model"]).words,
             "methods": {"Text": methods.as_text(found), "LaTeX": methods.as_latex(found)},
-            "plotly": _plotly_script(),
-            "scripts": [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in _SCRIPTS],
         }
     write_html(
         "report.html",
         path,
+        ("charts", "plane", "files"),
+        quoted_name=shlex.quote(findings.sweep.name),
         **found,
         **results,
         supported=supported(found),
@@ -86,11 +94,3 @@ def _by_kind(files: dict[str, list[str]]) -> dict[str, list[str]]:
             name if kind == phrase else f"{name}: {phrase}" for name in names
         )
     return dict(sorted(kinds.items(), key=lambda item: -len(item[1])))
-
-
-def _plotly_script() -> str:
-    """The file that `plotly.offline.get_plotlyjs` reads, without the cost of importing that."""
-    package = find_spec("plotly")
-    assert package
-    assert package.origin
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")

@@ -1,27 +1,21 @@
 """What the report's scripts draw from, as plain JSON."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from stylegrid.analysis.evidence.distinctions import Distinction
+from stylegrid.analysis.evidence.distinctions import Survey
 from stylegrid.analysis.evidence.mistakes import Mistakes
 from stylegrid.analysis.plots import charts
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.text import wording
-from stylegrid.analysis.text.classification import reason_words
-
-EXAMPLES = 6
-
-_MOST_NOTES = 120_000
-"""In all the piano rolls of mistakes, which keeps them to about a megabyte."""
-_STEPS_IN_A_BAR = 96
 
 
 def page_data(
-    findings: Findings, mistakes: Sequence[Mistakes], distinctions: Sequence[Distinction]
+    findings: Findings, mistakes: Sequence[Mistakes], overview: Survey
 ) -> Any:
     layout, found, study = charts.plane_layout(findings.sweep.grid), findings.record, findings.study
     planes = {
@@ -34,22 +28,15 @@ def page_data(
         }
         for view, plane in charts.planes(findings).items()
     }
-    rolls, left = {}, _MOST_NOTES
-    for file in dict.fromkeys(file for one in mistakes for file in one.wrong):
-        if left > 0:
-            rolls[file] = _roll(findings, file)
-            left -= len(rolls[file]["notes"]) // 3
     others = {
         "omega": layout.omega,
         "delta": layout.delta,
         "cells": layout.cells,
         "segments": findings.bootstrap.segments.sum(axis=1),
         "widths": charts.by_width(findings),
-        "descriptors": distinctions,
-        "examples": [
-            _roll(findings, *one.example[:3]) | {"marked": one.example.marked}
-            for one in distinctions[:EXAMPLES]
-        ],
+        "descriptors": [one._replace(example=None) for one in overview.distinctions],
+        "map": overview.map and charts.map_data(overview.map),
+        "sweep": shlex.quote(findings.sweep.name),
         "chance": found["chance"],
         "length": found["length"]["balanced_accuracy"],
         "scoreNames": wording.SCORE_NAMES,
@@ -58,32 +45,15 @@ def page_data(
         "files": study.names,
         "labels": study.file_styles,
         "outcomes": [_outcomes(findings, one) for one in mistakes],
-        "rolls": rolls,
     }
     return {"planes": _plain(planes, 0)} | _plain(others, 4)
 
 
 def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
-    why = {
-        file: {
-            "taken": one["style"],
-            "reasons": [
-                [reason_words(reason), wording.bar_ranges(reason["bars"])]
-                for reason in one["reasons_for"][:5]
-            ],
-        }
-        for file, one in mistakes.why.items()
-    }
     bars = {
-        file: wording.bar_ranges(
-            np.compress(shares > 0, findings.pieces[file].bar_numbers).tolist()
-        )
-        for file, shares in mistakes.bars.items()
-    }
-    # A digit for each bar: how many ninths of the segments over it are wrong.
-    shades = {
-        file: "".join(map(str, np.ceil(9 * one).astype(int).tolist()))
-        for file, one in mistakes.bars.items()
+        file: piece.place_words(np.compress(is_wrong, piece.bar_numbers).tolist())
+        for file, is_wrong in mistakes.bars.items()
+        for piece in [findings.pieces[file]]
     }
     given = [
         [[int(style), int(row[style])] for style in np.flatnonzero(row)] for row in mistakes.given
@@ -91,19 +61,9 @@ def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
     return {
         "given": given,
         "bars": bars,
-        "shades": shades,
-        "why": why,
+        "explained": [*mistakes.why],
         "shortfall": mistakes.shortfall,
     }
-
-
-def _roll(findings: Findings, file: int, first: int = 0, stop: int | None = None) -> dict[str, Any]:
-    """The bars' printed numbers, and each note's start, length and pitch, end to end."""
-    piece = findings.pieces[file]
-    notes, numbers = piece.voices.notes, piece.bar_numbers[first:stop]
-    starts, ends = (np.array(piece.in_bars(notes)) - first).clip(0, len(numbers)) * _STEPS_IN_A_BAR
-    table = np.column_stack([starts, ends - starts, notes.pitch])[ends > starts]
-    return {"first": first, "numbers": numbers, "notes": np.ceil(table).astype(np.int64).ravel()}
 
 
 def _plain(value: Any, digits: int) -> Any:

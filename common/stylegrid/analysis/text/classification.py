@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stylegrid.analysis.text.reasons import comparison
 from stylegrid.analysis.text.wording import columns, counted, percent, span
 from stylegrid.arrays import runs_of_bars
 from stylegrid.errors import printable
@@ -17,7 +18,6 @@ from stylegrid.training.classification import (
     ClassifiedGroup,
     Metrics,
 )
-from stylegrid.training.explanation import Reason
 
 UNFAMILIAR = "unlike the training music"
 
@@ -65,7 +65,7 @@ def typicality_words(row: ClassifiedFile | ClassifiedGroup) -> str:
 def caveats(classification: Classification) -> list[str]:
     """Sentences to go with the verdicts."""
     model, files = classification.model, [one for one in classification.files if one["style"]]
-    found = [_OUTVOTED] * any(map(_is_outvoted, files))
+    found = [_OUTVOTED] * any(map(is_outvoted, files))
     for lack in sorted({lack for file in files for lack in file["lacks"]}):
         count = counted(sum(lack in file["lacks"] for file in files), "piece")
         found.append(f"The model can use {lack}, but had to do without for {count}.")
@@ -105,7 +105,7 @@ def explanations_text(classification: Classification) -> str:
                 rows.append(
                     [
                         f"{reason['weight']:+.4f}",
-                        reason_words(reason),
+                        f"{reason['words']} ({comparison(reason, [why['style'], why['rival']])})",
                         textwrap.shorten(
                             place_words(reason["bars"], file["first_second"]), 40, placeholder=" …"
                         ),
@@ -113,16 +113,13 @@ def explanations_text(classification: Classification) -> str:
                 )
             similar = ", ".join(f"{one['file']} ({one['style']})" for one in why["similar"])
             heading = f"{file['file']}: {file['style']} leads {why['rival']} by {why['margin']:.3f}"
+            if why["all_segments"] > 1:
+                heading += f" in the {why['segments']} of {why['all_segments']} segments that it won"
             heading += f", but it is {UNFAMILIAR}" * bool(file["unfamiliar"])
             parts.append(
                 f"{heading}\n{columns(rows, '  ')}" + f"\n  Most similar: {similar}" * bool(similar)
             )
     return printable("\n\n".join(parts))
-
-
-def reason_words(reason: Reason) -> str:
-    amount = "more than usual" if reason["value"] > reason["usual"] else "less than usual"
-    return f"{reason['words']} ({amount if reason['value'] else 'none here'})"
 
 
 def scores_text(classification: Classification) -> str:
@@ -148,17 +145,17 @@ def scores_text(classification: Classification) -> str:
 def _line(file: ClassifiedFile) -> list[str]:
     name = file["file"] + (" (trained on)" if file["in_training"] else "")
     style, share = verdict(file) or (str(file["style"]), f"{file['votes'][str(file['style'])]:.0%}")
-    runs = "" if file["unfamiliar"] else ", ".join(_runs(file))
-    return [name, style + " *" * _is_outvoted(file), share, typicality_words(file), runs]
+    runs = "" if file["unfamiliar"] else ", ".join(style_runs(file))
+    return [name, style + " *" * is_outvoted(file), share, typicality_words(file), runs]
 
 
-def _is_outvoted(file: ClassifiedFile) -> bool:
+def is_outvoted(file: ClassifiedFile) -> bool:
     return not file["unfamiliar"] and bool(
         file["votes"][str(file["style"])] < max(file["votes"].values())
     )
 
 
-def _runs(file: ClassifiedFile) -> Iterator[str]:
+def style_runs(file: ClassifiedFile) -> Iterator[str]:
     for first, last, style in runs_of_bars(file["bars"]):
         if style:
             numbers = file["bar_numbers"][first - 1 : last]

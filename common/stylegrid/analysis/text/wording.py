@@ -68,12 +68,6 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     return printable("\n".join(line.replace("\n", "?") for line in lines))
 
 
-def bar_ranges(numbers: Iterable[int]) -> str:
-    """Printed bar numbers, each once however often it is played: 1-8, 12."""
-    ranges = as_ranges(sorted(set(numbers)))
-    return ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in ranges)
-
-
 def pieces_read(facts: Sequence[PieceInfo]) -> str:
     skipped = sum(bool(row["skipped"]) for row in facts)
     if not any(row["tune"] for row in facts):

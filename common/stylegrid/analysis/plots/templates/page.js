@@ -29,7 +29,7 @@ function keepUp(update, ...controls) {
 
 // A table that is too wide for the screen becomes a list, with its headings beside the values.
 function fitTables() {
-  for (const table of document.querySelectorAll(".scroll table")) {
+  for (const table of document.querySelectorAll(".scroll table:not(details:not([open]) table)")) {
     const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.replace(/\s+/g, " "));
     for (const cell of table.querySelectorAll("tbody td")) cell.dataset.heading = headings[cell.cellIndex];
     table.classList.remove("stacked");
@@ -62,13 +62,27 @@ function markTerms() {
       }
     }
   }
+  addEventListener("keydown", ({ key }) => key === "Escape" && (byId("meaning").hidden = true));
   for (const event of ["focusin", "focusout", "pointerover"]) {
     addEventListener(event, ({ target }) => {
       const term = event !== "focusout" && target.closest?.("abbr");
       byId("meaning").hidden = !term;
-      if (term) byId("meaning").replaceChildren(make("b", {}, `${term.textContent}: `), term.title);
+      if (!term) return;
+      byId("meaning").replaceChildren(make("b", {}, `${term.textContent}: `), term.title);
+      // In the half of the screen where the term is not, once that has scrolled into view.
+      requestAnimationFrame(() => byId("meaning").classList.toggle("above", term.getBoundingClientRect().top > innerHeight / 2));
     });
   }
+}
+
+// Examples are gzipped to keep the page small, and are unpacked once they can be seen.
+function showExamples() {
+  document.querySelectorAll("img[data-svg]:not(details:not([open]) img)").forEach(async (image) => {
+    const packed = new Blob([Uint8Array.from(atob(image.dataset.svg), (letter) => letter.charCodeAt(0))]);
+    delete image.dataset.svg;
+    const svg = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).text();
+    image.src = image.parentElement.querySelector("a").href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  });
 }
 
 for (const button of document.querySelectorAll(".copy")) {
@@ -79,5 +93,7 @@ for (const button of document.querySelectorAll(".copy")) {
     navigator.clipboard?.writeText(text.textContent).then(() => (button.textContent = "Copied"), () => {});
   });
 }
-markTerms();
+if (byId("terms")) markTerms();
+showExamples();
 keepUp(fitTables);
+for (const update of [showExamples, fitTables]) addEventListener("toggle", update, true);

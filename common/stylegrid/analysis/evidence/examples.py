@@ -1,0 +1,122 @@
+"""The few bars that show a reason best, and which reasons are worth showing."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from stylegrid.arrays import Bools, Ints
+from stylegrid.descriptors.family import Found
+from stylegrid.descriptors.passages import Passage
+from stylegrid.descriptors.sets import DescriptorSet
+from stylegrid.descriptors.table import Key
+from stylegrid.music.piece import Piece
+from stylegrid.music.sheet import rounded
+from stylegrid.training.explanation import Explanation, Reason
+from stylegrid.training.trained_model import TrainedModel
+
+_MOST_BARS, _MOST_PHRASES, _MOST_MARKED = 6, 2, 40
+_SAME = 0.7
+
+_quoted_cases = lru_cache(500)(Passage.cases)
+
+
+class Example(NamedTuple):
+    """Some bars, counted from 0 and perhaps with a gap, and the rows of the notes to mark."""
+
+    piece: Piece
+    bars: Sequence[int]
+    marked: Ints
+
+
+class ShownReason(NamedTuple):
+    """The example of a lack is from a training piece."""
+
+    reason: Reason
+    example: Example | None
+
+
+def example_of(
+    passage: Passage, described: DescriptorSet, key: Key, is_high: bool = True
+) -> Example | None:
+    if len((cases := passage.cases(key)).places.first):
+        return _around(passage, cases)
+    lines = passage.most_marked(described, key, is_high)
+    return Example(passage.piece, lines[0], np.empty(0, np.int64)) if lines else None
+
+
+def main_reasons(
+    model: TrainedModel, piece: Piece, why: Explanation, most: int, against: bool = False
+) -> list[ShownReason]:
+    """The strongest for the style, or `against` it, leaving out any that repeats an earlier one."""
+    style, other = (why["rival"], why["style"]) if against else (why["style"], why["rival"])
+    own = Passage(piece, *why["stretch"])
+    quotations = model.repertoire.quotations if model.repertoire else []
+    theirs = [one for one in quotations if one.piece.style == other]
+
+    def distinct() -> Iterator[ShownReason]:
+        said: list[tuple[Reason, Bools]] = []
+        for reason in why["reasons_against" if against else "reasons_for"]:
+            key, lack, is_high = reason["key"], reason["lack"], reason["value"] > reason["usual"]
+            # It may weigh only together with others, and alone it would seem to say the opposite.
+            if (averages := reason["averages"]) and (averages[style] > averages[other]) != is_high:
+                continue
+            found = {one: _quoted_cases(one, key) for one in theirs} if lack else {own: own.cases(key)}
+            notes = np.hstack([np.zeros(0, np.bool_), *map(_covered, found, found.values())])
+            if any(_repeats(reason, notes, *earlier) for earlier in said):
+                continue
+            said.append((reason, notes))
+            best = max(found, key=lambda one: len(found[one].places.first), default=None)
+            if best and len(found[best].places.first):
+                yield ShownReason(reason, _around(best, found[best]))
+            else:
+                yield ShownReason(reason, None if lack else example_of(own, model.described, key, is_high))
+
+    return list(islice(distinct(), most))
+
+
+def _covered(passage: Passage, cases: Found) -> Bools:
+    """Which of its attacks lie in any of the cases."""
+    times = np.unique(rounded(passage.piece.columns["onset"]))
+    _, first, last = np.sort(cases.places)
+    return np.asarray(first.searchsorted(times, "right") > last.searchsorted(times))
+
+
+def _repeats(reason: Reason, notes: Bools, earlier: Reason, its_notes: Bools) -> bool:
+    """Whether the rarer one's notes are among the other's, far more often than by chance."""
+    if reason["words"] == earlier["words"]:
+        return True
+    if reason["lack"] != earlier["lack"] or not (notes.any() and its_notes.any()):
+        return False
+    rarer, commoner = sorted([notes.mean(), its_notes.mean()])
+    return bool((notes & its_notes).mean() / rarer - commoner > _SAME * (1 - commoner))
+
+
+def _around(passage: Passage, cases: Found) -> Example:
+    """The line that holds most of the shortest cases. A long one is shown by its ends."""
+    piece, (_, starts, ends) = passage.piece, cases.places
+    first, last = piece.bar_of(starts), piece.bar_of(ends)
+    width = min(max(passage.line_length, (last - first).min() + 1), passage.stop - passage.first)
+    fits = last - first < width
+    lines = np.arange(passage.first, passage.stop - width + 1)
+    counts = np.sort(last[fits] - width).searchsorted(lines) - np.sort(first[fits]).searchsorted(lines)
+    # Of the best lines in a row, the middle one has the case in its context.
+    best = lines[counts == counts.max()]
+    line = int(np.median(best[best < best[0] + width]))
+    inside = np.flatnonzero((first >= line) & (last < line + width))
+
+    marked, free, phrases = [], -1, 0
+    for at in inside[starts[inside].argsort(kind="stable")].tolist():
+        if starts[at] > free and phrases < _MOST_PHRASES and len(marked) < _MOST_MARKED:
+            marked.append(cases.notes(at))
+            free, phrases = ends[at], phrases + (ends[at] > starts[at])
+    rows = np.unique(np.concatenate(marked))
+    onset = piece.columns["onset"][rows]
+    # A marked note is shown to its end.
+    final = piece.bar_of(np.maximum(onset + piece.columns["duration"][rows] - 1, rounded(onset)))
+    bars = {*range(line, min(max(line + width, final.max(initial=0) + 1), passage.stop))}
+    if width > _MOST_BARS:
+        bars = {*piece.bar_of(rounded(onset)).tolist()} or bars
+    return Example(piece, sorted(bars)[: 2 * _MOST_BARS], rows)
