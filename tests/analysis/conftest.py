@@ -94,8 +94,6 @@ def paper_corpus(shared):
     return read_corpus(shared / "corpora" / "paper-shaped", ReadOptions("file", 1))
 
 
-
-
 @pytest.fixture(scope="module")
 def browser():
     chromium = program("chromium")
@@ -107,7 +105,7 @@ def browser():
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """A sweep's report, or else report.html. It must log nothing, fetch nothing and fit the width."""
+    """A sweep's report, or else report.html. It must log and fetch nothing, and fit the width."""
 
     @contextmanager
     def open_report(sweep, width=LAPTOP):
@@ -134,5 +132,3 @@ def opened(browser, tmp_path):
 
 def traces(page, chart):
     return page.evaluate("id => document.getElementById(id).data", chart)
-
-

@@ -1,6 +1,7 @@
 """Engraved bars hold the piece's notes, written as a musician would."""
 
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -76,7 +77,11 @@ def test_voices_have_their_staves_clefs_signatures_and_printed_numbers():
         ("G", "8"),
         ("F", None),
     ]
-    assert root.find(".//scoreDef").attrib == {"meter.count": "3", "meter.unit": "4", "keysig": "3f"}
+    assert root.find(".//scoreDef").attrib == {
+        "meter.count": "3",
+        "meter.unit": "4",
+        "keysig": "3f",
+    }
     assert [one.text for one in root.iter("dir")] == ["2", "3"]
     assert written(piece, [1, 2]) == "a2. & a2. & R | g4 f4 e4 & g2. & b2."
 
@@ -91,7 +96,7 @@ def test_midi_is_spelled_by_its_key_and_written_without_its_jitter():
 
 def test_the_whole_pulses_of_early_databases_become_32nds_again():
     onsets = [0, 2, 3, 5, 6, 12, 16, 20, 24, 48]
-    piece = melody_of([(at, to - at, 72) for at, to in zip(onsets, onsets[1:], strict=False)])
+    piece = melody_of([(at, to - at, 72) for at, to in pairwise(onsets)])
     assert written(piece) == "[c32 c32 c32 c32 c8] 3([c8 c8 c8]) c2"
 
 
@@ -103,7 +108,10 @@ def test_verovio_plays_back_exactly_the_notes(seed):
     rows = []
     for pitch in (43, 55, 64, 73):
         times = np.sort(rng.choice(grid, 16, replace=False))
-        rows += [(a, b - a, pitch + at % 3, pitch // 60) for at, (a, b) in enumerate(times.reshape(-1, 2))]
+        rows += [
+            (a, b - a, pitch + at % 3, pitch // 60)
+            for at, (a, b) in enumerate(times.reshape(-1, 2))
+        ]
     notes = dict(zip(("onset", "duration", "pitch", "part"), zip(*rows, strict=True), strict=True))
     notes["spelling"] = [PITCH_NAMES[pitch][:-1] for pitch in notes["pitch"]]
     piece = api.Piece.from_notes(notes, meter=meter, key="C")

@@ -31,7 +31,9 @@ def shown(piece, model, words):
     """Its amount, and the bars of its example with their marked pitches."""
     model, table = described(piece, model)
     keys = map(table.columns.key, range(table.columns.size))
-    at, key = next(one for one in enumerate(keys) if registry.family_of(one[1]).words(one[1]) == words)
+    at, key = next(
+        one for one in enumerate(keys) if registry.family_of(one[1]).words(one[1]) == words
+    )
     example = example_of(Passage(piece, 0, len(piece.beats)), model, key)
     pitches = sorted(piece.columns["pitch"][example.marked].tolist())
     return pytest.approx(amounts(table).means()[at]), [bar + 1 for bar in example.bars], pitches
@@ -51,7 +53,12 @@ def test_a_melodys_examples_mark_the_very_notes_and_give_musical_amounts():
     [
         ("ngrams", "an inner voice repeating its note", 50, [67, 67]),
         ("ngrams", "in the lowest voice, a half note that falls a fourth", 50, [55, 60]),
-        ("vertical", "two voices going from a fifth to a sixth as the lower falls a third", 100 / 6, [64, 67, 72, 74]),
+        (
+            "vertical",
+            "two voices going from a fifth to a sixth as the lower falls a third",
+            100 / 6,
+            [64, 67, 72, 74],
+        ),
         ("vertical", "an open fifth", 100 / 3, [55, 67, 74]),
         ("texture", "the bass moving down a fourth or fifth", 100, [55, 60]),
     ],
@@ -71,7 +78,9 @@ def test_every_pattern_has_words_of_its_own(tmp_path):
 @pytest.fixture(scope="module")
 def scores(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scores")
-    api.save_model(api.train(write_scores(folder / "known", 8), model="ngrams", parts="all"), folder / "m")
+    api.save_model(
+        api.train(write_scores(folder / "known", 8), model="ngrams", parts="all"), folder / "m"
+    )
     return api.load_model(folder / "m"), write_scores(folder / "new", 1, seed=1)
 
 
@@ -89,8 +98,12 @@ def test_a_lack_is_shown_in_a_training_piece_and_said_only_once(scores):
 
 
 def test_the_reasons_of_a_vote_agree_with_it_and_have_bars(tmp_path):
-    model = api.train(write_corpus(tmp_path / "a", "abc", 4), omega=2, delta=2, model=6, classifier="nn")
-    for row in api.classify(model, write_corpus(tmp_path / "b", "abc", 5, seed=1), explain=True).files:
+    model = api.train(
+        write_corpus(tmp_path / "a", "abc", 4), omega=2, delta=2, model=6, classifier="nn"
+    )
+    for row in api.classify(
+        model, write_corpus(tmp_path / "b", "abc", 5, seed=1), explain=True
+    ).files:
         why = row["explanation"]
         assert why["margin"] > 0
         assert why["segments"] / why["all_segments"] == pytest.approx(row["votes"][row["style"]])
@@ -100,7 +113,12 @@ def test_the_reasons_of_a_vote_agree_with_it_and_have_bars(tmp_path):
 def test_the_page_opens_with_the_verdicts_and_links_to_the_notation(scores, opened, tmp_path):
     model, new = scores
     (tmp_path / "<i>.krn").write_text("no music")
-    paths = [new, new.with_name("known") / "plain/00.krn", new.with_name("known") / "plain/02.krn", tmp_path / "<i>.krn"]
+    paths = [
+        new,
+        new.with_name("known") / "plain/00.krn",
+        new.with_name("known") / "plain/02.krn",
+        tmp_path / "<i>.krn",
+    ]
     found = api.classify(model, paths, explain=True, output=tmp_path / "report.html", together=True)
     with opened(None, PHONE) as page:
         first, *rows, last = page.locator(".verdicts tbody tr").all_inner_texts()
@@ -136,7 +154,9 @@ def test_a_performance_is_a_piano_roll_and_a_failure_costs_one_picture():
 
 def test_no_label_moves_a_piece_on_the_map():
     points = np.random.default_rng(0).uniform(-1, 1, (60, 5)).astype(np.float32) * [9, 5, 1, 1, 1]
-    first, second = (piece_map([Dot("", "ab"[at // n % 2]) for at in range(60)], points) for n in (1, 30))
+    first, second = (
+        piece_map([Dot("", "ab"[at // n % 2]) for at in range(60)], points) for n in (1, 30)
+    )
     np.testing.assert_array_equal(first.places, second.places)
     sizes = np.linalg.svd(points - points.mean(axis=0))[1] ** 2
     assert first.kept == pytest.approx(sizes[:2].sum() / sizes.sum(), abs=1e-3)

@@ -7,12 +7,21 @@ from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.evidence.mistakes import mistakes
 from stylegrid.analysis.plots.charts import by_width, classifier_colours
 from stylegrid.analysis.plots.figures import save
-from stylegrid.analysis.plots.report import _by_kind, write_report
+from stylegrid.analysis.plots.report import _by_kind
 from stylegrid.errors import InputError
-from tests.analysis.conftest import LAPTOP, ODD_FILE, ODD_STYLES, PHONE, figures, results, summary, traces
+from tests.analysis.conftest import (
+    LAPTOP,
+    ODD_FILE,
+    ODD_STYLES,
+    PHONE,
+    figures,
+    results,
+    summary,
+    traces,
+)
 from tests.plugin_packages import write_plugin
-from tests.services import program
 from tests.tunes import write_corpus
+
 
 def test_the_controls_show_the_stored_scores(small, opened):
     table = results(*small)
@@ -69,7 +78,7 @@ def test_names_stay_text_on_a_phone(odd, opened):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"omega": 4, "delta": 4, "models": 6, "classifiers": "nn"}, "1 experiment, 10 folds."),
+        ({"omega": 4, "delta": 4, "models": 6, "classifiers": "nn"}, "1 experiment, 10 folds,"),
         ({"omega": "whole"}, "Which classifier works better?"),
         (
             {"omega": "1-3,whole", "keep": lambda rows: rows[11:28:2]},
@@ -191,12 +200,16 @@ def test_a_drag_zooms_only_the_map_which_has_a_way_back(small, opened):
         assert (shown("#plane"), shown("#map")) == before
 
 
-def test_reasons_are_spread_over_styles_and_sources_and_any_can_be_asked_for(swept, opened, tmp_path, monkeypatch):
+def test_reasons_are_spread_over_styles_and_sources_and_any_can_be_asked_for(
+    swept, opened, tmp_path, monkeypatch
+):
     files = sorted(write_corpus(tmp_path / "tunes", ["one"], 48, 8).glob("*/*"))
     rows = [f"tunes/one/{file.name},{'ab'[at // 24]},s{at // 12}" for at, file in enumerate(files)]
     rows[-1] = f"tunes/one/{files[-1].name},?,s3"
     (tmp_path / "labels.csv").write_text("\n".join(["file,style,source", *rows]))
-    sweep = swept(tmp_path / "labels.csv", omega="whole", models=22, classifiers="ridge", folds="stratified")
+    sweep = swept(
+        tmp_path / "labels.csv", omega="whole", models=22, classifiers="ridge", folds="stratified"
+    )
     monkeypatch.setattr("stylegrid.analysis.evidence.mistakes._MOST_EXPLAINED", (4, 4))
     (found,) = mistakes(findings := gather_findings(*sweep))
     assert {findings.pieces[file].source for file in found.why} == {"s0", "s1", "s2", "s3"}

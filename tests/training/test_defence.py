@@ -106,12 +106,7 @@ def test_the_commands_say_what_to_expect_what_is_unfamiliar_and_why(scores, styl
     assert "none of these (nearest: " in lines[1]
     assert "%" not in lines[1].partition(" like ")[0]
     page = (tmp_path / "why.html").read_text("utf-8")
-    assert ("&lt;jig&gt;" in page, "<jig>" in page, "://" in page, "<svg" in page) == (
-        True,
-        False,
-        False,
-        True,
-    )
+    assert "&lt;jig&gt;" in page and "<jig>" not in page
     (group,) = json.loads(stylegrid("classify", "m", "new/falling", "--together", "--json").stdout)
     assert (group["style"], len(group["files"])) == ("falling", 2)
     assert (

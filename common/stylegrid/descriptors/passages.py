@@ -16,7 +16,7 @@ from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 from stylegrid.music.sheet import rounded
 
-_ATTACKS_IN_A_LINE = 22
+ATTACKS_IN_A_LINE = 20
 
 
 class Passage(NamedTuple):
@@ -33,7 +33,7 @@ class Passage(NamedTuple):
             return 2
         bars = self.piece.bar_of(np.unique(rounded(self.piece.columns["onset"])))
         bars = bars[(bars >= self.first) & (bars < self.stop)]
-        return min(max(round(_ATTACKS_IN_A_LINE * len(set(bars)) / max(len(bars), 1)), 1), 4)
+        return min(max(round(ATTACKS_IN_A_LINE * len(set(bars)) / max(len(bars), 1)), 1), 4)
 
     def cases(self, key: Key) -> Found:
         """All that lie wholly in it. An extreme, such as the longest rest, is its own."""

@@ -25,8 +25,8 @@ from stylegrid.training.giveaways import giveaways
 from stylegrid.training.prediction import passage_evidence, voting_window
 from stylegrid.training.recipe import Recipe
 from stylegrid.training.reference import make_reference
-from stylegrid.training.strangers import strangers_told, with_stranger_folds
 from stylegrid.training.repertoire import make_repertoire
+from stylegrid.training.strangers import strangers_told, with_stranger_folds
 from stylegrid.training.trained_model import TrainedModel, blaming
 from stylegrid.training.validation import (
     Passages,

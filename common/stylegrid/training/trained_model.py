@@ -15,8 +15,8 @@ from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError, describe
 from stylegrid.music.making import ReadOptions
 from stylegrid.training.reference import Reference
-from stylegrid.training.typicality import Standard
 from stylegrid.training.repertoire import Repertoire
+from stylegrid.training.typicality import Standard
 from stylegrid.training.validation import Validation
 
 

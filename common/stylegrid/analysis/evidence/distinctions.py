@@ -43,7 +43,7 @@ class Distinction(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """The most separable come first. Only some have an example: none that repeats an earlier one."""
+    """The most separable come first. One that repeats an earlier one has no example."""
 
     distinctions: list[Distinction]
     map: PieceMap | None
@@ -83,15 +83,24 @@ def survey(findings: Findings) -> Survey:
 
 
 def _distinctions(
-    model: DescriptorSet, segments: Segments, table: FeatureTable, styles: Ints, names: tuple[str, ...]
+    model: DescriptorSet,
+    segments: Segments,
+    table: FeatureTable,
+    styles: Ints,
+    names: tuple[str, ...],
 ) -> list[Distinction]:
     common = table.with_commonest(COMMON_PATTERNS)
-    measured, scores = amounts(table).select(common.columns).dense, separability(common.dense, styles)
+    measured, scores = (
+        amounts(table).select(common.columns).dense,
+        separability(common.dense, styles),
+    )
     present, found = np.unique(styles).tolist(), []
     shown: list[Floats] = []
     for column in best_first(scores)[:_MOST].tolist():
         key, values = common.keys[column], measured[:, column]
-        spreads = {one: np.percentile(values[styles == one], [5, 25, 50, 75, 95]) for one in present}
+        spreads = {
+            one: np.percentile(values[styles == one], [5, 25, 50, 75, 95]) for one in present
+        }
         means = np.bincount(styles, values) / np.bincount(styles).clip(1)
         least, *_, most = sorted(present, key=means.__getitem__)
         apart = (values - means[styles]) / max(float(np.linalg.norm(values - means[styles])), 1e-12)

@@ -9,7 +9,7 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Ints
 from stylegrid.descriptors.family import Found
-from stylegrid.descriptors.passages import Passage
+from stylegrid.descriptors.passages import ATTACKS_IN_A_LINE, Passage
 from stylegrid.descriptors.sets import DescriptorSet
 from stylegrid.descriptors.table import Key
 from stylegrid.music.piece import Piece
@@ -17,8 +17,8 @@ from stylegrid.music.sheet import rounded
 from stylegrid.training.explanation import Explanation, Reason
 from stylegrid.training.trained_model import TrainedModel
 
-_MOST_BARS, _MOST_PHRASES, _MOST_MARKED = 6, 2, 40
-_SAME = 0.7
+_MOST_BARS, _MOST_GROUPS, _MOST_MARKED = 6, 2, 40
+_SAME, _CLEAR = 0.7, 0.15
 
 _quoted_cases = lru_cache(500)(Passage.cases)
 
@@ -56,14 +56,22 @@ def main_reasons(
     quotations = model.repertoire.quotations if model.repertoire else []
     theirs = [one for one in quotations if one.piece.style == other]
 
+    def vagueness(reason: Reason) -> int:
+        """1 if the two styles hardly differ in it, and 2 if alone it would suggest the other."""
+        if not (averages := reason["averages"]):
+            return 0
+        gap, own_gap = (one - averages[other] for one in (averages[style], reason["amount"]))
+        return 2 if gap * own_gap <= 0 else int(abs(gap) < _CLEAR * abs(own_gap))
+
     def distinct() -> Iterator[ShownReason]:
         said: list[tuple[Reason, Bools]] = []
-        for reason in why["reasons_against" if against else "reasons_for"]:
+        for reason in sorted(why["reasons_against" if against else "reasons_for"], key=vagueness):
+            if vagueness(reason) > 1:
+                return
             key, lack, is_high = reason["key"], reason["lack"], reason["value"] > reason["usual"]
-            # It may weigh only together with others, and alone it would seem to say the opposite.
-            if (averages := reason["averages"]) and (averages[style] > averages[other]) != is_high:
-                continue
-            found = {one: _quoted_cases(one, key) for one in theirs} if lack else {own: own.cases(key)}
+            found = (
+                {one: _quoted_cases(one, key) for one in theirs} if lack else {own: own.cases(key)}
+            )
             notes = np.hstack([np.zeros(0, np.bool_), *map(_covered, found, found.values())])
             if any(_repeats(reason, notes, *earlier) for earlier in said):
                 continue
@@ -72,7 +80,9 @@ def main_reasons(
             if best and len(found[best].places.first):
                 yield ShownReason(reason, _around(best, found[best]))
             else:
-                yield ShownReason(reason, None if lack else example_of(own, model.described, key, is_high))
+                yield ShownReason(
+                    reason, None if lack else example_of(own, model.described, key, is_high)
+                )
 
     return list(islice(distinct(), most))
 
@@ -101,22 +111,35 @@ def _around(passage: Passage, cases: Found) -> Example:
     width = min(max(passage.line_length, (last - first).min() + 1), passage.stop - passage.first)
     fits = last - first < width
     lines = np.arange(passage.first, passage.stop - width + 1)
-    counts = np.sort(last[fits] - width).searchsorted(lines) - np.sort(first[fits]).searchsorted(lines)
+    counts = np.sort(last[fits] - width).searchsorted(lines) - np.sort(first[fits]).searchsorted(
+        lines
+    )
     # Of the best lines in a row, the middle one has the case in its context.
     best = lines[counts == counts.max()]
-    line = int(np.median(best[best < best[0] + width]))
+    line = int(best[np.count_nonzero(best < best[0] + width) // 2])
     inside = np.flatnonzero((first >= line) & (last < line + width))
+    inside = inside[starts[inside].argsort(kind="stable")]
 
-    marked, free, phrases = [], -1, 0
-    for at in inside[starts[inside].argsort(kind="stable")].tolist():
-        if starts[at] > free and phrases < _MOST_PHRASES and len(marked) < _MOST_MARKED:
-            marked.append(cases.notes(at))
-            free, phrases = ends[at], phrases + (ends[at] > starts[at])
+    marked, latest = [cases.notes(inside[0])], inside[0]
+    for at in inside[1:].tolist():
+        # Cases of several notes can be told apart only if they are few, and in different bars.
+        is_clear = first[at] > last[latest] and len(marked) < _MOST_GROUPS
+        if is_clear or (len(marked[0]) == 1 and len(marked) < _MOST_MARKED):
+            marked.append(cases.notes(latest := at))
     rows = np.unique(np.concatenate(marked))
-    onset = piece.columns["onset"][rows]
-    # A marked note is shown to its end.
-    final = piece.bar_of(np.maximum(onset + piece.columns["duration"][rows] - 1, rounded(onset)))
-    bars = {*range(line, min(max(line + width, final.max(initial=0) + 1), passage.stop))}
+    onset = rounded(piece.columns["onset"])
+    own = piece.bar_of(onset[rows]).tolist() or [line]
     if width > _MOST_BARS:
-        bars = {*piece.bar_of(rounded(onset)).tolist()} or bars
-    return Example(piece, sorted(bars)[: 2 * _MOST_BARS], rows)
+        return Example(piece, sorted({*own}), rows)
+    if len(rows) == 1:
+        # It is shown to its end.
+        end = onset[rows] + max(piece.columns["duration"][rows[0]] - 1, 0)
+        own.append(min(piece.bar_of(end)[0], passage.stop - 1, line + _MOST_BARS))
+    bars = list(range(min(line, *own), max(line + width - 1, *own) + 1))
+    attacks = np.bincount(piece.bar_of(np.unique(onset)), minlength=len(piece.beats))
+    for side in (-1, 0):
+        while (
+            attacks[bars].sum() > ATTACKS_IN_A_LINE and bars[side] not in own and not piece.is_free
+        ):
+            bars.pop(side)
+    return Example(piece, bars, rows)

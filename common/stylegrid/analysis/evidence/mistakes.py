@@ -55,9 +55,11 @@ class Mistakes:
 
 
 def mistakes(findings: Findings, explained: Sequence[str] = ()) -> list[Mistakes]:
-    """For the best experiment, and each other classifier's best. The `explained` files come first."""
+    """For the best experiment, and each other classifier's best. `explained` files come first."""
     if unknown := set(explained) - set(findings.study.names):
-        raise InputError(f"the sweep has no file {min(unknown)!r} to explain: give a name from its report")
+        raise InputError(
+            f"the sweep has no file {min(unknown)!r} to explain: give a name from its report"
+        )
     asked = {findings.study.names.index(name) for name in explained}
     leaders = ranked([*findings.bootstrap.top[:1], *findings.bootstrap.leaders.values()])
     distinct: dict[str, Result] = {}
@@ -76,7 +78,10 @@ def _of_experiment(findings: Findings, result: Result, asked: set[int], most: in
     np.add.at(given, study.test_files, counts[0].T)
     # Files that are equally wrong come in no order of name.
     worst = np.lexsort([np.random.default_rng(0).random(len(shares)), shares])
-    kinds = {file: (study.labels[file], findings.pieces[file].source or "") for file in worst[: np.count_nonzero(shares < 1)].tolist()}
+    kinds = {
+        file: (study.labels[file], findings.pieces[file].source or "")
+        for file in worst[: np.count_nonzero(shares < 1)].tolist()
+    }
     wrong = _in_turn(
         _in_turn(list(own) for _, own in groupby(files, kinds.get))
         for _, files in groupby(sorted(kinds, key=kinds.__getitem__), study.labels.__getitem__)
@@ -97,7 +102,9 @@ def _in_turn(lists: Iterable[list[int]]) -> list[int]:
     return [file for file in chain.from_iterable(zip_longest(*lists)) if file is not None]
 
 
-def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistakes, asked: set[int], most: int) -> None:
+def _look_again(
+    findings: Findings, result: Result, counts: Ints, found: Mistakes, asked: set[int], most: int
+) -> None:
     """Train the folds of the wrong files again, as far as that is quick or was asked for."""
     if not found.wrong:
         return
@@ -125,7 +132,9 @@ def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistake
         recipe = Recipe(result.window, result.model, result.classifier, study.seed)
         trained = fit_described(known, *training, recipe)
         if tests.keys() & explained:
-            trained = replace(trained, repertoire=make_repertoire(known, *training, trained.columns))
+            trained = replace(
+                trained, repertoire=make_repertoire(known, *training, trained.columns)
+            )
         tested = np.flatnonzero(np.isin(segments.piece, list(tests)))
         numbers = np.array([study.styles.index(style) for style in trained.styles])
         styles = numbers[trained.predict(table.take(tested))]
@@ -134,7 +143,9 @@ def _look_again(findings: Findings, result: Result, counts: Ints, found: Mistake
             if (np.bincount(styles[own], minlength=len(study.styles)) != counts[0, :, test]).any():
                 raise InputError("the version installed here gives other answers than those stored")
             piece, is_wrong = pieces[file], styles[own] != study.file_styles[file]
-            found.bars[file] = bars_under(piece, result.window, segments.start_bar[tested[own][is_wrong]])
+            found.bars[file] = bars_under(
+                piece, result.window, segments.start_bar[tested[own][is_wrong]]
+            )
             if file in explained and piece.style in trained.styles:
                 taken = study.styles[np.bincount(styles[own][is_wrong]).argmax()]
                 reasons = explain(trained, piece, taken, piece.style)

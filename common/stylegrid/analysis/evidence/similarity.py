@@ -37,5 +37,7 @@ def piece_map(dots: Sequence[Dot], points: Singles) -> PieceMap:
     for _ in range(_STEPS):
         axes, sizes, _ = np.linalg.svd(rows.T @ (rows @ axes), full_matrices=False)
     places = np.zeros((len(dots), 2))
-    places[:, : len(sizes)] = np.where(known[:, None], points.clip(-limits, limits), points) @ axes[:, :2]
+    places[:, : len(sizes)] = (
+        np.where(known[:, None], points.clip(-limits, limits), points) @ axes[:, :2]
+    )
     return PieceMap(dots, places, float(sizes[:2].sum() / max((rows**2).sum(), 1e-12)))

@@ -20,7 +20,7 @@ _OPTIONS = {
     "spacingStaff": 8,
     "lyricSize": 5,
     "measureMinWidth": 22,
-    "spacingLinear": 0.2,
+    "spacingNonLinear": 0.55,
     "spacingDurDetection": True,
     "scale": 40,
     "removeIds": True,
@@ -58,7 +58,12 @@ if __name__ == "__main__":
     import verovio
 
     toolkit = verovio.toolkit()
-    toolkit.setOptions(_OPTIONS)
     print("started", flush=True)
     for score in json.load(sys.stdin):
-        print(json.dumps(toolkit.renderToSVG() if toolkit.loadData(score) else None), flush=True)
+        drawings = []
+        # Closer, if that saves a line.
+        for spacing in (0.2, 0.13):
+            toolkit.setOptions(_OPTIONS | {"spacingLinear": spacing})
+            drawings += [toolkit.renderToSVG()] if toolkit.loadData(score) else []
+        best = min(drawings, key=lambda svg: svg.count('class="system"'), default=None)
+        print(json.dumps(best), flush=True)

@@ -153,7 +153,9 @@ class _Score:
         if is_last:
             for row, (_, head) in self.heads.items():
                 if self.end[row] > self.piece.bar_lines[bar + 1] + 1:
-                    self.ties[bar] += f'<tie startid="#{head}" tstamp2="0m+{meter.signature[0] + 1}"/>'
+                    self.ties[bar] += (
+                        f'<tie startid="#{head}" tstamp2="0m+{meter.signature[0] + 1}"/>'
+                    )
             self.heads = {}
         line = "dashed" if is_last and bar < self.bars[-1] else "single"
         line = "end" if bar + 1 == len(self.piece.beats) else line

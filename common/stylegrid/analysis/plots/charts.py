@@ -113,9 +113,7 @@ def by_width(findings: Findings) -> ByWidth:
             }
             mean = {name: one.mean(axis=1) for name, one in values.items()}
             sd = {name: one.std(axis=1) for name, one in values.items()}
-            curves.append(
-                Curve(classifier_label(key), colours[number], mean, sd)
-            )
+            curves.append(Curve(classifier_label(key), colours[number], mean, sd))
     baseline = np.fmax.reduce(bootstrap.scores["baseline"][windows], axis=(1, 2))
     styles = []
     for at, style in enumerate(findings.study.styles):
@@ -164,7 +162,10 @@ def map_data(found: PieceMap) -> dict[str, Any]:
         "x": x,
         "y": y,
         **labels,
-        "of": {kind: [labels[kind].index(one) if one else -1 for one in own] for kind, own in kinds.items()},
+        "of": {
+            kind: [labels[kind].index(one) if one else -1 for one in own]
+            for kind, own in kinds.items()
+        },
         "colours": [*map(style_colour, range(max(map(len, labels.values()))))],
     }
 

@@ -271,17 +271,19 @@ def _distributions(descriptors: list[Distinction], styles: Sequence[str]) -> Fig
 
 def _map(found: PieceMap) -> Figure:
     figure = _figure(5.4)
-    axes, handles = figure.subplots(), {}
+    axes, handles, (x, y) = figure.subplots(), {}, found.places.T
     styles, size = np.array([dot.style for dot in found.dots]), 6 if len(found.dots) > 600 else 16
     for number, style in enumerate(sorted(set(styles.tolist()) - {""})):
         look: Any = {"c": charts.style_colour(number), "marker": _MARKERS[number % 5], "lw": 0}
-        handles[style] = axes.scatter(*found.places[styles == style].T, size, alpha=0.75, **look)
+        handles[style] = axes.scatter(
+            x[styles == style], y[styles == style], s=size, alpha=0.75, **look
+        )
     if len(doubtful := np.flatnonzero(styles == "")):
         star: Any = {"c": "white", "marker": "*", "edgecolors": "black", "lw": 0.7}
-        handles["(doubtful)"] = axes.scatter(*found.places[doubtful].T, 90, **star)
-    for at in doubtful if len(doubtful) <= _MOST_NAMED else ():
+        handles["(doubtful)"] = axes.scatter(x[doubtful], y[doubtful], s=90, **star)
+    for at in doubtful.tolist() if len(doubtful) <= _MOST_NAMED else ():
         name = _short(found.dots[at].name.rpartition("/")[2], 28)
-        axes.annotate(name, tuple(found.places[at]), (6, 3), textcoords="offset points", size=7)
+        axes.annotate(name, (x[at], y[at]), (6, 3), textcoords="offset points", size=7)
     axes.set(xticks=[], yticks=[], xlabel="First component", ylabel="Second component")
     axes.set_title(textwrap.fill(charts.map_caption(found), 110), fontsize=8)
     _legend_below(figure, [*handles.values()], [*map(_short, handles)])

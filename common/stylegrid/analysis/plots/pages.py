@@ -35,7 +35,10 @@ def write_html(template: str, path: Path, scripts: Sequence[str], data: Any, **v
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.filters["opening"] = lambda text: text[:1].upper() + text[1:]
-    files = [_plotly_script(), *(_TEMPLATES / f"{one}.js" for one in ("page", "plot", "map", *scripts))]
+    files = [
+        _plotly_script(),
+        *(_TEMPLATES / f"{one}.js" for one in ("page", "plot", "map", *scripts)),
+    ]
     page = environment.get_template(template).render(
         values,
         data=data,

@@ -49,7 +49,9 @@ def piano_roll(piece: Piece) -> Figure:
     for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
         first, stop = row * per_row, (row + 1) * per_row
         own = (right > first) & (left < stop)
-        _draw(axes, piece, range(first, stop), left[own], right[own], melody.pitch[own], colours[own])
+        _draw(
+            axes, piece, range(first, stop), left[own], right[own], melody.pitch[own], colours[own]
+        )
         _name_pitches(axes, melody.pitch)
     axes.set_xlabel("time" if piece.is_free else "bar")
     kinds = [

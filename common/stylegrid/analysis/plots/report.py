@@ -29,7 +29,9 @@ _ROOM_FOR_EXAMPLES = 1_500_000
 """In bytes, which keeps a report under 8 MB."""
 
 
-def write_report(engine: Engine, sweep: Sweep, path: Path, explained: Sequence[str] = ()) -> Findings:
+def write_report(
+    engine: Engine, sweep: Sweep, path: Path, explained: Sequence[str] = ()
+) -> Findings:
     """Write the report of a sweep, finished or not, to an .html file."""
     check_output(path, engine, SUFFIXES)
     write_page(findings := gather_findings(engine, sweep), path, explained=explained)
@@ -37,7 +39,11 @@ def write_report(engine: Engine, sweep: Sweep, path: Path, explained: Sequence[s
 
 
 def write_page(
-    findings: Findings, path: Path, title: str | None = None, credit: str | None = None, explained: Sequence[str] = ()
+    findings: Findings,
+    path: Path,
+    title: str | None = None,
+    credit: str | None = None,
+    explained: Sequence[str] = (),
 ) -> None:
     """`title` stands in for the sweep's name, and `credit` names the makers of the corpus.
 
@@ -58,7 +64,10 @@ def write_page(
             "mistakes": wrong,
             "examples": examples,
             "map": overview.map,
-            "picture": pictures([one.example for one in examples] + [one.example for one in reasons], _ROOM_FOR_EXAMPLES),
+            "picture": pictures(
+                [one.example for one in examples] + [one.example for one in reasons],
+                _ROOM_FOR_EXAMPLES,
+            ),
             "ranked_at": place_of(ranking_window(findings)),
             "classifier_words": parse_classifier(best["classifier"]).words,
             "model_words": parse_model(best["model"]).words,

@@ -14,9 +14,7 @@ from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.text import wording
 
 
-def page_data(
-    findings: Findings, mistakes: Sequence[Mistakes], overview: Survey
-) -> Any:
+def page_data(findings: Findings, mistakes: Sequence[Mistakes], overview: Survey) -> Any:
     layout, found, study = charts.plane_layout(findings.sweep.grid), findings.record, findings.study
     planes = {
         ",".join("all" if at is None else str(at) for at in view): {

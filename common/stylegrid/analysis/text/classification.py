@@ -114,7 +114,9 @@ def explanations_text(classification: Classification) -> str:
             similar = ", ".join(f"{one['file']} ({one['style']})" for one in why["similar"])
             heading = f"{file['file']}: {file['style']} leads {why['rival']} by {why['margin']:.3f}"
             if why["all_segments"] > 1:
-                heading += f" in the {why['segments']} of {why['all_segments']} segments that it won"
+                heading += (
+                    f" in the {why['segments']} of {why['all_segments']} segments that it won"
+                )
             heading += f", but it is {UNFAMILIAR}" * bool(file["unfamiliar"])
             parts.append(
                 f"{heading}\n{columns(rows, '  ')}" + f"\n  Most similar: {similar}" * bool(similar)

@@ -13,7 +13,9 @@ def amount(value: float, unit: str = "") -> str:
     ('12.3%', '0.046 seconds', '1,234')
     """
     size = abs(value)
-    number = f"{round(value, 3):.2g}" if size < 1 else f"{value:.3g}" if size < 100 else f"{value:,.0f}"
+    number = (
+        f"{round(value, 3):.2g}" if size < 1 else f"{value:.3g}" if size < 100 else f"{value:,.0f}"
+    )
     return f"{number}{'' if unit.startswith('%') else ' '}{unit}".strip()
 
 

@@ -1,9 +1,8 @@
 """How numbers, names and tables are written for readers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from stylegrid.analysis.statistics.records import Experiment, Place
-from stylegrid.arrays import as_ranges
 from stylegrid.corpus.corpus import PieceInfo
 from stylegrid.errors import printable
 

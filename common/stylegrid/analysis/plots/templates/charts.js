@@ -122,7 +122,7 @@ function drawDescriptors() {
     hoverinfo: "text",
     marker: { color: data.descriptors.map((each) => (each === one ? "#14557b" : "#b4c6d4")) },
   };
-  const names = data.descriptors.map((each) => wrapped(each.words, narrow.matches ? 26 : 34));
+  const names = data.descriptors.map((each) => wrapped(each.words, narrow.matches ? 32 : 75));
   const lines = Math.max(...names.map((name) => name.split("<br>").length));
   draw("separability", [bars], {
     xaxis: axis("Separability", { range: [0, longest * 1.3] }),
