@@ -86,6 +86,12 @@ def test_voices_have_their_staves_clefs_signatures_and_printed_numbers():
     assert written(piece, [1, 2]) == "a2. & a2. & R | g4 f4 e4 & g2. & b2."
 
 
+def test_bars_that_are_left_out_are_a_long_rest_or_a_dashed_line():
+    root = score(abc("c8 | z8 | z8 | z8 | d8 | e8 | f8"), [0, 4, 6])
+    assert [one.get("num") for one in root.iter("multiRest")] == ["3"]
+    assert [one.get("right") for one in root.iter("measure")] == ["single", None, "dashed", "end"]
+
+
 def test_midi_is_spelled_by_its_key_and_written_without_its_jitter():
     pitches = [62, 66, 67, 68, 69, 70, 69, 73]
     notes = [(12 * at + (0, 0.4, -0.3)[at % 3], 10.5, pitch) for at, pitch in enumerate(pitches)]

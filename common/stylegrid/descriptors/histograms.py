@@ -91,8 +91,7 @@ def _echoes(bars: int) -> dict[str, Descriptor]:
 
     def pairs(value: int, notes: Notes) -> Ints:
         first, last = notes.series(series).notes_with(value, len(notes.onset))
-        # With no note at that place, it is the one before that sounds there.
-        return np.hstack([first, last - 1 - (value == 0)])
+        return np.hstack([first, last - 1])
 
     words = (one.format(later) for one in _ECHOES)
     return _classes(series, by.RECURRENCE, words, lambda value: partial(pairs, value))

@@ -29,8 +29,18 @@ def in_lines(role: int, piece: Piece) -> Iterator[Found]:
 
 def between_lines(piece: Piece) -> Iterator[Found]:
     voices = piece.voices
-    for places, numbers in _between_lines(voices, _roles(voices.lines)):
+    times, every = np.unique(voices.notes.onset), range(len(voices.lines) + 1)
+    for places, numbers in _between_lines(voices, times, _roles(voices.lines)):
         yield in_voices(piece, places, numbers)
+    *chords, distances = (in_voices(piece, places, every) for places in _chords(voices, times))
+    yield from chords
+
+    def pair(at: int) -> Ints:
+        pitch = piece.columns["pitch"][rows := distances.notes(at)].astype(np.int64)
+        codes = encode("vertical", "distances", [(pitch - pitch.min()).clip(max=37) + 13])
+        return rows.take([pitch.argmin(), (codes == distances.places.column[at]).argmax()])
+
+    yield distances._replace(notes=pair)
 
 
 def in_voices(
@@ -105,9 +115,10 @@ def _in_line(line: Line, family: str) -> Iterator[tuple[Places, bool]]:
     yield from product(runs((family, "pitches"), line.pitch, line.onset, (1,)), [True])
 
 
-def _between_lines(voices: Voices, roles: list[int]) -> Iterator[tuple[Places, Sequence[int]]]:
+def _between_lines(
+    voices: Voices, times: Ints, roles: list[int]
+) -> Iterator[tuple[Places, Sequence[int]]]:
     """Each with the numbers of the voices that make it."""
-    times = np.unique(voices.notes.onset)
     sizes = [-len(line.onset) for line in voices.lines]
     paired = sorted(np.argsort(sizes, kind="stable")[:MOST_PAIRED].tolist())
     pitches, moves = np.array([_sounding(voices.lines[at], times) for at in paired]).swapaxes(0, 1)
@@ -118,7 +129,6 @@ def _between_lines(voices: Voices, roles: list[int]) -> Iterator[tuple[Places, S
         pair = pitches[upper, at], pitches[lower, at]
         found = _in_pair(*pair, movers[at] - 1, times[at], (roles[upper], roles[lower]))
         yield from product(found, [(paired[upper], paired[lower])])
-    yield from product(_chords(voices, times), [range(len(voices.lines) + 1)])
 
     states = (pitches != _SILENT) + moves
     by_role = [states[np.equal(roles, role)].max(axis=0, initial=0) for role in range(3)]

@@ -62,7 +62,7 @@ def _compass(notes: Notes) -> Ints:
     return np.sort(pairs[[np.ptp(pairs, axis=1).argmin()]])
 
 
-_COUNT, _DEGREE = Unit("in all", counted=True), Unit("on a scale of 0 to 4")
+_COUNT, _DEGREE = Unit("times", counted=True), Unit("on a scale of 0 to 4")
 
 # Each model is the first µ of these.
 DESCRIPTORS = {

@@ -60,13 +60,15 @@ class Passage(NamedTuple):
         """The quarter of its lines where a measure is highest, or lowest. The plainest is first."""
         width = self.line_length
         lines = cut(Notes([self.piece]), Window(width, width))
-        columns, sizes = Columns((key,)), lines.stop - lines.first
+        columns = Columns((key,))
         values = described.behind(columns).describe(lines).select(columns).dense[:, 0]
         starts = lines.start_bar.astype(np.int64)
         inside = np.flatnonzero((starts >= self.first) & (starts + width <= self.stop))
         if len(set(values[inside])) < 2:
             return []
-        # A few stray notes can give any value.
-        full = inside[2 * sizes[inside] >= np.median(sizes[inside])]
+        # A line that is mostly rests can give any value.
+        bars = np.diff(lines.notes.bar, prepend=-1).astype(np.bool_).cumsum()
+        sizes = bars[lines.stop - 1] - bars.take(lines.first, mode="clip")
+        full = inside[sizes[inside] >= np.median(sizes[inside])]
         best = full[np.argsort(values[full] * (-1 if is_high else 1), kind="stable")]
         return [range(at, at + width) for at in starts[best[: 1 + len(best) // 4]].tolist()]

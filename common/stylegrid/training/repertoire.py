@@ -44,7 +44,9 @@ class Repertoire:
     @classmethod
     def load(cls, saved: Saved) -> "Repertoire":
         averages = saved.array("averages", np.float32, saved.styles, saved.columns.size)
-        return cls(averages, saved.array("quoted", np.uint8, None).tobytes())
+        found = cls(averages, saved.array("quoted", np.uint8, None).tobytes())
+        saved.check(all(0 <= a < b <= len(one.beats) for one, a, b in found.quotations), "quoted")
+        return found
 
 
 def make_repertoire(
@@ -85,7 +87,11 @@ def _quotation(piece: Piece) -> list[object]:
     ]:
         kept[rows[:1]] = kept[rows[-1:]] = True
     part = replace(
-        piece, columns={name: own[kept] for name, own in columns.items()}, pedal=pedal, header={}
+        piece,
+        columns={name: own[kept] for name, own in columns.items()},
+        pedal=pedal,
+        header={},
+        tables={},
     )
     info = {name: piece.info.get(name) for name in ("meter", "channel")}
     fields = {

@@ -1,6 +1,7 @@
 """The few bars that show a reason best, and which reasons are worth showing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +10,9 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Ints
 from stylegrid.descriptors.family import Found
+from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.passages import ATTACKS_IN_A_LINE, Passage
+from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.sets import DescriptorSet
 from stylegrid.descriptors.table import Key
 from stylegrid.music.piece import Piece
@@ -29,6 +32,7 @@ class Example(NamedTuple):
     piece: Piece
     bars: Sequence[int]
     marked: Ints
+    omits_accompaniment: bool = False
 
 
 class ShownReason(NamedTuple):
@@ -42,9 +46,9 @@ def example_of(
     passage: Passage, described: DescriptorSet, key: Key, is_high: bool = True
 ) -> Example | None:
     if len((cases := passage.cases(key)).places.first):
-        return _around(passage, cases)
+        return _focused(_around(passage, cases), key)
     lines = passage.most_marked(described, key, is_high)
-    return Example(passage.piece, lines[0], np.empty(0, np.int64)) if lines else None
+    return _focused(Example(passage.piece, lines[0], np.empty(0, np.int64)), key) if lines else None
 
 
 def main_reasons(
@@ -57,11 +61,11 @@ def main_reasons(
     theirs = [one for one in quotations if one.piece.style == other]
 
     def vagueness(reason: Reason) -> int:
-        """1 if the two styles hardly differ in it, and 2 if alone it would suggest the other."""
+        """1 if the two styles hardly differ in it, and 2 if the piece is nearer to the other."""
         if not (averages := reason["averages"]):
             return 0
         gap, own_gap = (one - averages[other] for one in (averages[style], reason["amount"]))
-        return 2 if gap * own_gap <= 0 else int(abs(gap) < _CLEAR * abs(own_gap))
+        return 2 if gap * own_gap <= gap**2 / 2 else int(abs(gap) < _CLEAR * abs(own_gap))
 
     def distinct() -> Iterator[ShownReason]:
         said: list[tuple[Reason, Bools]] = []
@@ -78,13 +82,24 @@ def main_reasons(
             said.append((reason, notes))
             best = max(found, key=lambda one: len(found[one].places.first), default=None)
             if best and len(found[best].places.first):
-                yield ShownReason(reason, _around(best, found[best]))
+                yield ShownReason(reason, _focused(_around(best, found[best]), key))
             else:
                 yield ShownReason(
                     reason, None if lack else example_of(own, model.described, key, is_high)
                 )
 
     return list(islice(distinct(), most))
+
+
+def _focused(example: Example, key: Key) -> Example:
+    """Without the other voices, if only the melody counts."""
+    piece, bars, marked, _ = example
+    rows = piece.rows_of("in_melody")
+    is_of_melody = family_of(key).need is Need.MELODY and np.isin(marked, rows).all()
+    if piece.is_free or not (is_of_melody and Need.VOICES.is_met_by(piece)):
+        return example
+    columns = {name: own[rows] for name, own in piece.columns.items() if name != "line"}
+    return Example(replace(piece, columns=columns), bars, rows.searchsorted(marked), True)
 
 
 def _covered(passage: Passage, cases: Found) -> Bools:
@@ -131,9 +146,10 @@ def _around(passage: Passage, cases: Found) -> Example:
     own = piece.bar_of(onset[rows]).tolist() or [line]
     if width > _MOST_BARS:
         return Example(piece, sorted({*own}), rows)
-    if len(rows) == 1:
-        # It is shown to its end.
-        end = onset[rows] + max(piece.columns["duration"][rows[0]] - 1, 0)
+    if len(marked[0]) == 1:
+        # Of single notes, the first is enough, and it is shown to its end.
+        own = own[:1]
+        end = onset[rows[:1]] + max(piece.columns["duration"][rows[0]] - 1, 0)
         own.append(min(piece.bar_of(end)[0], passage.stop - 1, line + _MOST_BARS))
     bars = list(range(min(line, *own), max(line + width - 1, *own) + 1))
     attacks = np.bincount(piece.bar_of(np.unique(onset)), minlength=len(piece.beats))

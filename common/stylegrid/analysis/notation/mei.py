@@ -112,12 +112,24 @@ class _Score:
         )
         measures = {bar: self._measure(bar) for bar in self.bars}
         for before, bar in pairwise([self.bars[0], *self.bars]):
+            text += self._rest_between(before, bar)
             if changes := set(self._signatures(bar)) - set(self._signatures(before)):
                 text += f"<scoreDef {' '.join(sorted(changes))}/>"
             text += f"{measures[bar]}{self.ties[bar]}</measure>"
         return (
             '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><music><body><mdiv>'
             f"<score>{text}</section></score></mdiv></body></music></mei>"
+        )
+
+    def _rest_between(self, before: int, bar: int) -> str:
+        """The bars that are left out between two, as one long rest if they are silent."""
+        start, stop = self.piece.bar_lines[[before + 1, bar]]
+        if start >= stop or ((self.onset < stop - 1) & (self.end > start + 1)).any():
+            return ""
+        rest = f'<layer n="1"><multiRest num="{bar - before - 1}"/></layer>'
+        numbers = range(1, len(self.staves) + 1)
+        return (
+            "<measure>" + "".join(f'<staff n="{n}">{rest}</staff>' for n in numbers) + "</measure>"
         )
 
     def _meter(self, bar: int) -> _Meter:
@@ -157,7 +169,8 @@ class _Score:
                         f'<tie startid="#{head}" tstamp2="0m+{meter.signature[0] + 1}"/>'
                     )
             self.heads = {}
-        line = "dashed" if is_last and bar < self.bars[-1] else "single"
+        following = next((later for later in self.bars if later > bar), bar + 1)
+        line = "single" if following == bar + 1 or self._rest_between(bar, following) else "dashed"
         line = "end" if bar + 1 == len(self.piece.beats) else line
         # As a direction, which keeps clear of high notes.
         number = f'<dir staff="1" tstamp="0" place="above">{self.piece.bar_numbers[bar]}</dir>'

@@ -281,9 +281,9 @@ def _map(found: PieceMap) -> Figure:
     if len(doubtful := np.flatnonzero(styles == "")):
         star: Any = {"c": "white", "marker": "*", "edgecolors": "black", "lw": 0.7}
         handles["(doubtful)"] = axes.scatter(x[doubtful], y[doubtful], s=90, **star)
-    for at in doubtful.tolist() if len(doubtful) <= _MOST_NAMED else ():
-        name = _short(found.dots[at].name.rpartition("/")[2], 28)
-        axes.annotate(name, (x[at], y[at]), (6, 3), textcoords="offset points", size=7)
+    for number, at in enumerate(doubtful.tolist() if len(doubtful) <= _MOST_NAMED else (), 1):
+        axes.annotate(str(number), (x[at], y[at]), (5, 3), textcoords="offset points", size=8)
+        handles[f"{number}: {found.dots[at].name.rpartition('/')[2]}"] = handles["(doubtful)"]
     axes.set(xticks=[], yticks=[], xlabel="First component", ylabel="Second component")
     axes.set_title(textwrap.fill(charts.map_caption(found), 110), fontsize=8)
     _legend_below(figure, [*handles.values()], [*map(_short, handles)])

@@ -23,7 +23,7 @@ class Picture(NamedTuple):
 def pictures(examples: Iterable[Example | None], room: float) -> Callable[[Example], Picture]:
     """The earlier ones come first, for so many bytes of `room`."""
     wanted = [one for one in examples if one]
-    scores = {id(one): _tried(as_mei, *one) for one in wanted if not one.piece.is_free}
+    scores = {id(one): _tried(as_mei, one) for one in wanted if not one.piece.is_free}
     engraved, packed = dict(zip(scores, engrave([*scores.values()]), strict=True)), {}
     for one in wanted:
         if room > 0 and (svg := _roll(one) if one.piece.is_free else engraved[id(one)]):
@@ -41,12 +41,12 @@ def pictures(examples: Iterable[Example | None], room: float) -> Callable[[Examp
 def _roll(example: Example) -> str:
     from stylegrid.analysis.plots.piano_roll import excerpt_svg
 
-    return _tried(excerpt_svg, *example)
+    return _tried(excerpt_svg, example)
 
 
-def _tried(draw: Callable[..., str], *example: object) -> str:
+def _tried(draw: Callable[..., str], example: Example) -> str:
     try:
-        return draw(*example)
+        return draw(example.piece, example.bars, example.marked)
     except (ArithmeticError, LookupError, RecursionError, ValueError) as error:
-        _log.warning("an example from %s could not be drawn: %s", example[0], error)
+        _log.warning("an example from %s could not be drawn: %s", example.piece.name, error)
         return ""

@@ -11,8 +11,8 @@ function drawAlong(number) {
   const step = Math.ceil(x.length / (narrow.matches ? 6 : 16));
   const ticks = x.filter((at) => at % step === 0);
   draw(`along-${number}`, traces.map((trace) => ({ ...trace, type: "bar" })), {
-    xaxis: axis(title, { tickvals: ticks, ticktext: ticks.map((at) => places[at]), ticks: "outside", tickangle: 0 }),
-    yaxis: shares ? axis("Evidence", { range: [0, 1], tickformat: ".0%" }) : axis("Weight", { showticklabels: false }),
+    xaxis: axis(new Set(places).size < places.length ? `${title}, in the order of playing` : title, { tickvals: ticks, ticktext: ticks.map((at) => places[at]), ticks: "outside", tickangle: 0 }),
+    yaxis: shares ? axis("Probability", { range: [0, 1], tickformat: ".0%" }) : axis("Weight", { showticklabels: false }),
     barmode: "relative",
     bargap: shares ? 0 : 0.15,
     height: 220 + legendHeight(traces.length),

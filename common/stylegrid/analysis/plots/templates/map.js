@@ -25,9 +25,10 @@ function drawMap() {
     xaxis: axis("", bare),
     yaxis: axis("", bare),
     dragmode: narrow.matches ? false : "zoom",
+    legend: { ...LEGEND, itemsizing: "constant" },
     hovermode: "closest",
     margin: { l: 2, r: 2, t: 32, b: 4 },
-    height: (narrow.matches ? 360 : 520) + legendHeight(traces.length / 3),
+    height: (narrow.matches ? 360 : 520) + legendHeight(traces.length / (narrow.matches ? 1.4 : 3)),
   });
   byId("map-reset").hidden = true;
 }

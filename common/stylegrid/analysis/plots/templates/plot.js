@@ -3,6 +3,7 @@
 
 const INK = "#1d2733";
 const SOFT = "#566273";
+const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", maxheight: 2000 };
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross"];
 
 // Plotly reads tags and TeX in its labels, and names are the user's.
@@ -33,7 +34,7 @@ function draw(id, traces, layout) {
   const common = {
     font: { family: getComputedStyle(document.body).fontFamily, color: INK, size: narrow.matches ? 11 : 13 },
     margin: { l: 64, r: 16, t: layout.showlegend === false ? 12 : 32, b: 52 },
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", maxheight: 2000 },
+    legend: { ...LEGEND },
     hoverlabel: { bgcolor: "#fff", bordercolor: SOFT, font: { color: INK }, align: "left" },
     dragmode: false,
     // Both are given, since Plotly's own resizing forgets the height.
