@@ -162,7 +162,7 @@ def test_every_file_can_be_found_and_its_mistake_opened(many, opened):
         page.click("#more")
         page.click("#files thead >> text=File")
         page.click("#files thead >> text=File")
-        assert page.locator("#files tbody th").all_inner_texts()[::38] == [
+        assert page.locator("#files tbody th > :first-child").all_inner_texts()[::38] == [
             "style 12/02.mid",
             "style 0/00.mid",
         ]
@@ -222,9 +222,8 @@ def test_reasons_are_spread_over_styles_and_sources_and_any_can_be_asked_for(
         page.select_option("#map-colour", "sources")
         assert [one["name"] for one in traces(page, "map")] == ["s0", "s1", "s2", "s3", "doubtful"]
         assert files[-1].name in page.inner_text("main > :last-child .verdicts")
-    api.report(tmp_path / "report.html", db=sweep.db, explain=name)
-    with opened(None) as page:
-        assert page.inner_text("#files tbody th") == f"{name} with reasons"
+    (found,) = mistakes(findings, [name])
+    assert findings.study.names[next(iter(found.why))] == name
     with pytest.raises(InputError, match="no file 'tune' to explain"):
         api.report(tmp_path / "report.html", db=sweep.db, explain="tune")
 

@@ -93,7 +93,7 @@ def _quotation(piece: Piece) -> list[object]:
         header={},
         tables={},
     )
-    info = {name: piece.info.get(name) for name in ("meter", "channel")}
+    info = {name: piece.info.get(name) for name in ("meter", "channel", "key_source")}
     fields = {
         "name": piece.name,
         "style": piece.style,

@@ -29,7 +29,7 @@ def averages_words(averages: Mapping[str, float], unit: str, is_named: bool = Fa
 
 def comparison(reason: Reason, styles: Sequence[str]) -> str:
     """This piece's amount, beside those of some styles."""
-    here = "none here"
+    here = "not found here"
     if reason["value"] or not reason["lack"]:
         here = f"{amount(reason['amount'], reason['unit'])} here"
     if not reason["averages"]:
