@@ -74,7 +74,9 @@ def spelled(piece: Piece) -> tuple[Ints, Ints]:
         written = columns["spelling"].astype(np.int64)
         trust = 0.05 if piece.info.get("key_source") == "estimate" else 2
         keys, own = np.unique(sharps, return_inverse=True)
-        return np.array([_signature(key, written[sharps == key], trust) for key in keys])[own], written
+        return np.array([_signature(key, written[sharps == key], trust) for key in keys])[
+            own
+        ], written
     # A chromatic note is sharp on its way up, and flat on its way down.
     order, leaning = columns["part"].argsort(kind="stable"), np.zeros(len(pitch))
     steps = np.diff(pitch[order])
@@ -86,7 +88,9 @@ def _signature(key: int, written: Ints, trust: float) -> int:
     """The key's own, unless another fits more of the notes by the share `trust`, as in a mode."""
     choices = np.arange(-7, 8)
     fits = (abs(written[:, None] - 2 - choices) <= 3).mean(axis=0)
-    return int(choices[(fits + trust * ((choices - key) % 12 == 0) - 0.001 * abs(choices)).argmax()])
+    return int(
+        choices[(fits + trust * ((choices - key) % 12 == 0) - 0.001 * abs(choices)).argmax()]
+    )
 
 
 def _nearest(fifths: Ints, centre: Floats) -> Ints:
