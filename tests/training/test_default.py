@@ -129,7 +129,9 @@ def test_held_out_scores_are_those_of_fits_without_the_rows():
         return (likeness[:, trains] + 1) @ np.linalg.solve(system, problem.targets[trains])
 
     exact = solve_exactly(likeness.copy(), problem)
-    on_all = solve_on_landmarks(likeness.astype(np.float32), likeness, problem, 0)
+    on_all = solve_on_landmarks(
+        likeness.astype(np.float32), likeness.diagonal(), likeness, problem, 0
+    )
     np.testing.assert_allclose(exact.tested[0], refitted(units >= 3)[units < 3])
     np.testing.assert_allclose(on_all.duals, exact.duals, atol=1e-3)
     for unit in range(3, 12):

@@ -246,11 +246,15 @@ def _fit_view(view: View, rows: Rows, own: Ints, whole: Problem) -> tuple[_Ridge
         random = np.random.default_rng(rows.seed)
         landmarks = matrix(np.sort(random.choice(own, count, False, chances / chances.sum())))
         kernel = view.kernel.of(landmarks, view.columns)
-        likeness, remoteness = np.empty((len(own), count), np.float32), np.empty(len(own))
+        likeness = np.empty((len(own), count), np.float32)
+        remoteness, selves = np.empty((2, len(own)))
         for first in range(0, len(own), _ROWS_AT_ONCE):
             values = matrix(own[(part := slice(first, first + _ROWS_AT_ONCE))])
             likeness[part], remoteness[part] = kernel.likeness(values), kernel.remoteness(values)
-        solution = solve_on_landmarks(likeness, kernel.likeness(landmarks), problem, rows.seed)
+            selves[part] = kernel.own_likeness(values)
+        solution = solve_on_landmarks(
+            likeness, selves, kernel.likeness(landmarks), problem, rows.seed
+        )
 
     trust, evened, tested = _trust(remoteness)[:, None], [], []
     for out, inner, scores in zip(problem.withheld, solution.inner, solution.tested, strict=True):

@@ -67,12 +67,16 @@ def solve_exactly(likeness: Floats, problem: Problem) -> Solution:
     return solution
 
 
-def solve_on_landmarks(likeness: Singles, among: Floats, problem: Problem, seed: int) -> Solution:
-    """From each row's likeness to some landmarks, and theirs `among` themselves.
+def solve_on_landmarks(
+    likeness: Singles, own: Floats, among: Floats, problem: Problem, seed: int
+) -> Solution:
+    """From each row's likeness to some landmarks and its `own`, and theirs `among` themselves.
 
     With so many rows, a few inner folds of all of them serve every fold.
     """
-    targets, roots = problem.targets, problem.penalties[:, None] ** -0.5
+    targets, count = problem.targets, len(among)
+    # Equal landmarks would leave the system singular.
+    among, every_row = among + 1e-3 * np.eye(count), np.ones(len(targets), np.bool_)
 
     def blocks(rows: Bools) -> Iterator[tuple[Ints, Floats]]:
         for at in np.array_split(np.flatnonzero(rows), 1 + rows.sum() // _ROWS_AT_ONCE):
@@ -80,11 +84,11 @@ def solve_on_landmarks(likeness: Singles, among: Floats, problem: Problem, seed:
 
     def equations(rows: Bools) -> Floats:
         """The system, with the right-hand sides as its last columns."""
-        sums = np.zeros((len(among) + 1 + targets.shape[1],) * 2)
+        sums = np.zeros((count + 1 + targets.shape[1],) * 2)
         for at, block in blocks(rows):
             both = np.hstack([block, targets[at]]) * roots[at]
             sums += both.T @ both
-        return sums[: len(among) + 1]
+        return sums[: count + 1]
 
     def solved(sums: Floats) -> Floats:
         return np.asarray(np.linalg.solve(sums[:, : len(sums)], sums[:, len(sums) :]))
@@ -93,9 +97,13 @@ def solve_on_landmarks(likeness: Singles, among: Floats, problem: Problem, seed:
         duals = solved(whole - equations(rows))
         return np.vstack([block @ duals for _, block in blocks(rows)])
 
-    whole, count = equations(np.ones(len(targets), np.bool_)), len(among)
-    # Equal landmarks would leave the system singular.
-    whole[:count, :count] += among + 1e-3 * np.eye(count)
+    # What the landmarks miss of a row is noise to them, so such a row counts for less (FITC).
+    whitening, missed = np.linalg.inv(np.linalg.cholesky(among)).T, own.copy()
+    for at, block in blocks(every_row):
+        missed[at] -= ((block[:, :-1] @ whitening) ** 2).sum(axis=1)
+    roots = (problem.penalties + missed.clip(0))[:, None] ** -0.5
+    whole = equations(every_row)
+    whole[:count, :count] += among
     whole[count, count] += 1
     # Each style's units are dealt out in turn.
     styles_of = np.zeros(problem.units.max() + 1, np.int64)

@@ -105,6 +105,10 @@ class Kernel(ABC):
         """To each landmark, in training."""
 
     @abstractmethod
+    def own_likeness(self, rows: Any) -> Floats:
+        """Of each row to itself."""
+
+    @abstractmethod
     def weights(self, duals: Floats) -> Floats:
         """What `scores` needs to give `likeness(rows) @ duals`."""
 
@@ -152,6 +156,9 @@ class Gaussian(Kernel):
 
     def likeness(self, rows: Floats) -> Floats:
         return self._likeness(self._points(rows))
+
+    def own_likeness(self, rows: Floats) -> Floats:
+        return np.full(len(rows), 1 / self._SPREAD)
 
     def weights(self, duals: Floats) -> Floats:
         return duals
@@ -217,6 +224,9 @@ class Linear(Kernel):
 
     def likeness(self, rows: Any) -> Floats:
         return row_products(rows.astype(np.float32), self.landmarks) / self._spread
+
+    def own_likeness(self, rows: Any) -> Floats:
+        return np.asarray((rows * rows).sum(axis=1) / self._spread)
 
     def weights(self, duals: Floats) -> Floats:
         return np.asarray(self.landmarks.T @ duals / self._spread)
