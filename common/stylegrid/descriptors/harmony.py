@@ -39,7 +39,13 @@ _CHORDS = {
     "three notes a tone apart": (0, 2, 4),
 }
 _SETS = numbered(
-    [*_CHORDS, "another diatonic set", "a chromatic set", "a unison or octave", "a bare interval"]
+    [
+        *_CHORDS,
+        "a diatonic set that is no common chord",
+        "a chromatic set",
+        "a unison or octave",
+        "a bare interval",
+    ]
 )
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 

@@ -79,7 +79,7 @@ DESCRIPTORS = {
     ),
     "pitch_mean": Descriptor(_of(pitch, "mean"), "the mean pitch", PITCH),
     "interval_sd": Descriptor(_of(interval, "sd"), "the spread of interval sizes", SEMITONES),
-    "notes": Descriptor(_of(pitch, "count"), "the number of notes", Unit("notes")),
+    "notes": Descriptor(_of(pitch, "count"), "the number of notes", Unit("notes", is_total=True)),
     "silences": Descriptor(_of(silence, "count"), "rests", _COUNT, having(silence, notes=2)),
     "interval_min": _extreme(interval, "min", "the smallest interval", SEMITONES, 2),
     "non_diatonic": Descriptor(

@@ -64,7 +64,7 @@ class Passage(NamedTuple):
         values = described.behind(columns).describe(lines).select(columns).dense[:, 0]
         starts = lines.start_bar.astype(np.int64)
         inside = np.flatnonzero((starts >= self.first) & (starts + width <= self.stop))
-        if len(set(values[inside])) < 2:
+        if len(set(values[inside])) < 2 or family_of(key).unit(key).is_total:
             return []
         # A line that is mostly rests can give any value.
         bars = np.diff(lines.notes.bar, prepend=-1).astype(np.bool_).cumsum()

@@ -13,11 +13,13 @@ class Unit(NamedTuple):
     """`words` follow a number, and `amounts` gives that from a column's values.
 
     Where something is `counted`, little of it is a lack, which no passage of the piece can show.
+    Nor can one show a total, such as the number of notes.
     """
 
     words: str
     amounts: Callable[[Floats], Floats] = np.asarray
     counted: bool = False
+    is_total: bool = False
 
     def of_roots(self) -> "Unit":
         return self._replace(amounts=lambda roots: self.amounts(np.square(roots)))

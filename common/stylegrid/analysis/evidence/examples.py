@@ -46,7 +46,7 @@ def example_of(
     passage: Passage, described: DescriptorSet, key: Key, is_high: bool = True
 ) -> Example | None:
     if len((cases := passage.cases(key)).places.first):
-        return _focused(_around(passage, cases), key)
+        return _around(passage, cases, key)
     lines = passage.most_marked(described, key, is_high)
     return _focused(Example(passage.piece, lines[0], np.empty(0, np.int64)), key) if lines else None
 
@@ -82,7 +82,7 @@ def main_reasons(
             said.append((reason, notes))
             best = max(found, key=lambda one: len(found[one].places.first), default=None)
             if best and len(found[best].places.first):
-                yield ShownReason(reason, _focused(_around(best, found[best]), key))
+                yield ShownReason(reason, _around(best, found[best], key))
             else:
                 yield ShownReason(
                     reason, None if lack else example_of(own, model.described, key, is_high)
@@ -119,7 +119,7 @@ def _repeats(reason: Reason, notes: Bools, earlier: Reason, its_notes: Bools) ->
     return bool((notes & its_notes).mean() / rarer - commoner > _SAME * (1 - commoner))
 
 
-def _around(passage: Passage, cases: Found) -> Example:
+def _around(passage: Passage, cases: Found, key: Key) -> Example | None:
     """The line that holds most of the shortest cases. A long one is shown by its ends."""
     piece, (_, starts, ends) = passage.piece, cases.places
     first, last = piece.bar_of(starts), piece.bar_of(ends)
@@ -145,7 +145,8 @@ def _around(passage: Passage, cases: Found) -> Example:
     onset = rounded(piece.columns["onset"])
     own = piece.bar_of(onset[rows]).tolist() or [line]
     if width > _MOST_BARS:
-        return Example(piece, sorted({*own}), rows)
+        # A piano roll cannot leave anything out.
+        return None if piece.is_free else _focused(Example(piece, sorted({*own}), rows), key)
     if len(marked[0]) == 1:
         # Of single notes, the first is enough, and it is shown to its end.
         own = own[:1]
@@ -158,4 +159,4 @@ def _around(passage: Passage, cases: Found) -> Example:
             attacks[bars].sum() > ATTACKS_IN_A_LINE and bars[side] not in own and not piece.is_free
         ):
             bars.pop(side)
-    return Example(piece, bars, rows)
+    return _focused(Example(piece, bars, rows), key)

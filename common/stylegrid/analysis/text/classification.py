@@ -58,8 +58,9 @@ def typicality_words(row: ClassifiedFile | ClassifiedGroup) -> str:
         row["typicality"][style := str(row["style"])],
         "works" if "files" in row else "pieces",
     )
-    side, beaten = ("less", 1 - share) if share < 0.5 else ("more", share)
-    return f"{side} like {style} than {min(beaten, 0.99):.0%} of the known {own}"
+    # Ties count towards the share, and a model that only votes has many.
+    side = f"less like {style} than" if share < 0.5 else f"at least as like {style} as"
+    return f"{side} {min(max(share, 1 - share), 0.99):.0%} of that style's {own}"
 
 
 def caveats(classification: Classification) -> list[str]:
@@ -105,7 +106,7 @@ def explanations_text(classification: Classification) -> str:
                 rows.append(
                     [
                         f"{reason['weight']:+.4f}",
-                        f"{reason['words']} ({comparison(reason, [why['style'], why['rival']])})",
+                        f"{reason['words']}: {comparison(reason, [why['style'], why['rival']])}",
                         textwrap.shorten(
                             place_words(reason["bars"], file["first_second"]), 40, placeholder=" …"
                         ),

@@ -3,7 +3,7 @@
 
 const INK = "#1d2733";
 const SOFT = "#566273";
-const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", maxheight: 2000 };
+const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", maxheight: 2000, bgcolor: "#ffffff00" };
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross"];
 
 // Plotly reads tags and TeX in its labels, and names are the user's.
