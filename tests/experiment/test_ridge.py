@@ -60,9 +60,15 @@ def test_the_scores_equal_those_of_refitting(columns):
     np.testing.assert_allclose(ridge.Ridge().score_folds(data)[0], expected, atol=1e-8)
 
 
+def test_rounded_weights_of_styles_change_the_scores_little(monkeypatch):
+    exact = ridge.Ridge().score_folds(folded())
+    monkeypatch.setattr(ridge, "MOST_PRECISE", 0)
+    assert 0 < abs(ridge.Ridge().score_folds(folded()) - exact).max() < 0.005
+
+
 def test_conjugate_gradients_learn_the_same_weights(monkeypatch):
     exact = ridge.Ridge().fit(folded(columns=2).training(0)[0])
-    monkeypatch.setattr(ridge, "MOST_SOLVED_SEGMENTS", 0)
+    monkeypatch.setattr(ridge, "MOST_SOLVED", 0)
     stepped = ridge.Ridge().fit(folded(columns=2).training(0)[0])
     np.testing.assert_allclose(stepped.pattern_weights, exact.pattern_weights, atol=1e-3)
     np.testing.assert_allclose(stepped.weights, exact.weights, atol=1e-3)
@@ -70,7 +76,7 @@ def test_conjugate_gradients_learn_the_same_weights(monkeypatch):
 
 @pytest.mark.parametrize("most", [0, 3000])
 def test_a_held_out_piece_changes_nothing_that_is_learned(most, monkeypatch):
-    monkeypatch.setattr(ridge, "MOST_SOLVED_SEGMENTS", most)
+    monkeypatch.setattr(ridge, "MOST_SOLVED", most)
     data = folded(columns=2)
     tested = data.held_out[0].repeat(data.sizes)[:, None]
     # Other values, another style, and a pattern that no other piece has.

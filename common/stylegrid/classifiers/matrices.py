@@ -6,7 +6,7 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 
-_AT_ONCE = 1000
+_AT_ONCE, _COMMON = 1000, 30
 
 
 def inverted(system: Floats) -> Floats:
@@ -29,16 +29,20 @@ def by_size(groups: Ints) -> list[Ints]:
 
 def row_products(left: Any, right: Any) -> Floats:
     """Of sparse rows. Common columns go through dense products, which are many times quicker."""
-    is_common = np.bincount(right.indices, minlength=right.shape[1]) > right.shape[0] / 30
+    is_common = np.bincount(right.indices, minlength=right.shape[1]) > right.shape[0] / _COMMON
     common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common)
     parts = [slice(first, first + _AT_ONCE) for first in range(0, left.shape[0], _AT_ONCE)]
-    products, transposed = np.empty((left.shape[0], right.shape[0])), right[:, rare].T.tocsr()
-    for part in parts:
-        products[part] = (left[part][:, rare] @ transposed).toarray()
-    for first in range(0, len(common), _AT_ONCE):
-        columns = common[first : first + _AT_ONCE]
+    # Of a symmetric matrix, only the blocks up to the diagonal are computed.
+    ends = [part.stop if left is right else None for part in parts]
+    products, theirs = np.empty((left.shape[0], right.shape[0])), right[:, rare]
+    for part, end in zip(parts, ends, strict=True):
+        products[part, :end] = (theirs[:end] @ left[part][:, rare].T).toarray().T
+    for first in range(0, len(common), 2 * _AT_ONCE):
+        columns = common[first : first + 2 * _AT_ONCE]
         theirs = right[:, columns].toarray()
         ours = theirs if left is right else left[:, columns].toarray()
-        for part in parts:
-            products[part] += ours[part] @ theirs.T
+        for part, end in zip(parts, ends, strict=True):
+            products[part, :end] += ours[part] @ theirs[:end].T
+    for part in parts if left is right else ():
+        products[: part.start, part] = products[part, : part.start].T
     return products

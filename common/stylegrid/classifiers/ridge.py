@@ -31,8 +31,10 @@ from stylegrid.classifiers.matrices import by_size, inverted, row_products
 from stylegrid.classifiers.training import Scaling, Training
 from stylegrid.descriptors.table import FeatureTable
 
-MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS, MOST_SOLVED_DENSE = 11_000, 3000, 500
+MOST_SOLVED, MOST_SOLVED_DENSE = 11_000, 500
 """Training rows. With more, conjugate gradients take the place of an inverse."""
+MOST_PRECISE, _STEPS_IN_AN_OCTAVE = 3000, 4
+"""With more, products are in single precision, and folds share rounded weights of styles."""
 
 BESIDE_PATTERNS = 0.2
 """The variance of all descriptors together, about that of a row of patterns."""
@@ -117,26 +119,28 @@ class _Problem:
         self.patterns = data.table.sparse
         groups = np.arange(len(data.sizes)) if data.file_groups is None else data.file_groups
         self.groups = groups.repeat(data.sizes)
-        self.most_solved = MOST_SOLVED_PIECES if data.sizes.max() == 1 else MOST_SOLVED_SEGMENTS
-        if self.patterns is None:
-            self.most_solved = MOST_SOLVED_DENSE
+        self.most_solved = MOST_SOLVED_DENSE if self.patterns is None else MOST_SOLVED
 
     def solutions(self) -> Iterator[tuple[int, Floats, Floats, Floats]]:
         """For each fold: its scaled descriptors, each row's dual weights, and each style's bias."""
         data, alike = self.data, defaultdict(list)
         for fold in range(len(data.held_out)):
             sizes = np.bincount(data.row_styles[self._training(fold)], minlength=data.style_count)
+            shares, count = sizes * np.count_nonzero(sizes) / sizes.sum(), int(sizes.sum())
+            is_small = count <= self.most_solved and len(data.values) <= 2 * self.most_solved
+            if is_small and count > MOST_PRECISE:
+                steps = np.log2(shares + (sizes == 0)) * _STEPS_IN_AN_OCTAVE
+                shares = 2 ** (steps.round() / _STEPS_IN_AN_OCTAVE) * (sizes > 0)
             # Descriptors are standardised anew in each fold, so those folds share nothing.
-            alike[tuple(sizes.tolist()), fold if self.columns else 0].append(fold)
-        for (counts, _), folds in alike.items():
-            present = np.array(counts) > 0
-            penalties = (self.alpha * np.array(counts) * present.sum() / sum(counts))[
-                data.row_styles
-            ]
+            alike[tuple(shares.tolist()), is_small, fold if self.columns else 0].append(fold)
+        for (rounded, is_small, _), folds in alike.items():
+            present, penalties = (
+                np.array(rounded) > 0,
+                self.alpha * np.take(rounded, data.row_styles),
+            )
             targets = (np.eye(data.style_count)[data.row_styles] - 1 / present.sum()) * present
             centre, scale = self.scaling(folds[0])
             dense = (data.values[:, : self.columns] - centre) * scale
-            is_small = sum(counts) <= self.most_solved and len(dense) <= 2 * self.most_solved
             solve = self._solve_exactly if is_small else self._solve_by_steps
             for fold, (duals, rows, held_out) in zip(
                 folds, solve(folds, dense, penalties, targets), strict=True
@@ -167,7 +171,9 @@ class _Problem:
 
     @cached_property
     def _gram(self) -> Floats:
-        return row_products(self.patterns, self.patterns)
+        is_large = self.patterns.shape[0] > MOST_PRECISE
+        patterns = self.patterns.astype(np.float32) if is_large else self.patterns
+        return row_products(patterns, patterns)
 
     def _bias(self, fold: int, duals: Floats, rows: Ints, scores: Floats) -> Floats:
         """Minus the mean over styles of the scores that these training rows got when held out."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stylegrid.classifiers.classifier import Classifier
-from stylegrid.classifiers.ridge import MOST_SOLVED_PIECES, MOST_SOLVED_SEGMENTS
+from stylegrid.classifiers.ridge import MOST_SOLVED
 from stylegrid.descriptors import paper
 from stylegrid.descriptors.cache import MOST_NOTES
 from stylegrid.descriptors.sets import DescriptorSet
@@ -42,10 +42,9 @@ def footprint(
     )
     if counted := {one.counted for one in sets if one.counted}:
         cells = max(_pattern_cells(pieces, bars, window) for window in finest)
-        solved = MOST_SOLVED_PIECES if segments == len(pieces) else MOST_SOLVED_SEGMENTS
         # Beside the tables: their making, or else the ridge's products and their inverse.
         working = 12 * cells * len(counted) + max(
-            working, 24 * cells, 8 * cells + 16 * min(segments, solved) ** 2
+            working, 24 * cells, 8 * cells + 16 * min(segments, MOST_SOLVED) ** 2
         )
     return int(notes * per_note + segments * (8 * columns + _PER_SEGMENT) + working)
 

@@ -17,8 +17,8 @@ from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 from stylegrid.training.trained_model import TrainedModel
 
-PASSAGES = Window(16, 2.0)
-"""Where a trained model of whole pieces looks for its votes and its bars."""
+PASSAGES, PASSAGES_OF_A_BLEND = Window(16, 2.0), Window(16, 4.0)
+"""Where a model of whole pieces looks for its votes and its bars. A blend has far more to count."""
 
 _NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
 _JOB_BYTES = 300_000_000
@@ -51,7 +51,8 @@ def voting_window(trained: TrainedModel) -> Window:
     # The mean pitch is the one descriptor of the paper's that `rich` has.
     names = set(trained.descriptors) - {"pitch_mean"}
     ignores_length = all(family_of(name).ignores_length for name in names)
-    return PASSAGES if trained.window.is_whole and ignores_length else trained.window
+    passages = PASSAGES_OF_A_BLEND if trained.method.blends else PASSAGES
+    return passages if trained.window.is_whole and ignores_length else trained.window
 
 
 def predict_styles(
