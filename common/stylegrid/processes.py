@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import loky
@@ -33,6 +34,7 @@ _ONE_THREAD = {
 
 Value = TypeVar("Value")
 
+_while_waiting: ContextVar[Callable[[], None]] = ContextVar("while_waiting")
 _log = logging.getLogger(__name__)
 
 
@@ -93,6 +95,16 @@ def first_completed(futures: Collection[Future[Value]]) -> set[Future[Value]]:
     return done
 
 
+@contextmanager
+def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """If the block comes to wait for `map_in_pool`, this process does `work` in that time."""
+    token = _while_waiting.set(work)
+    try:
+        yield
+    finally:
+        _while_waiting.reset(token)
+
+
 def map_in_pool(
     function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str, *start: Any
 ) -> Iterator[Value]:
@@ -102,6 +114,7 @@ def map_in_pool(
         with process_pool(jobs, *start) as pool:
             chunks = (items[first : first + size] for first in range(0, len(items), size))
             waiting = deque(pool.submit(_map, function, chunk) for chunk in chunks)
+            _while_waiting.get(lambda: None)()
             while waiting:
                 yield from first_completed([waiting.popleft()]).pop().result()
     except BrokenExecutor as error:

@@ -18,7 +18,8 @@ from stylegrid.corpus.reading import fingerprint, list_corpus, log_skipped
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Grid
 from stylegrid.memory import check_fits
-from stylegrid.scheduler.local import run_locally
+from stylegrid.processes import meanwhile
+from stylegrid.scheduler.local import load_kernels, run_locally
 from stylegrid.scheduler.plan import Plan, inputs_digest, make_grid, make_plan, register
 from stylegrid.scheduler.settings import Settings
 from stylegrid.scheduler.workload import job_bytes
@@ -91,8 +92,10 @@ def run_sweep(
         list_corpus(settings.corpus, settings.read_options(jobs)),
     )
     if detach or not (sweep := _find_finished(settings, grid, files, db)):
-        plan = make_plan(settings, grid, files)
-        if not broker and not detach:
+        is_local = not broker and not detach
+        with meanwhile(lambda: load_kernels(grid.classifiers if is_local else ())):
+            plan = make_plan(settings, grid, files)
+        if is_local:
             check_fits(job_bytes(plan.pieces, grid), "one job of this sweep")
         with open_store(db, create=True) as engine:
             sweep = register(engine, plan)
@@ -105,7 +108,7 @@ def run_sweep(
             else:
                 run_locally(engine, sweep, plan, jobs, progress)
             sweep = reload_sweep(engine, sweep)
-        if not broker and not detach and sweep.grid != grid:
+        if is_local and sweep.grid != grid:
             _log.warning("Another command has widened sweep %s, and computes the rest.", sweep.name)
             sweep = replace(sweep, grid=grid)
     if output and sweep.state != CANCELLED:

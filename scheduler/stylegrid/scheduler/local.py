@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
 from itertools import groupby
@@ -34,8 +34,7 @@ def run_locally(
     set_state(engine, sweep, RUNNING)
     if batches := missing(engine, sweep):
         # Before the bar starts its clock, or a first run's compiling would inflate the time left.
-        for key in {config.classifier for batch in batches for config in batch.configs}:
-            warm_up(resolve_classifier(key))
+        load_kernels({config.classifier for batch in batches for config in batch.configs})
         jobs = usable_jobs(jobs, job_bytes(plan.pieces, sweep.grid))
         workload = Workload(plan.pieces, batches, plan.settings.repeats)
         estimator, total = EtaEstimator(workload, len(sweep.grid)), len(sweep.grid)
@@ -58,6 +57,11 @@ def run_locally(
                     return
     with exclusive(engine) as connection:
         mark_done(connection, sweep)
+
+
+def load_kernels(classifiers: Iterable[str]) -> None:
+    for key in classifiers:
+        warm_up(resolve_classifier(key))
 
 
 _runner: Runner
