@@ -57,6 +57,7 @@ C, D, E, F = (chord(pitch, "whole") for pitch in (60, 62, 64, 65))
             [C, marker("a") + D + marker("b"), E + jump("a", "b", "c"), C, marker("c") + F],
             [60, 62, 64, 62, 65],
         ),
+        ([C, D, chord(60, "whole", "<PartialTie/>") + AGAIN, E], [60, 62, 60, 62, 60, 64]),
         ([C + AGAIN + marker("fine"), D + jump("start", "fine")], [60, 60, 62, 60]),
         (
             [C + AGAIN, D + jump("start", "end", extra="<playRepeats>1</playRepeats>")],
@@ -76,6 +77,7 @@ C, D, E, F = (chord(pitch, "whole") for pitch in (60, 62, 64, 65))
         "octave line",
         "measure repeats",
         "coda",
+        "partial tie",
         "fine",
         "repeats after a jump",
         "cues and slashes",

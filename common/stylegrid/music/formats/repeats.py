@@ -122,7 +122,7 @@ def _order_in_movement(measures: Sequence[RepeatSigns]) -> list[int]:
             jumped and not repeats and not (ending.close if ending else signs).repeats_after_jump
         )
         # An ending's numbers may count on through a jump, as 1,3 before a D.C. does.
-        if skips and ending and visits[ending.fork] in ending.passes - {1}:
+        if skips and ending and 1 < visits[ending.fork] in ending.passes:
             skips, turn = False, visits[ending.fork]
         if ending and (ending.last_pass if skips else turn) not in ending.passes:
             at += 1

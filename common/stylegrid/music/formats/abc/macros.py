@@ -14,16 +14,17 @@ class Macros:
 
     def __init__(self, allowance: limits.Allowance) -> None:
         self._allowance = allowance
-        self._replacements: dict[str, str] = {}
+        self._replacements: dict[re.Pattern[str], str] = {}
 
     def define(self, field: str) -> None:
         if found := _DEFINITION.match(field):
-            self._replacements[found[1]] = found[2]
+            self._allowance.spend(self._allowance.TUNE)
+            target = re.escape(found[1]).replace("n", "(?P<note>[A-Ga-g][,']{0,4})", 1)
+            self._replacements[re.compile(f"{target}(?![0-9/,'])|(?P<text>{_TEXT})")] = found[2]
 
     def expanded(self, line: str) -> str:
-        for target, replacement in self._replacements.items():
+        for pattern, replacement in self._replacements.items():
             self._allowance.spend(1 + len(line) // 10)
-            pattern = re.escape(target).replace("n", "(?P<note>[A-Ga-g][,']{0,4})", 1)
 
             def expand(found: re.Match[str], music: str = replacement) -> str:
                 if found["text"]:
@@ -32,7 +33,7 @@ class Macros:
                 note = found.groupdict().get("note")
                 return _around(note, music) if note else music
 
-            line = re.sub(f"{pattern}(?![0-9/,'])|(?P<text>{_TEXT})", expand, line)
+            line = pattern.sub(expand, line)
         return line
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +41,9 @@ _HEADER_FIELDS = {
 }
 # Of such alternatives verovio takes whichever comes first, and it plays what is struck out.
 _REJECTED = (
-    ".//choice[corr | reg | expan]/*[self::sic | self::orig | self::abbr]"
-    " | .//app[lem]/rdg | .//del[not(ancestor::restore)]"
+    ".//choice[corr or reg or expan]/*[self::sic or self::orig or self::abbr]",
+    ".//app[lem]/rdg",
+    ".//del[not(ancestor::restore)]",
 )
 
 
@@ -59,7 +61,7 @@ def mei_sheets(data: bytes) -> list[Sheet]:
         del empty.getparent().attrib[empty.attrname]
     _write_out_copies(root)
     check_counts(root, ".//note", ".//staff", ".//staffDef")
-    for rejected in root.xpath(_REJECTED):
+    for rejected in chain.from_iterable(map(root.xpath, _REJECTED)):
         rejected.getparent().remove(rejected)
     _fill_in_notes(root)
     _drop_grace_notes(root)
@@ -117,9 +119,10 @@ def _fill_in_notes(root: Element) -> None:
         elif "pname" in element.attrib:
             octave = element.get("oct") or defaults.get(staff) or default or octave
             element.set("oct", octave)
-    for space in root.xpath(".//measure[not(.//@dur)]//mSpace"):
-        space.tag = "mRest"
-    for dotted in root.xpath(".//measure//*[@dur][not(@dots)][dot]"):
+    for measure in root.xpath(".//measure[not(.//@dur)]"):
+        for space in measure.findall("staff/layer/mSpace"):
+            space.tag = "mRest"
+    for dotted in root.xpath(".//*[dot][@dur][not(@dots)][ancestor::measure]"):
         dotted.set("dots", str(len(dotted.findall("dot"))))
     for chord in root.xpath(".//chord[not(@dur)][note/@dur]"):
         first = chord.find("note[@dur]")

@@ -215,6 +215,10 @@ def _sound(note: Element, is_small: bool) -> tuple[int, bool, int] | None:
     if (texts.get("play") == "0" and is_shown_only) or texts.get("head") in ("slash", "5"):
         return None
     tied = "Tie" in texts or ("Spanner" in texts and next(note.iter("Tie"), None) is not None)
+    if "PartialTie" in texts:
+        # It ties over a repeat sign or jump, to whichever note is played next.
+        ways = (tie.findtext("partialSpannerDirection") for tie in note.iter("PartialTie"))
+        tied |= any(way != "incoming" for way in ways)
     pitch, spelling = int(texts["pitch"] or ""), texts.get("tpc")
     return pitch, tied, int(spelling) - _SPELLING_OF_C if spelling else fifths_in(pitch)
 

@@ -33,7 +33,8 @@ _SOUNDS |= {"forward-repeat": "starts_repeat", **{name: name for name in ("segno
 _TAG_AND_TEXT = attrgetter("tag", "text")
 # With no number, any other attribute is for all staves.
 _OF_THE_FIRST_STAFF = ("clef", "staff-details")
-_FIRST_VISITS = frozenset(range(1, 17))
+_MOST_VISITS = 32
+_SIGNS_OF_A_BAR_LINE = {"repeat", "ending", "segno", "coda"}
 
 
 @dataclass
@@ -66,7 +67,7 @@ class PartReader:
         self, measures: list[Measure], cuts: dict[int, Cut], entry: Element | None, sheet: Sheet
     ) -> None:
         self.measures, self.cuts, self.sheet = measures, cuts, sheet
-        self.ending: Set[int] = frozenset()
+        self.ending: frozenset[int] = frozenset()
         self.styles = {"1": _Style(staff=Staff() if entry is None else _blank_staff(entry))}
         self.pulses = float(PULSES_PER_QUARTER)
         self.signature: Signature | None = None
@@ -109,7 +110,7 @@ class PartReader:
                 if "grace" in children:
                     continue
                 if "duration" in children:
-                    length = self._length(children["duration"].text)
+                    length = _length(children["duration"].text, self.pulses)
                 else:
                     length = self._length_as_drawn(element, index)
                 if "chord" not in children:
@@ -123,9 +124,9 @@ class PartReader:
                     resting = max(resting, now)
                     continue
             elif tag == "backup":
-                now = max(now - self._length(element.findtext("duration")), 0)
+                now = max(now - _length(element.findtext("duration"), self.pulses), 0)
             elif tag == "forward":
-                now += self._length(element.findtext("duration"))
+                now += _length(element.findtext("duration"), self.pulses)
             elif tag == "attributes":
                 # After the last note, a signature is for the next measure.
                 self._read_attributes(element, index + (has_ended and 0 < now == filled))
@@ -146,13 +147,6 @@ class PartReader:
         for style in self.styles.values():
             if style.repeated_measures:
                 style.staff.repeat(index, style.repeated_measures)
-
-    def _length(self, duration: str | None) -> float:
-        length = float(duration or 0) * self.pulses
-        if not 0 <= length <= limits.BARS * WHOLE_NOTE:
-            limits.check(length, limits.BARS, "bars")
-            raise InputError("a duration is negative")
-        return length
 
     def _length_as_drawn(self, note: Element, index: int) -> float:
         if not (value := note.findtext("type")):
@@ -178,7 +172,9 @@ class PartReader:
             return
         if style.voices_beside_slashes is not None and voice not in style.voices_beside_slashes:
             return
-        is_hidden = note.get("print-object") == "no" or head == "none"
+        # Asking for an attribute is slow, and most notes have none that matters.
+        named = note.keys()
+        is_hidden = head == "none" or ("print-object" in named and note.get("print-object") == "no")
         if is_hidden and not note.get("dynamics", "1").strip("0. "):
             return
         written, spelling = _pitch(*map(_TAG_AND_TEXT, children["pitch"][:]))
@@ -196,23 +192,18 @@ class PartReader:
         sound = (*place, written + style.shift, tied, spelling)
         if style.is_percussion:
             style.staff.unpitched.append(sound)
-        elif passes := note.get("time-only"):
-            style.staff.on_some_passes.append((sound, self._visits(passes)))
+        elif "time-only" in named and (passes := note.get("time-only")):
+            style.staff.on_some_passes.append((sound, _visits(passes, self.ending)[0]))
         elif tied_on:
-            visits, untied = self._visits(tied_on), (*sound[:4], False, spelling)
-            style.staff.on_some_passes += [(sound, visits), (untied, _FIRST_VISITS - visits)]
+            untied = (*sound[:4], False, spelling)
+            style.staff.on_some_passes += zip(
+                (sound, untied), _visits(tied_on, self.ending), strict=True
+            )
         else:
             self.by_voice[voice, staff].append(sound)
         if "lyric" in children:
             texts = [one.text for one in children["lyric"][:] if one.tag == "text"]
             style.staff.syllables.append((place[0], place[1], "".join(filter(None, texts))))
-
-    def _visits(self, time_only: str) -> Set[int]:
-        """Which times through its measure: the second pass is the first through a second ending."""
-        passes = passes_in(time_only)
-        if not self.ending:
-            return passes
-        return {visit for visit, turn in enumerate(sorted(self.ending), 1) if turn in passes}
 
     def _assign_voices(self) -> None:
         """A voice that crosses to another staff stays with the staff where it mostly is."""
@@ -225,8 +216,10 @@ class PartReader:
                 if 2 * sum(note[:2] in starts for note in notes) < len(notes):
                     visited = {index for index, _ in starts}
                     visited |= {note[0] for note in notes if (note[0], home) not in self.occupied}
-            self.styles[staff].staff.notes += [note for note in notes if note[0] not in visited]
-            self.styles[home].staff.notes += [note for note in notes if note[0] in visited]
+            if visited:
+                self.styles[home].staff.notes += [note for note in notes if note[0] in visited]
+                notes[:] = [note for note in notes if note[0] not in visited]
+            self.styles[staff].staff.notes += notes
 
     def _read_attributes(self, attributes: Element, index: int) -> None:
         if not len(attributes):
@@ -276,9 +269,8 @@ class PartReader:
             location = "left"
         after = self.measures[index + (location != "left")]
         before = self.measures[index - (location == "left")]
-        if location == "middle" and barline.xpath(
-            "repeat | ending | segno | coda | @segno | @coda"
-        ):
+        signs = (child.tag for child in barline)
+        if location == "middle" and not _SIGNS_OF_A_BAR_LINE.isdisjoint([*barline.attrib, *signs]):
             cut = self.cuts.setdefault(index, Cut(now))
             if abs(cut.time - now) < 1e-6:
                 before, after = cut.before, cut.after
@@ -299,7 +291,9 @@ class PartReader:
         for ending in barline.iterchildren("ending"):
             self.ending = frozenset()
             if ending.get("type") == "start":
-                self.ending = passes_in(ending.get("number")) or passes_in(ending.text) or {1}
+                self.ending = (
+                    passes_in(ending.get("number")) or passes_in(ending.text) or passes_in("1")
+                )
                 # On the right of a bar that it also ends, the bracket is that bar's.
                 is_own = location == "right" and ends_repeat and not before.ending
                 (before if is_own else after).ending = self.ending
@@ -345,6 +339,26 @@ def _settings(element: Element) -> dict[str, Any]:
         else:
             found["repeated_measures"] = int(sign.text or 1) if starts else 0
     return found
+
+
+@lru_cache(256)
+def _visits(time_only: str, ending: frozenset[int]) -> tuple[Set[int], Set[int]]:
+    """The times through a measure that are named, and the others.
+
+    The second pass is the first time through a second ending.
+    """
+    passes, turns = passes_in(time_only), sorted(ending)[:_MOST_VISITS] or range(1, _MOST_VISITS)
+    named = {visit for visit, turn in enumerate(turns, 1) if turn in passes}
+    return named, set(range(1, _MOST_VISITS)) - named
+
+
+@lru_cache(1024)
+def _length(duration: str | None, pulses: float) -> float:
+    length = float(duration or 0) * pulses
+    if not 0 <= length <= limits.BARS * WHOLE_NOTE:
+        limits.check(length, limits.BARS, "bars")
+        raise InputError("a duration is negative")
+    return length
 
 
 @lru_cache(1024)
