@@ -5,6 +5,7 @@ import pytest
 from stylegrid import api
 from stylegrid.analysis.evidence.gathering import gather_findings
 from stylegrid.analysis.evidence.mistakes import mistakes
+from stylegrid.analysis.plots import report_data
 from stylegrid.analysis.plots.charts import by_width, classifier_colours
 from stylegrid.analysis.plots.figures import save
 from stylegrid.analysis.plots.report import _by_kind
@@ -175,6 +176,15 @@ def test_every_file_can_be_found_and_its_mistake_opened(many, opened):
         assert "What spoke most for" in told
         assert "with reasons" in page.inner_text("#files tbody th")
         page.wait_for_function("() => document.querySelector('.opened img').naturalWidth")
+
+
+def test_the_table_of_a_large_corpus_keeps_the_mistakes(many, opened, monkeypatch):
+    monkeypatch.setattr(report_data, "MOST_LISTED", 3)
+    with opened(many) as page:
+        told = page.inner_text("#file-count")
+        assert "Showing 3 of 3 files. Of 39 tested" in told
+        assert "leaves out 36 files" in told
+        assert page.locator("#files tbody button").count() == 3
 
 
 def test_a_drag_zooms_only_the_map_which_has_a_way_back(small, opened):

@@ -19,7 +19,7 @@ from stylegrid.music.packing import pack_piece, unpack_piece
 from stylegrid.music.piece import Piece, make_piece
 from stylegrid.music.sheet import Sheet
 
-READER_VERSION = 11
+READER_VERSION = 12
 """Raise it with any change to the pieces or facts that a file gives."""
 
 # Starting a pool costs about as much as reading this many bytes.

@@ -10,7 +10,8 @@ from stylegrid.analysis.evidence.similarity import Dot, PieceMap, piece_map
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.arrays import Floats, Ints
 from stylegrid.descriptors.amounts import amounts
-from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.cache import MOST_NOTES
+from stylegrid.descriptors.notes import Notes, note_count
 from stylegrid.descriptors.passages import Passage
 from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.segments import Segments, cut
@@ -22,7 +23,7 @@ from stylegrid.errors import InputError
 from stylegrid.training.reference import placed
 
 _MOST, _MOST_EXAMPLES = 22, 6
-_MOST_VALUES = 20_000_000
+_MOST_VALUES, _MOST_PIECES = 20_000_000, 5000
 _SAME = 0.65
 """Two descriptors say one thing if they correlate by so much within the styles."""
 
@@ -61,7 +62,9 @@ def survey(findings: Findings) -> Survey:
     try:
         model = resolve_descriptor_set(findings.bootstrap.top[0].model)
         # Of a huge corpus, every so many files of each style.
-        step = int(1 + window.counts(findings.bars).sum() * model.width // _MOST_VALUES)
+        values = window.counts(findings.bars).sum() * model.width
+        excess = note_count(findings.pieces) / MOST_NOTES, len(study.names) / _MOST_PIECES
+        step = math.ceil(max(values / _MOST_VALUES, *excess))
         by_style = (np.flatnonzero(study.file_styles == one) for one in range(len(study.styles)))
         files = np.concatenate([own[::step] for own in by_style])
         pieces = [findings.pieces[file] for file in files]
@@ -78,7 +81,7 @@ def survey(findings: Findings) -> Survey:
     reference = placed(known, sizes[: len(files)][sizes[: len(files)] > 0])
     return Survey(
         _distinctions(model, segments, known, styles, study.styles),
-        piece_map(dots, reference.locate(table, sizes[sizes > 0])),
+        piece_map(dots, reference.locate(table, sizes[sizes > 0]), step),
     )
 
 

@@ -14,7 +14,7 @@ from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
-from stylegrid.descriptors.sets import resolve_descriptor_set
+from stylegrid.descriptors.sets import describe_pieces, resolve_descriptor_set
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
 from stylegrid.experiment.result import Result, ranked
@@ -115,8 +115,8 @@ def _look_again(
     wanted = len(asked.intersection(found.wrong))
     if not fits + wanted:
         return
-    segments = cut(Notes(pieces), result.window)
-    table, sizes = model.describe(segments), segments.sizes
+    table, sizes = describe_pieces(pieces, result.window, model)
+    owners = np.arange(len(pieces)).repeat(sizes)
     folds = list(_tests_by_fold(study, counts, found.wrong))[: max(min(fits, _MOST_FOLDS), wanted)]
     at_hand = {file for _, tests in folds for file in tests}
     # Some classifiers are fitted four more times for each explanation.
@@ -128,24 +128,23 @@ def _look_again(
             continue
         trains = ~study.withheld.held_out[fold] & (sizes > 0)
         known = [pieces[file] for file in np.flatnonzero(trains)]
-        training = table.take(np.flatnonzero(trains[segments.piece])), sizes[trains]
+        training = table.take(np.flatnonzero(trains[owners])), sizes[trains]
         recipe = Recipe(result.window, result.model, result.classifier, study.seed)
         trained = fit_described(known, *training, recipe)
         if tests.keys() & explained:
             trained = replace(
                 trained, repertoire=make_repertoire(known, *training, trained.columns)
             )
-        tested = np.flatnonzero(np.isin(segments.piece, list(tests)))
+        tested = np.flatnonzero(np.isin(owners, list(tests)))
         numbers = np.array([study.styles.index(style) for style in trained.styles])
         styles = numbers[trained.predict(table.take(tested))]
         for file, test in tests.items():
-            own = segments.piece[tested] == file
+            own = owners[tested] == file
             if (np.bincount(styles[own], minlength=len(study.styles)) != counts[0, :, test]).any():
                 raise InputError("the version installed here gives other answers than those stored")
             piece, is_wrong = pieces[file], styles[own] != study.file_styles[file]
-            found.bars[file] = bars_under(
-                piece, result.window, segments.start_bar[tested[own][is_wrong]]
-            )
+            starts = cut(Notes([piece]), result.window).start_bar
+            found.bars[file] = bars_under(piece, result.window, starts[is_wrong])
             if file in explained and piece.style in trained.styles:
                 taken = study.styles[np.bincount(styles[own][is_wrong]).argmax()]
                 reasons = explain(trained, piece, taken, piece.style)

@@ -19,14 +19,18 @@ class Dot(NamedTuple):
 
 
 class PieceMap(NamedTuple):
-    """`places` has two numbers for each dot, which keep the share `kept` of the variance."""
+    """`places` has two numbers for each dot, which keep the share `kept` of the variance.
+
+    Of a large corpus, it has one piece in `every` so many of each style.
+    """
 
     dots: Sequence[Dot]
     places: Floats
     kept: float
+    every: int
 
 
-def piece_map(dots: Sequence[Dot], points: Singles) -> PieceMap:
+def piece_map(dots: Sequence[Dot], points: Singles, every: int = 1) -> PieceMap:
     """Along the first two principal components of the pieces that have a style."""
     known = np.array([bool(dot.style) for dot in dots])
     points = points - points[known].mean(axis=0)
@@ -40,4 +44,4 @@ def piece_map(dots: Sequence[Dot], points: Singles) -> PieceMap:
     places[:, : len(sizes)] = (
         np.where(known[:, None], points.clip(-limits, limits), points) @ axes[:, :2]
     )
-    return PieceMap(dots, places, float(sizes[:2].sum() / max((rows**2).sum(), 1e-12)))
+    return PieceMap(dots, places, float(sizes[:2].sum() / max((rows**2).sum(), 1e-12)), every)

@@ -175,7 +175,7 @@ def map_caption(found: PieceMap) -> str:
         "Pieces with similar descriptors lie close. They are placed by principal components, "
         f"without their labels. The two directions keep {found.kept:.0%} of the differences, so "
         "the map proves nothing: only the held-out score says how well styles can be told apart."
-    )
+    ) + f" It shows one in {found.every:,} of each style's pieces." * (found.every > 1)
 
 
 def best_point(plane: comparisons.Plane, score: str) -> int | None:

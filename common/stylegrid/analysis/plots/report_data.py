@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from stylegrid.analysis.evidence.mistakes import Mistakes
 from stylegrid.analysis.plots import charts
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.text import wording
+
+MOST_LISTED = 5000
+"""Files in the table, which keeps the page small. Of more, it has the best experiment's worst."""
 
 
 def page_data(findings: Findings, mistakes: Sequence[Mistakes], overview: Survey) -> Any:
@@ -26,6 +30,9 @@ def page_data(findings: Findings, mistakes: Sequence[Mistakes], overview: Survey
         }
         for view, plane in charts.planes(findings).items()
     }
+    explained = (file for one in mistakes for file in one.why)
+    in_turn = dict.fromkeys(chain(explained, mistakes[0].wrong, range(len(study.names))))
+    listed = sorted(islice(in_turn, MOST_LISTED))
     others = {
         "omega": layout.omega,
         "delta": layout.delta,
@@ -40,25 +47,29 @@ def page_data(findings: Findings, mistakes: Sequence[Mistakes], overview: Survey
         "scoreNames": wording.SCORE_NAMES,
         "styles": study.styles,
         "colours": [charts.style_colour(at) for at in range(len(study.styles))],
-        "files": study.names,
-        "labels": study.file_styles,
-        "outcomes": [_outcomes(findings, one) for one in mistakes],
+        "files": [[file, study.names[file], int(study.file_styles[file])] for file in listed],
+        "unlisted": len(study.names) - len(listed),
+        "outcomes": [_outcomes(findings, one, listed) for one in mistakes],
     }
     return {"planes": _plain(planes, 0)} | _plain(others, 4)
 
 
-def _outcomes(findings: Findings, mistakes: Mistakes) -> dict[str, Any]:
+def _outcomes(findings: Findings, mistakes: Mistakes, listed: list[int]) -> dict[str, Any]:
     bars = {
-        file: piece.place_words(np.compress(is_wrong, piece.bar_numbers).tolist())
-        for file, is_wrong in mistakes.bars.items()
+        file: piece.place_words(np.compress(mistakes.bars[file], piece.bar_numbers).tolist())
+        for file in listed
+        if file in mistakes.bars
         for piece in [findings.pieces[file]]
     }
-    given = [
-        [[int(style), int(row[style])] for style in np.flatnonzero(row)] for row in mistakes.given
-    ]
+    given = {
+        file: [[int(style), int(row[style])] for style in np.flatnonzero(row)]
+        for file, row in zip(listed, mistakes.given[listed], strict=True)
+    }
     return {
         "given": given,
         "bars": bars,
+        "tested": int(mistakes.given.any(axis=1).sum()),
+        "wrong": len(mistakes.wrong),
         "explained": [*mistakes.why],
         "shortfall": mistakes.shortfall,
     }

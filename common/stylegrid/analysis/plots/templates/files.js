@@ -4,14 +4,14 @@
 const PAGE = 15;
 const order = { column: 3, sign: 1, shown: PAGE };
 
-function mistake(file, outcomes) {
+function mistake(file, name, outcomes) {
   const given = outcomes.given[file].toSorted((a, b) => b[1] - a[1]);
   const parts = [make("p", {}, `Its tested segments were taken for: ${given.map(([style, count]) => `${count} ${data.styles[style]}`).join(", ")}.`)];
   const reasons = byId(`why-${byId("mistakes-of").value}-${file}`);
   if (reasons) parts.push(reasons.content.cloneNode(true));
   else if (outcomes.shortfall) parts.push(make("p", {}, `No reasons are shown: ${outcomes.shortfall}.`));
   else {
-    const option = make("code", {}, `stylegrid report ${data.sweep} --explain='${data.files[file].replaceAll("'", "'\\''")}'`);
+    const option = make("code", {}, `stylegrid report ${data.sweep} --explain='${name.replaceAll("'", "'\\''")}'`);
     parts.push(make("p", {}, "A page has room for the reasons of only some mistakes. For this one’s, run ", option, " on the same database."));
   }
   return make("td", { colSpan: 5 }, ...parts);
@@ -29,7 +29,7 @@ function fileRow({ file, cells, right, hasReasons }, outcomes) {
     opener.addEventListener("click", () => {
       opener.ariaExpanded = String(opener.ariaExpanded === "false");
       if (opener.ariaExpanded === "false") row.nextSibling.remove();
-      else row.after(make("tr", { className: "opened" }, mistake(file, outcomes)));
+      else row.after(make("tr", { className: "opened" }, mistake(file, name, outcomes)));
       showExamples();
     });
   }
@@ -38,8 +38,8 @@ function fileRow({ file, cells, right, hasReasons }, outcomes) {
 
 function showFiles() {
   const outcomes = data.outcomes[byId("mistakes-of").value];
-  const all = data.files.map((name, file) => {
-    const [given, label] = [outcomes.given[file], data.labels[file]];
+  const all = data.files.map(([file, name, label]) => {
+    const given = outcomes.given[file];
     const total = given.reduce((sum, [, count]) => sum + count, 0);
     const right = total ? (given.find(([style]) => style === label)?.[1] ?? 0) / total : null;
     // As in the vote, a tie goes to the first style.
@@ -58,11 +58,11 @@ function showFiles() {
   [...byId("files").tHead.rows[0].cells].forEach((cell, at) => {
     cell.ariaSort = at === order.column ? (order.sign > 0 ? "ascending" : "descending") : null;
   });
-  const count = (rows) => rows.length.toLocaleString("en");
-  const [tested, wrong] = [(one) => one.right !== null, (one) => one.right !== null && one.right < 1].map((test) => all.filter(test));
+  const count = (rows) => (rows.length ?? rows).toLocaleString("en");
   byId("file-count").textContent =
-    `Showing ${count(found.slice(0, order.shown))} of ${count(found)} files. Of ${count(tested)} tested, ${count(wrong)} ` +
-    `${wrong.length === 1 ? "has" : "have"} a wrong segment.` +
+    `Showing ${count(found.slice(0, order.shown))} of ${count(found)} files. Of ${count(outcomes.tested)} tested, ${count(outcomes.wrong)} ` +
+    `${outcomes.wrong === 1 ? "has" : "have"} a wrong segment.` +
+    (data.unlisted ? ` The table leaves out ${count(data.unlisted)} files, and keeps the best experiment’s mistakes first: “stylegrid export --per file” has all.` : "") +
     (outcomes.explained.length ? ` Reasons are shown for ${count(outcomes.explained)}, taken from each style and source in turn.` : "");
   byId("more").hidden = found.length <= order.shown;
 }
