@@ -387,7 +387,7 @@ def _doubtful(found: FindingsRecord) -> tuple[str, str]:
     return (
         f"The best experiment, trained on the rest, judged {counted(len(rows), 'piece')}. A "
         "verdict does not settle the matter: genre, period or edition can pass for a style."
-    ), "; ".join(verdicts) + "."
+    ), ";\n".join(verdicts) + "."
 
 
 def _lead(pair: Gap) -> str:

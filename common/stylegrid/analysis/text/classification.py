@@ -18,6 +18,7 @@ from stylegrid.training.classification import (
     ClassifiedGroup,
     Metrics,
 )
+from stylegrid.training.explanation import Explanation, Reason
 
 UNFAMILIAR = "unlike the training music"
 
@@ -101,17 +102,8 @@ def explanations_text(classification: Classification) -> str:
     parts = []
     for file in classification.files:
         if why := file.get("explanation"):
-            rows = [["weight", "reason", "bars"]]
-            for reason in (*why["reasons_for"], *why["reasons_against"]):
-                rows.append(
-                    [
-                        f"{reason['weight']:+.4f}",
-                        f"{reason['words']}: {comparison(reason, [why['style'], why['rival']])}",
-                        textwrap.shorten(
-                            place_words(reason["bars"], file["first_second"]), 40, placeholder=" …"
-                        ),
-                    ]
-                )
+            reasons = (*why["reasons_for"], *why["reasons_against"])
+            lines = [_reason(one, why, file["first_second"]) for one in reasons]
             similar = ", ".join(f"{one['file']} ({one['style']})" for one in why["similar"])
             heading = f"{file['file']}: {file['style']} leads {why['rival']} by {why['margin']:.3f}"
             if why["all_segments"] > 1:
@@ -119,10 +111,18 @@ def explanations_text(classification: Classification) -> str:
                     f" in the {why['segments']} of {why['all_segments']} segments that it won"
                 )
             heading += f", but it is {UNFAMILIAR}" * bool(file["unfamiliar"])
-            parts.append(
-                f"{heading}\n{columns(rows, '  ')}" + f"\n  Most similar: {similar}" * bool(similar)
-            )
+            lines += [f"  Most similar: {similar}"] * bool(similar)
+            parts.append("\n".join([heading, *lines]))
     return printable("\n\n".join(parts))
+
+
+def _reason(reason: Reason, why: Explanation, first_second: float | None) -> str:
+    """Its weight and words, and below them the amounts and the places."""
+    places = textwrap.shorten(place_words(reason["bars"], first_second), 40, placeholder=" …")
+    noun = "in bar" + "s" * (len(reason["bars"]) > 1) if first_second is None else "at"
+    where = f"; {noun} {places}" * bool(places)
+    amounts = comparison(reason, [why["style"], why["rival"]])
+    return f"  {reason['weight']:+.4f}  {reason['words']}\n{'':11}{amounts}{where}"
 
 
 def scores_text(classification: Classification) -> str:

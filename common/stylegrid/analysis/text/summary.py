@@ -21,8 +21,8 @@ def summary_text(found: Summary, tables: bool = True) -> str:
     ) + (f" {corpus['test_rows']:,} more are the split's test rows." * bool(corpus["test_rows"]))
     parts = ["\n".join(_wrapped(line) for line in [opening, *cautions(found)])]
     for one in found["answers"]:
-        lines = [one["question"], _wrapped(one["answer"], "  "), _wrapped(one["detail"], "  ")]
-        parts.append("\n".join(lines))
+        lines = (_wrapped(line, "  ") for line in [one["answer"], *one["detail"].split("\n")])
+        parts.append("\n".join([one["question"], *lines]))
     if tables:
         # The verdicts on doubtful pieces stay at the end.
         end = len(parts) - bool(found["set_aside"]["doubtful"])
