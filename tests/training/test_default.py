@@ -119,6 +119,14 @@ def test_test_rows_and_doubtful_pieces_are_judged_and_never_learned(stylegrid, t
     assert "Scores on 2 files new to the model" in said and "\nwild/00.mid  " in said
 
 
+def test_a_group_may_lose_its_first_piece():
+    rng = np.random.default_rng(0)
+    tunes = [melody_of([(0, 6, 60)]), *(melody_of(random_notes(rng, 8, at % 2)) for at in range(8))]
+    pieces = labelled(tunes, "a" + "ab" * 4)
+    pieces[1] = replace(pieces[1], group=pieces[0].name)
+    assert fitting.fit(pieces, make_recipe()).validation.balanced_accuracy > 0.5
+
+
 def test_held_out_scores_are_those_of_fits_without_the_rows():
     rng = np.random.default_rng(0)
     points, styles, units = rng.normal(size=(30, 40)), np.arange(30) % 3, rng.integers(0, 12, 30)

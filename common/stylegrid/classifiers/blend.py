@@ -19,6 +19,7 @@ from stylegrid.classifiers.views import Kernel, View, views_of
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.registry import needs_met
 from stylegrid.descriptors.table import Columns, FeatureTable
+from stylegrid.errors import InputError
 
 MOST_EXACT, MOST_LANDMARKS = 4000, 2000
 """With more rows than the first, the kernels sit on a seeded sample. All are fitted."""
@@ -47,7 +48,7 @@ class Rows(NamedTuple):
 class _Ridge:
     view: View
     kernel: Kernel
-    weights: Floats
+    weights: Any
     bias: Floats
 
     def scores(self, table: FeatureTable) -> Floats:
@@ -176,7 +177,7 @@ class Blend(Classifier):
         for number in saved.array("views", np.int64, None).tolist():
             view, prefix = views[number], f"view{number}_"
             kernel, count = view.kernel.load(saved, prefix, view.columns.size)
-            weights = saved.array(f"{prefix}weights", np.float64, count, saved.styles)
+            weights = saved.array(f"{prefix}weights", np.float32, count, saved.styles)
             bias = saved.array(f"{prefix}bias", np.float64, saved.styles)
             ridges[number] = _Ridge(view, kernel, weights, bias)
         flags = saved.array("bases", np.bool_, None, None)
@@ -226,7 +227,7 @@ def _bases(rows: Rows, wanted: list[frozenset[Need]]) -> dict[frozenset[Need], B
             if (found >= enough).all() and any(own <= basis for own in wanted):
                 bases[basis] = has
     if not bases:
-        raise ValueError(f"some styles have too few pieces with {needs[-1].value}")
+        raise InputError(f"some styles have too few pieces with {needs[-1].value}")
     return bases
 
 
@@ -261,7 +262,7 @@ def _fit_view(view: View, rows: Rows, own: Ints, whole: Problem) -> tuple[_Ridge
         lean, stretch = _evening(inner[~out], problem, ~out)
         evened.append((lean, stretch))
         tested.append((scores - lean) * stretch * trust[out])
-    weights = kernel.weights(solution.duals) * stretch
+    weights = (kernel.weights(solution.duals) * stretch).astype(np.float32)
     ridge = _Ridge(view, kernel.for_scoring(), weights, (solution.bias - lean) * stretch)
     inners = solution.inner
     return ridge, _HeldOut(

@@ -40,7 +40,7 @@ from stylegrid.training.validation import (
 MOST_VALUES = 100_000_000
 """Training segments times descriptors."""
 
-_PASSAGE_FOLDS, _ENOUGH_TESTED, _MOST_TESTED = 3, 60, 120
+_PASSAGE_FOLDS, _ENOUGH_TESTED, _MOST_TESTED = 3, 60, 80
 
 _log = logging.getLogger(__name__)
 
@@ -50,9 +50,13 @@ def fit(pieces: Sequence[Piece], recipe: Recipe) -> TrainedModel:
     model, classifier = resolve_descriptor_set(recipe.model), resolve_classifier(recipe.classifier)
     for warning in giveaways(pieces, model):
         _log.warning("%s", warning)
-    blend = classifier if isinstance(classifier, Blend) and recipe.window.is_whole else None
+    takes_all = recipe.window.is_whole and not model.top
+    blend = classifier if isinstance(classifier, Blend) and takes_all else None
     if classifier.blends:
         model = model.meeting({need for need in Need if any(map(need.is_met_by, pieces))})
+    if recipe.model == Recipe.model and all(piece.is_free for piece in pieces):
+        # A keyboard's voices are only guessed, and their counterpoint would take the longest.
+        model = replace(model, counted=tuple(one for one in model.counted if one != "vertical"))
     pieces, held, table, sizes = _describe(pieces, model, recipe, sampled=bool(blend))
     in_table = _some(pieces, held)
     try:
@@ -74,7 +78,7 @@ def fit(pieces: Sequence[Piece], recipe: Recipe) -> TrainedModel:
         return replace(trained, seen=Seen.of(pieces), repertoire=repertoire)
 
     # The study's own tests come first, and have each piece once.
-    own_basis = evidence[bases[extended.test_files], np.arange(evidence.shape[1])]
+    own_basis = np.nan_to_num(evidence[bases[extended.test_files], np.arange(evidence.shape[1])])
     by_piece = study.test_files.argsort()
     validation = replace(
         validate(held_out, study, own_basis[by_piece]),

@@ -65,6 +65,12 @@ def validation_study(pieces: Sequence[Piece], segments: int, seed: int) -> tuple
     A fold takes groups of every style alike. One of a single group would leave its style the
     smallest, and most classifiers would count that against it.
     """
+    # A group is named after its first piece, which may not be among these.
+    firsts = {piece.group: piece.name for piece in reversed(pieces)}
+    pieces = [
+        one if one.group == firsts[one.group] else replace(one, group=firsts[one.group])
+        for one in pieces
+    ]
     most = next((folds for size, folds in _MOST_FOLDS if segments <= size), FOLDS)
     if not why_no_source_folds(pieces):
         return "sources", make_study(pieces, 0, "sources", seed, most=most)
