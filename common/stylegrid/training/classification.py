@@ -145,7 +145,7 @@ def classify_corpus(
     )
     groups = []
     for group, own in sorted(members.items()):
-        style, chances, typicality, unfamiliar = _verdict(model, list(own.values()))
+        style, chances, typicality, unfamiliar = _verdict(model, [*own.values()], is_group=True)
         groups.append(
             ClassifiedGroup(
                 group=group,
@@ -160,7 +160,7 @@ def classify_corpus(
 
 
 def _verdict(
-    model: TrainedModel, found: Sequence[Prediction]
+    model: TrainedModel, found: Sequence[Prediction], is_group: bool = False
 ) -> tuple[str, dict[str, float] | None, dict[str, float] | None, bool | None]:
     """The style, the probabilities, the typicalities, and whether it is none of the styles.
 
@@ -179,7 +179,7 @@ def _verdict(
     probabilities = dict(zip(model.styles, chances.tolist(), strict=True))
     if not (standard := model.standard(basis)):
         return style, probabilities, None, is_far
-    standard = standard.of_groups if len(found) > 1 else standard
+    standard = standard.of_groups if is_group else standard
     typicality = dict(zip(model.styles, standard.typicality(evidence).tolist(), strict=True))
     return style, probabilities, typicality, is_far or standard.fits_none(evidence)
 
