@@ -75,6 +75,7 @@ PARTS = {
     "awkward": scaling.awkward_cases,
     "memory": lambda corpora: scaling.huge_point(corpora / "large", "rich"),
     "queue": lambda corpora: cluster.compare(corpora / "paper-shaped"),
+    "workers": lambda _: cluster.large_study(invented_corpus(100_000, short=True)),
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__.splitlines()[0])
@@ -84,10 +85,10 @@ arguments = parser.parse_args()
 if unknown := set(arguments.parts) - PARTS.keys():
     parser.error(f"no such part: {', '.join(unknown)}")
 if (
-    set(arguments.parts or PARTS) - {"melodies", "voices"}
+    set(arguments.parts or PARTS) - {"melodies", "voices", "workers"}
     and not (arguments.corpora / "paper-shaped").is_dir()
 ):
-    parser.error(f"{arguments.corpora} lacks the reference corpora; melodies and voices need none")
+    parser.error(f"{arguments.corpora} lacks the reference corpora, which these parts need")
 # As an installation does, or with PYTHONDONTWRITEBYTECODE every process would do it again.
 for root in ("common", "worker", "scheduler"):
     compileall.compile_dir(Path(__file__).parents[1] / root, quiet=1)

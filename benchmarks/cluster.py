@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.measure import as_options, heading, row
+from benchmarks.measure import as_options, heading, row, run
+from stylegrid.processes import usable_cores
 from stylegrid.scheduler.plan import make_grid
 from stylegrid.scheduler.settings import Settings
 from stylegrid.worker.app import make_app
@@ -93,16 +94,30 @@ def compare(corpus: Path, omega: str = "1-100", runs: int = 3) -> None:
         row(name, *(f"{timing.cpu['worker'] / max(timing.cpu[p], 0.01):.0f}" for p in PARTS[:-1]))
 
 
+def large_study(corpus: Path) -> None:
+    heading(f"Whole pieces of {corpus.name}, with two workers", "", "seconds", "peak MB")
+    with _cluster(service=False, workers=2) as (environment, _):
+        cost = run(*STYLEGRID, "sweep", corpus, "--omega", "whole", **environment)
+        row("`sweep`", f"{cost.seconds:.0f}", f"{cost.megabytes:,.0f}")
+        for worker in (one for one in psutil.Process().children() if "worker" in one.cmdline()):
+            status = (Path(f"/proc/{one.pid}/status").read_text() for one in worker.children())
+            peak = max(int(text.split("VmHWM:")[1].split()[0]) for text in status)
+            row("a worker's process", "", f"{peak / 1000:,.0f}")
+
+
 @contextmanager
-def _cluster(service: bool) -> Iterator[tuple[dict[str, str], Callable[[], dict[str, float]]]]:
-    """New servers, Flower and a worker, all ready: their environment, and their CPU clock."""
+def _cluster(
+    service: bool, workers: int = 1
+) -> Iterator[tuple[dict[str, str], Callable[[], dict[str, float]]]]:
+    """New servers, Flower and workers, all ready: their environment, and their CPU clock."""
     with ExitStack() as stack:
         redis, postgres = (stack.enter_context(closing(kind())) for kind in (Redis, Postgres))
         environment = {"STYLEGRID_BROKER": redis.url, "STYLEGRID_DB": postgres.new_database()}
         port = free_port()
         pids = {"Redis": redis.process.pid, "PostgreSQL": postgres.pid}
         flower = (*STYLEGRID, "flower", "--port", str(port))
-        commands = {"worker": (*STYLEGRID, "worker"), "Flower": flower}
+        worker = (*STYLEGRID, "worker", "--jobs", str(max(usable_cores() // workers, 1)))
+        commands = {"worker" + "'" * at: worker for at in range(workers)} | {"Flower": flower}
         if service:
             commands["service"] = (*STYLEGRID, "scheduler")
         for part, command in commands.items():
@@ -116,7 +131,9 @@ def _cluster(service: bool) -> Iterator[tuple[dict[str, str], Callable[[], dict[
             stack.callback(process.terminate)
             pids[part] = process.pid
         with make_app(Broker(redis.url)) as app:
-            wait_until(lambda: is_listening(port) and app.control.ping(limit=1))
+            wait_until(
+                lambda: is_listening(port) and len(app.control.ping(limit=workers)) == workers
+            )
         yield environment, lambda: {part: _cpu_seconds(pid) for part, pid in pids.items()}
 
 
