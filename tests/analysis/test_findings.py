@@ -107,12 +107,9 @@ def test_the_wrong_bars_are_where_another_style_was_spliced_in(swept, tmp_path):
     (file,) = found.wrong
     assert np.flatnonzero(found.bars[file]).tolist() == [8, 9, 10, 11]
     assert (found.given[file] / found.given[file].sum()).tolist() == [0.25, 0.75]
-    (reason,) = found.why[file]["reasons_for"]
-    assert (found.why[file]["style"], reason["words"], reason["value"]) == (
-        "high",
-        "the mean pitch",
-        87.5,
-    )
+    why, _ = found.why[file]
+    (reason,) = why["reasons_for"]
+    assert (why["style"], reason["name"], reason["value"]) == ("high", "pitch_mean", 87.5)
     assert found.confusion == pytest.approx(np.array([[1, 0], [0.05, 0.95]]))
 
 
@@ -127,8 +124,10 @@ def test_classifying_again_repeats_the_stored_counts(swept, corpus, model):
         )
 
 
-def test_a_slow_experiment_is_not_trained_again(swept, corpus, monkeypatch):
+def test_a_slow_experiment_is_trained_again_only_if_asked(swept, corpus, monkeypatch):
     monkeypatch.setattr(mistakes_module, "_MOST_VALUES", 10)
-    found = mistakes(gather_findings(*swept(corpus, omega=2, delta=2, models=6)))[0]
-    assert "too long" in found.shortfall
-    assert found.wrong
+    findings = gather_findings(*swept(corpus, omega=2, delta=2, models=6))
+    found = mistakes(findings)[0]
+    assert found.wrong and not found.why
+    asked = found.wrong[-1]
+    assert list(mistakes(findings, [findings.study.names[asked]])[0].why) == [asked]

@@ -60,6 +60,15 @@ def test_the_second_format_gives_what_it_did(form):
     assert row["explanation"]["similar"][0] == pytest.approx(then["similar"], abs=1e-3)
 
 
+def test_the_third_format_gives_what_it_did():
+    folder, new = FORMAT_1.with_name("format-3"), FORMAT_1.with_name("format-2") / "new.krn"
+    (row,) = api.classify(folder / "blend.model", new, explain=True).files
+    then = json.loads((folder / "answers.json").read_text())
+    assert row["explanation"]["margin"] == pytest.approx(then["margin"], abs=1e-5)
+    for measure in ("probabilities", "typicality"):
+        assert row[measure] == pytest.approx(then[measure], abs=1e-5)
+
+
 def test_descriptors_and_shapes_mean_what_they_did_in_the_first_format():
     saved = load_model(FORMAT_1 / "examples.model")
     now = described(MELODIES, saved.model, saved.window)
