@@ -51,15 +51,15 @@ def reading_midi(corpora: Path) -> None:
 
 def reading_scores(corpora: Path) -> None:
     heading("Seconds to read scores", "", "pieces", "stylegrid", "verovio", "times")
-    for name in ("scores", "masses"):
-        pieces, ours, theirs = scores.measure(corpora / name)
+    for name, rounds in {"scores": 5, "masses": 1}.items():
+        pieces, ours, theirs = scores.measure(corpora / name, rounds)
         row(name, pieces, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
     heading("Seconds to read MuseScore files", "songs", "as saved", "as MusicXML")
     songs, *seconds = scores.beside_exports(corpora / "formats" / "musescore")
     row(songs, *(f"{one:.2f}" for one in seconds))
     heading("Reading ABC", "", "tunes", "seconds", "tunes a second")
     for name in ("essenFolksong", "oneills1850"):
-        tunes, seconds, _ = scores.measure(BUNDLED / name)
+        tunes, seconds, _ = scores.measure(BUNDLED / name, rounds=1)
         row(name, tunes, f"{seconds:.2f}", f"{tunes / seconds:.0f}")
 
 
@@ -71,6 +71,7 @@ PARTS = {
     "commands": lambda corpora: commands.compare(cases(corpora)),
     "reading": reading_midi,
     "melodies": lambda _: scaling.many_melodies(),
+    "segments": lambda _: scaling.many_segments(),
     "voices": lambda _: scaling.many_voices(),
     "awkward": scaling.awkward_cases,
     "memory": lambda corpora: scaling.huge_point(corpora / "large", "rich"),
@@ -85,7 +86,7 @@ arguments = parser.parse_args()
 if unknown := set(arguments.parts) - PARTS.keys():
     parser.error(f"no such part: {', '.join(unknown)}")
 if (
-    set(arguments.parts or PARTS) - {"melodies", "voices", "workers"}
+    set(arguments.parts or PARTS) - {"melodies", "segments", "voices", "workers"}
     and not (arguments.corpora / "paper-shaped").is_dir()
 ):
     parser.error(f"{arguments.corpora} lacks the reference corpora, which these parts need")

@@ -37,11 +37,14 @@ def many_melodies() -> None:
     _table("Short melodies", {n: commands(invented_corpus(n, short=True)) for n in sizes})
 
 
-def many_voices() -> None:
+def many_segments() -> None:
     sweeps = {
         n: {"`sweep`": ["sweep", invented_corpus(n, 4), *as_options(RIDGE)]} for n in (200, 2000)
     }
     _table("Four voices, with ridge at ω = 16 and whole", sweeps)
+
+
+def many_voices() -> None:
     trains = {n: {"`train`": ["train", invented_corpus(n, 4), "-o", "m"]} for n in (2000, 20_000)}
     _table("Four voices, from unread files", trains)
 
