@@ -55,6 +55,12 @@ def test_a_common_title_is_told_apart_by_composer_and_opus():
     assert grouped(headers) == [[0, 1], [2, 3], [4, 5]]
 
 
+def test_a_catalogue_number_may_stand_in_the_title():
+    works = [("Suite, D.957", ""), ("Suite", "D 957"), ("Suite D. 958", ""), ("Suite", "958")]
+    headers = [musicxml(work, "Largo", number=number) for work, number in works]
+    assert grouped(headers) == [[0, 1], [2, 3]]
+
+
 def test_pieces_of_one_title_are_no_work():
     assert grouped([kern(OTL="Minuet", COM="Lee"), musicxml("Minuet", "Minuet")] * 2) == []
 

@@ -40,9 +40,14 @@ def grouping_words(facts: Iterable[Mapping[str, Any]]) -> str:
     """How many groups came from where, or what it assumes that there are none."""
     rows = [row for row in facts if row["style"] and not row["skipped"]]
     copies = (min(row["file"], *row["copies"]) for row in rows if row["copies"])
+    tabled = defaultdict(set)
+    for row in rows:
+        tabled[row["work"]].add(row["group"] or row["file"])
+    # A work that the table already holds together adds nothing.
+    works = (row["work"] for row in rows if len(tabled[row["work"]]) > 1)
     origins = {
         "from the label table's group column": Counter(row["group"] for row in rows),
-        "of movements whose headers name one work": Counter(row["work"] for row in rows),
+        "of movements whose headers name one work": Counter(works),
         "of copies": Counter(copies),
     }
     found = [

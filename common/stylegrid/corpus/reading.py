@@ -119,7 +119,7 @@ def _log_doubts(corpus: Corpus) -> None:
         _log.info("%s", sentence)
     if remarked := sum(bool(facts["remarks"]) for facts in corpus.facts):
         _log.info(
-            "of %d pieces, %d with remarks; see stylegrid inspect", len(corpus.facts), remarked
+            f"Of {len(corpus.facts):,} pieces, {remarked:,} with remarks: see stylegrid inspect."
         )
 
 

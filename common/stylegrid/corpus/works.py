@@ -14,6 +14,7 @@ _COLLECTION = re.compile(
     r"|chorales|chorale?gesange|\w*songs|\w*tunes|hymns|ballads|airs|carols|canzonets|madrigals"
     r"|motets|\w*lieder\w*|gesange|melodies|chansons|romances|madrigali|canti|canciones)\b"
 )
+_CATALOGUE = re.compile(r"\b(?:op|opus|kv?|bwv|hwv|rv|woo|(?<!in )d) (\d+)\b")
 
 
 class Work(NamedTuple):
@@ -50,11 +51,14 @@ def work_of(header: Mapping[str, str]) -> Work | None:
     if not title or _COLLECTION.search(title):
         return None
     name = re.sub(r"\(.*?\)|\d", "", header.get("COM") or header.get("composer", ""))
-    number = re.search(r"\d+", header.get("OPS") or header.get("work-number", ""))
+    number = re.search(r"(\d+)", header.get("OPS") or header.get("work-number", ""))
+    # Some encoders give the number in the title, and others in its own field.
+    if inside := _CATALOGUE.search(title):
+        title, number = _words(title.replace(inside[0], "", 1)) or title, inside
     surname = _words(name.partition(",")[0]).rpartition(" ")[2]
     if not (is_parent or surname):
         return None
-    return Work(title, surname, number[0] if number else "", is_parent)
+    return Work(title, surname, number[1] if number else "", is_parent)
 
 
 def group_by_work(works: Sequence[Work | None], styles: Sequence[str]) -> list[list[int]]:

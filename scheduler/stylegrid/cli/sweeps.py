@@ -24,12 +24,12 @@ _CAUSES_SHOWN = 5
 @click.option(
     "--delta", metavar="LIST", help="Shifts in bars: 1-20 or 0.5. None wider than ω runs."
 )
-@click.option("--models", metavar="LIST", help="6,7,10,13,22, top-5, rich, ngrams+vertical, …")
+@click.option("--models", metavar="LIST", help="6,7,10,13,22, top-5, rich, ngrams, everything, …")
 @click.option(
     "--classifiers",
     metavar="LIST",
-    help="bayes, nn, nn-raw, bayes-full, knn, ridge, kernel-ridge, svm, forest, mlp, logistic "
-    "or a plug-in, with any parameters, as in knn:k=3/5/9 or svm:C=10.",
+    help="bayes, nn, nn-raw, bayes-full, knn, ridge, kernel-ridge, blend, svm, forest, mlp, "
+    "logistic or a plug-in, with any parameters, as in knn:k=3/5/9 or svm:C=10.",
 )
 @click.option("--seed", type=int, help="Seeds the folds and the classifiers.  [default: 0]")
 @options.choice(
