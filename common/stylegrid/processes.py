@@ -77,7 +77,9 @@ def process_pool(
         # Unlike multiprocessing's spawn, loky does not run the user's script again.
         pool = loky.ProcessPoolExecutor(jobs, env=_ONE_THREAD, **setup)
     try:
-        yield pool
+        # Forked children inherit the limit. Setting it there would first start OpenBLAS's threads.
+        with threadpool_limits(1):
+            yield pool
     except BaseException:
         # By id, since loky's processes have no `kill`.
         for child in list(pool._processes):
@@ -140,7 +142,7 @@ def _map(function: Callable[[Any], Value], items: Sequence[Any]) -> list[Value]:
 def _start_child(parent: int, prepare: Callable[..., None] | None, arguments: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    use_one_thread()
+    os.environ.update(_ONE_THREAD)
     if prepare:
         prepare(*arguments)
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.bayes import VARIANCE_FLOOR
 from stylegrid.classifiers.compiled import kernel
 from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
+from stylegrid.classifiers.mahalanobis import VARIANCE_FLOOR
 
 _VALUES_AT_ONCE = 1_000_000
 _TESTS_AT_ONCE = 32

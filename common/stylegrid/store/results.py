@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
 from stylegrid.descriptors.window import Window
-from stylegrid.experiment.grid import Batch, Grid
+from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.metrics import covers_every_style
 from stylegrid.experiment.result import Result, counts_of, ranked
 from stylegrid.store.database import Vanished, decoding, delete_rows
@@ -105,6 +106,16 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
         yield from results
 
 
+def load_scores(engine: Engine, sweep: Sweep) -> list[Result]:
+    """In no order, and without segments or counts: much quicker than `load_results`."""
+    unused = ("style_segments", "counts")
+    columns = (sa.null() if name in unused else experiments.c[name] for name in _STORED)
+    query, windows = sa.select(*columns, _IS_FAILED).where(*_within(sweep)), {*sweep.grid.windows}
+    with engine.connect() as connection:
+        rows = connection.execute(query).all()
+    return [one for one in map(Result._make, rows) if one[:2] in windows]
+
+
 def count_progress(engine: Engine, sweep: Sweep) -> Progress:
     groups = (*_WINDOW, experiments.c.state)
     query = sa.select(*groups, sa.func.count()).where(*_within(sweep)).group_by(*groups)
@@ -135,6 +146,8 @@ def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
     with engine.connect() as connection:
         rows = connection.execute(query.where(*_within(sweep), experiments.c.state.in_(states)))
         done = {tuple(row) for row in rows}
+    if not done:
+        return [Batch(window, configs) for window in sweep.grid.windows]
     batches = (
         Batch(at, tuple(config for config in configs if at + config not in done))
         for at in sweep.grid.windows
@@ -171,14 +184,14 @@ def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
 def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:
     """The first in rank among those that tested every style, without loading all their counts."""
     study, lacking = load_study(engine, sweep.study), set()
-    for result in ranked(one for one in results if all(one.style_segments or [0])):
+    for _, tied in groupby(ranked(results), lambda one: one.balanced_accuracy):
         # Which files are tested depends on the window alone.
-        if result.window not in lacking:
-            grid = Grid((result.window,), (result.model,), (result.classifier,))
-            stored = list(load_results(engine, replace(sweep, grid=grid), counts=True))
+        for window in sorted({one.window for one in tied} - lacking):
+            of_window = replace(sweep, grid=replace(sweep.grid, windows=(window,)))
+            stored = ranked(load_results(engine, of_window, counts=True))[:1]
             if stored and covers_every_style(study, counts_of(study, stored))[0]:
-                return result
-            lacking.add(result.window)
+                return stored[0]
+            lacking.add(window)
     return None
 
 

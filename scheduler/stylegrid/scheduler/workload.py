@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.classifiers.ridge import MOST_SOLVED
 from stylegrid.descriptors.cache import MOST_BYTES, by_table, finest_window
 from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.descriptors.window import Window
@@ -36,22 +37,27 @@ class Workload:
         bars = np.array([piece.bars for piece in pieces])
         self.batches = batches
         self.costs: dict[Window, float] = {}
+        self._segments: dict[Window, float] = {}
         self._table_bytes: dict[int, float] = {}
         for window, configs in batches:
             segments, omega = float(window.counts(bars).sum()), window.omega
             search = max(1, segments / 2000) ** 0.5
             cost = _weight(configs) * segments * search + _OVERHEAD * len(configs)
-            self.costs[window] = cost * repeats
+            self.costs[window], self._segments[window] = cost * repeats, segments
             size = 8 * segments * _columns(configs)
             self._table_bytes[omega] = max(size, self._table_bytes.get(omega, 0))
         self.total: float = sum(self.costs.values())
 
     def is_huge(self, batch: Batch, processes: int) -> bool:
         """Whether one process on this batch could leave the others waiting."""
-        classifiers = (resolve_classifier(one.classifier) for one in batch.configs)
-        if batch.window.is_whole and all(one.shares_folds for one in classifiers):
+        if self.costs[batch.window] <= max(_UNIT_COST, self.total / (8 * processes)):
             return False
-        return self.costs[batch.window] > max(_UNIT_COST, self.total / (8 * processes))
+        # With patterns alone, nothing is standardised anew in each fold.
+        is_solved = not _columns(batch.configs) and self._segments[batch.window] <= MOST_SOLVED
+        classifiers = (resolve_classifier(one.classifier) for one in batch.configs)
+        return not (
+            (batch.window.is_whole or is_solved) and all(c.shares_folds for c in classifiers)
+        )
 
     def shared(self, unit: WorkUnit) -> tuple[float, ...]:
         """What units have in common that is too large to make in each process, if anything.

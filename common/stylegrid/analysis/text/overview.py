@@ -1,7 +1,8 @@
 """The lines that close a sweep."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import fmean
 
 from sqlalchemy import Engine
@@ -11,13 +12,14 @@ from stylegrid.corpus.corpus import is_set_aside
 from stylegrid.errors import printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
-from stylegrid.store.results import best_result, load_results
+from stylegrid.store.database import decoding
+from stylegrid.store.results import best_result, load_scores
 from stylegrid.store.sweeps import Sweep, load_facts
 
 
 def overview(engine: Engine, sweep: Sweep) -> str:
     """What was run, the mean success of each classifier and model, and the best experiment."""
-    results = list(load_results(engine, sweep))
+    results = load_scores(engine, sweep)
     facts = load_facts(engine, sweep)
     failed = sum(result.failed for result in results)
     lines = [
@@ -28,8 +30,9 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     for (failure, reason), count in reasons.most_common(5):
         lines.append(f"{count:,} {'failed' if failure else 'without a score'}: {reason}")
     if scored := [result for result in results if result.accuracy is not None]:
-        best = best_result(engine, sweep, scored)
-        lines += ["", *_means(sweep, scored), "", *_best(best, len(scored))]
+        with decoding("a result"):
+            best = best_result(engine, sweep, scored)
+            lines += ["", *_means(sweep, scored), "", *_best(best, len(scored))]
     if aside := sum(not row["skipped"] and is_set_aside(row) for row in facts):
         lines.append(
             f"Test rows and doubtful pieces, {aside:,} in all, had no part in these scores: "
@@ -39,13 +42,13 @@ def overview(engine: Engine, sweep: Sweep) -> str:
 
 
 def _means(sweep: Sweep, scored: Sequence[Result]) -> Iterator[str]:
-    accuracies: dict[tuple[str, str | None], list[float]] = {}
+    accuracies = defaultdict(list)
     for result in scored:
-        for model in (result.model, None):
-            accuracies.setdefault((result.classifier, model), []).append(result.accuracy or 0)
+        accuracies[result.model, result.classifier].append(result.accuracy or 0)
     rows = [["model", *map(model_label, sweep.grid.models), "all"]]
     for classifier in sweep.grid.classifiers:
-        groups = [accuracies.get((classifier, model)) for model in (*sweep.grid.models, None)]
+        groups = [accuracies[model, classifier] for model in sweep.grid.models]
+        groups.append([*chain(*groups)])
         means = [f"{fmean(group):.1%}" if group else "-" for group in groups]
         rows.append([classifier_label(classifier), *means])
     baseline = fmean(result.baseline or 0 for result in scored)

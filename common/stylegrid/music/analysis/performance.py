@@ -24,9 +24,8 @@ def in_real_time(sheet: Sheet) -> tuple[Sheet, float | None]:
     Any other sheet comes back as it is, with None.
     """
     parts = [(one, one.seconds) for one in sheet.parts if one.seconds is not None]
-    if not parts:
+    if not parts or _is_plain(pulses := np.concatenate([part.start for part, _ in parts])):
         return sheet, None
-    pulses = np.concatenate([part.start for part, _ in parts])
     order = pulses.argsort(kind="stable")
     pulses, seconds = pulses[order], np.hstack([own for _, own in parts])[:, order]
     velocities = [part.velocity for part, _ in parts if part.velocity is not None]
