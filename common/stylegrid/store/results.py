@@ -183,7 +183,7 @@ def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
 
 def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:
     """The first in rank among those that tested every style, without loading all their counts."""
-    study, lacking = load_study(engine, sweep.study), set()
+    study, lacking = load_study(engine, sweep.study), set[Window]()
     for _, tied in groupby(ranked(results), lambda one: one.balanced_accuracy):
         # Which files are tested depends on the window alone.
         for window in sorted({one.window for one in tied} - lacking):
