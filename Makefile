@@ -9,8 +9,9 @@ PINNED := --constraint constraints.txt
 demo: $(VENV)/.user
 	$(BIN)/stylegrid demo
 
+# Many tests wait on servers, so a third process pays even on two cores.
 test: $(VENV)/.developer
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: $(VENV)/.developer
 	$(BIN)/ruff check .

@@ -10,9 +10,8 @@ from benchmarks.measure import heading, row, run
 _OURS = """
 import sys
 from stylegrid import api
-from stylegrid.descriptors.registry import FAMILIES
 pieces = api.load(*sys.argv[1:], jobs=1)
-api.Describe("+".join(family.name for family in FAMILIES), parts="all").fit_transform(pieces)
+api.Describe("22+everything", parts="all").fit_transform(pieces)
 """
 _MUSIC21 = """
 import sys

@@ -85,7 +85,7 @@ def _near_variants(count: int) -> float:
     tunes += rng.integers(1, 4, tunes.shape) * (rng.random(tunes.shape) < 0.08)
     onsets = 6 * np.arange(200)
     fingerprints = [make_fingerprint(onsets, tune, 1.0 * onsets, tune, None) for tune in tunes]
-    return _seconds(lambda: pairs_of_copies(fingerprints))
+    return _seconds(lambda: list(pairs_of_copies(fingerprints)))
 
 
 def _far_out(value: float) -> float:

@@ -4,6 +4,7 @@ A view learns from the pieces that have what it needs. For each *basis*, a set o
 weights of the views that need no more, so a piece is judged without what it lacks.
 """
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -30,6 +31,8 @@ _SMALL_STYLES = 0.3
 """The scores of a small style lie nearer to 0. They are divided by this power of its size."""
 _EVEN_WEIGHTS = 0.3
 """The weights are drawn towards each other as if by so many units."""
+
+_log = logging.getLogger(__name__)
 
 
 class Rows(NamedTuple):
@@ -155,6 +158,8 @@ class Blend(Classifier):
         for number, view in views.items():
             if view.needs in having:
                 own = np.flatnonzero(having[view.needs])
+                if len(own) > MOST_EXACT and len(withheld) > 1:
+                    _log.info(f"learning {view.words} ({number + 1} of {len(views)})")
                 ridges[number], held_out[number] = _fit_view(view, rows, own, problem)
 
         blends = np.zeros((len(having), len(ridges)))

@@ -1,5 +1,6 @@
 """The style of new pieces, as a whole and bar by bar."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,7 +22,9 @@ PASSAGES, PASSAGES_OF_A_BLEND = Window(16, 2.0), Window(16, 4.0)
 """Where a model of whole pieces looks for its votes and its bars. A blend has far more to count."""
 
 _NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
-_JOB_BYTES = 300_000_000
+_JOB_BYTES, _PARTS_FOR_A_JOB = 300_000_000, 48
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,17 @@ def predict_styles(
     parts = [pieces[first:stop] for first, stop in pairwise(bounds)]
     if jobs == 1:
         return [one for part in parts for one in _predict_styles(trained, part)]
-    found = processes.map_in_pool(
-        _predict_part, parts, jobs, "classifying", _start_process, trained
-    )
-    return [one for part in found for one in part]
+    predictions = []
+    # A forked child keeps its own copy of each page that this process goes on to touch.
+    for first in range(0, len(parts), _PARTS_FOR_A_JOB * jobs):
+        some = parts[first : first + _PARTS_FOR_A_JOB * jobs]
+        for found in processes.map_in_pool(
+            _predict_part, some, jobs, "classifying", _start_process, trained
+        ):
+            predictions += found
+        if len(some) < len(parts):
+            _log.info(f"classified {len(predictions):,} of {len(pieces):,} pieces")
+    return predictions
 
 
 _trained: TrainedModel
