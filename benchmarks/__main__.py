@@ -1,4 +1,4 @@
-"""Every timing in docs/performance.md, as Markdown tables.
+"""The timings in docs/performance.md, and some more, as Markdown tables.
 
     python -m benchmarks [PART...] [--corpora FOLDER]
 
