@@ -45,10 +45,6 @@ class FoldedData:
         return self.table.dense
 
     @cached_property
-    def row_files(self) -> Ints:
-        return np.arange(len(self.file_styles)).repeat(self.sizes)
-
-    @cached_property
     def row_styles(self) -> Ints:
         return self.file_styles.repeat(self.sizes)
 

@@ -58,6 +58,10 @@ class Corpus:
     def skipped(self) -> list[PieceInfo]:
         return [facts for facts in self.facts if facts["skipped"]]
 
+    def in_given_order(self) -> list[Piece]:
+        named = {piece.name: piece for piece in self.pieces}
+        return [named[name] for name in self.as_given if name in named]
+
 
 @dataclass(frozen=True)
 class InMemory:

@@ -38,6 +38,11 @@ class Places(NamedTuple):
     first: Ints
     last: Ints
 
+    @classmethod
+    def along(cls, codes: Ints, times: Ints) -> "Places":
+        """With `n` codes fewer than times, each runs from its time to the `n`th after it."""
+        return cls(codes, times[: len(codes)], times[len(times) - len(codes) :])
+
 
 NOWHERE = Places(*np.empty((3, 0), np.int64))
 

@@ -27,8 +27,7 @@ def in_all_notes(piece: Piece) -> Iterator[Found]:
     def of(name: str, notes: int, *symbols: Ints) -> Found:
         count = max(len(times) - notes + 1, 0)
         codes = encode("figures", name, [one[:count] for one in symbols])
-        places = Places(codes, times[:count], times[len(times) - count :])
-        return Found(places, lambda at: chords.rows[at : at + notes])
+        return Found(Places.along(codes, times), lambda at: chords.rows[at : at + notes])
 
     for length in (1, 2, 3):
         yield of("steps", length + 1, *(steps[at:] for at in range(length)))

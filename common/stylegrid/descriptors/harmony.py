@@ -18,6 +18,7 @@ from stylegrid.descriptors.chord_families import (
 )
 from stylegrid.descriptors.chords import Chords, Observed
 from stylegrid.descriptors.needs import Need
+from stylegrid.descriptors.occurrences import classes_above
 from stylegrid.descriptors.patterns import SIZE_NAMES
 from stylegrid.descriptors.units import Unit
 
@@ -50,13 +51,8 @@ _SETS = numbered(
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 
 
-def _above(sets: Ints, pitch: Ints) -> Ints:
-    """The sets, transposed so that this pitch is C."""
-    return sets * 4097 >> pitch % 12 & 4095
-
-
 def _transpositions(classes: tuple[int, ...]) -> Ints:
-    return _above(np.array(sum(1 << one for one in classes)), np.arange(12))
+    return classes_above(np.array(sum(1 << one for one in classes)), np.arange(12))
 
 
 def _kinds_of_sets() -> Ints:

@@ -73,6 +73,11 @@ def _roles(lines: Sequence[Line]) -> list[int]:
     return [0, *[1] * (len(lines) - 2), 2][: len(lines)]
 
 
+def classes_above(sets: Ints, pitch: Ints) -> Ints:
+    """Sets of pitch classes, a bit for each, transposed so that this pitch is C."""
+    return sets * 4097 >> pitch % 12 & 4095
+
+
 def runs(
     key: tuple[str, str],
     symbols: Ints,
@@ -84,7 +89,7 @@ def runs(
     for length in lengths:
         count = max(len(symbols) - length + 1, 0)
         codes = encode(*key, [symbols[at : at + count] for at in range(length)])
-        found = Places(codes, times[:count], times[len(times) - count :])
+        found = Places.along(codes, times)
         if known is not None:
             whole = np.all([known[at : at + count] for at in range(length)], axis=0)
             found = Places(*(column[whole] for column in found))
@@ -171,7 +176,7 @@ def _chords(voices: Voices, times: Ints) -> Iterator[Places]:
     sounds = changes.cumsum(axis=0, dtype=np.int32)[:-1] > 0
     bass = pitches[sounds.argmax(axis=1)]
     classes = np.bitwise_or.reduce(sounds * (1 << pitches % 12).astype(np.int32), axis=1)
-    chords = (classes * 4097 >> bass % 12 & 4095) >> 1
+    chords = classes_above(classes, bass) >> 1
     yield from runs(("vertical", "chords"), chords, times, (1, 2))
     change = [chords[:-1], chords[1:], (np.diff(bass) + 5) % 12]
     yield Places(encode("vertical", "changes", change), times[:-1], times[1:])

@@ -44,7 +44,7 @@ def _patterns(piece: Piece, melody: Melody) -> Iterator[Places]:
         run = [degrees[at : at + count] for at in range(length)]
         for own in (part, part + 1):
             codes = encode("tune", "places", [*run, own[:count]])
-            yield Places(codes, onset[:count], onset[len(onset) - count :])
+            yield Places.along(codes, onset)
 
 
 FAMILY = PatternFamily(

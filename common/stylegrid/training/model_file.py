@@ -59,7 +59,8 @@ def _is_calibration(known: Calibration) -> bool:
 
 
 def _is_validation(value: Any) -> bool:
-    known, passages = _validation(value), _validation(value).passages
+    known = _validation(value)
+    passages = known.passages
     shares = [known.balanced_accuracy, *known.by_source.values(), *known.strangers.values()]
     shares += [passages.balanced_accuracy] if passages else []
     low, high = known.interval or (0, 1)

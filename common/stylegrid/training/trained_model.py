@@ -8,6 +8,7 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.classifier import Classifier, Fitted
+from stylegrid.classifiers.registry import parse_classifier
 from stylegrid.corpus.groups import Seen
 from stylegrid.descriptors.sets import DescriptorSet, parse_model
 from stylegrid.descriptors.table import Columns, FeatureTable
@@ -84,7 +85,7 @@ class TrainedModel:
     def plugins(self) -> dict[str, str]:
         """A digest for each one that it needs, by `descriptor NAME` or `classifier NAME`."""
         found = {f"descriptor {name}": one.digest for name, one in self.described.plugins.items()}
-        name = self.classifier.partition(":")[0]
+        name = parse_classifier(self.classifier).name
         return found | ({f"classifier {name}": self.method.plugin} if self.method.plugin else {})
 
     @property

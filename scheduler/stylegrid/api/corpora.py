@@ -50,8 +50,7 @@ def load(
     if not corpus.pieces:
         first = corpus.facts[0] if corpus.facts else None
         raise InputError(f"{first['file']}: {first['skipped']}" if first else "no music was given")
-    named = {one.name: one for one in corpus.pieces}
-    return [named[name] for name in corpus.as_given if name in named]
+    return corpus.in_given_order()
 
 
 def inspect(

@@ -169,8 +169,7 @@ def _each_read(given: Any, reading: ReadOptions) -> list[Piece]:
         corpus = read_files([music], reading)
         for facts in corpus.skipped:
             raise InputError(f"{facts['file']}: {facts['skipped']}")
-        named = {one.name: one for one in corpus.pieces}
-        pieces += map(named.__getitem__, corpus.as_given)
+        pieces += corpus.in_given_order()
     if not pieces:
         raise InputError("no music was given")
     return pieces
