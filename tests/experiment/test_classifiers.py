@@ -1,3 +1,7 @@
+import os
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -95,6 +99,19 @@ def test_nn_with_values_far_out(tested):
     rows = data.tested[tested]
     data.values[rows, 1] = 1e5 * (-1.0) ** np.arange(len(rows))
     np.testing.assert_array_equal(predict("nn", data), fold_by_fold(data, brute_force))
+
+
+def test_nn_is_the_same_on_a_processor_with_narrower_registers(tmp_path):
+    data = folded_data_of(CLOUDS["heavy tails"](np.random.default_rng(0), (3000, 9)), 3, 30, [4, 9])
+    program = (
+        "import pickle, sys; from stylegrid.classifiers.neighbours import Nearest\n"
+        "pickle.dump(Nearest().predict_folds(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
+    )
+    env = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    found = subprocess.check_output(
+        [sys.executable, "-c", program], input=pickle.dumps(data), env=env
+    )
+    np.testing.assert_array_equal(pickle.loads(found), fold_by_fold(data, brute_force))
 
 
 def test_nn_in_a_deep_tree():

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 
 from stylegrid.files import cache_folder
 
@@ -23,13 +24,16 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 ZERO = cast(int, np.int64(0))
 """Starts a count that is passed to a helper. For a plain 0, Numba would compile that twice."""
 
+LANES = 16 if not numba.config.CPU_NAME and "+avx512bw" in get_host_cpu_features() else 8
+"""How many 32-bit numbers a kernel takes at once. More than a register holds would be slower."""
+
 # Numba notices a change to a kernel's own file, but not to the helpers that are compiled into it.
 _HELPERS = [
     path
     for pattern in ("compiled.py", "decision.py", "folded_data.py", "_kdtree/*.py")
     for path in sorted(Path(__file__).parent.glob(pattern))
 ]
-_HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS))
+_HELPERS_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _HELPERS), LANES)
 
 
 class _SelfRepairingCache(FunctionCache):  # type: ignore[misc]

@@ -17,7 +17,7 @@ TIE = 1e-9
 """Scores and squared distances this close are equal, and the first style by name wins."""
 
 MOST_NESTED = 32
-"""The neighbour search keeps one bit for each nested model."""
+"""Models that one pass serves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +78,21 @@ class FoldedData:
         from stylegrid.classifiers.moments import training_moments
 
         return training_moments(
-            self.values, self.offsets, self.file_styles, self.style_count, self.held_out
+            self._of_files, self.sizes, self.file_styles, self.style_count, self.held_out
         )
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """Each column's lowest value in all the segments, and how much greater its highest is."""
+        from stylegrid.classifiers.moments import ranges_of
+
+        return ranges_of(self._of_files)
+
+    @cached_property
+    def _of_files(self) -> Floats:
+        from stylegrid.classifiers.moments import file_moments
+
+        return file_moments(self.values, self.offsets)
 
     def training(self, fold: int) -> tuple[Training, Ints]:
         """What a fold learns from, and the style that each of its style numbers stands for."""

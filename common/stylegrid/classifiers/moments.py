@@ -25,17 +25,26 @@ class Moments(NamedTuple):
     variance: Floats
 
 
-def training_moments(
-    values: Floats, offsets: Ints, file_styles: Ints, styles: int, held_out: Bools
-) -> Moments:
-    (folds, files), columns = held_out.shape, values.shape[1]
-    of_files = np.empty((files, 4, columns))
+def file_moments(values: Floats, offsets: Ints) -> Floats:
+    of_files = np.empty((len(offsets) - 1, 4, values.shape[1]))
     _describe_files(values, offsets, of_files)
+    return of_files
+
+
+def ranges_of(of_files: Floats) -> tuple[Floats, Floats]:
+    low = of_files[:, _LOW].min(axis=0)
+    return low, of_files[:, _HIGH].max(axis=0) - low
+
+
+def training_moments(
+    of_files: Floats, sizes: Ints, file_styles: Ints, styles: int, held_out: Bools
+) -> Moments:
+    folds, columns = len(held_out), of_files.shape[2]
     # The group after the styles holds all of them.
     count = np.zeros((folds, styles + 1), np.int64)
     merged = np.zeros((folds, styles + 1, 4, columns))
     merged[:, :, _LOW], merged[:, :, _HIGH] = np.inf, -np.inf
-    _merge_files(of_files, np.diff(offsets), file_styles, held_out, count, merged)
+    _merge_files(of_files, sizes, file_styles, held_out, count, merged)
     variance = merged[:, :, _SQUARES] / np.maximum(count, 1)[:, :, None]
     # Rounding leaves a constant column some variance, so its extremes tell instead.
     varies = merged[:, -1, _HIGH] - merged[:, -1, _LOW] > CONSTANT

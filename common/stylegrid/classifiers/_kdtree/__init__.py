@@ -24,7 +24,7 @@ def winners(data: FoldedData, scales: Floats, k: int) -> Ints:
         return _search(data, scales, k, Wanted.WINNERS).predictions
     # No training value can lie further out than the root of their number, in deviations.
     reach = 4 * np.sqrt(len(data.values))
-    is_spoilt = (np.ptp(data.values, axis=0) * scales).max(axis=1) > 2 * reach
+    is_spoilt = (data.ranges[1] * scales).max(axis=1) > 2 * reach
     if not is_spoilt.any():
         return _search(data, scales, k, Wanted.WINNERS).predictions
     predictions, folds = data.blank_predictions(), np.arange(len(scales))
@@ -52,17 +52,13 @@ def closeness(data: FoldedData, scales: Floats) -> Floats:
 
 def _around_far_rows(data: FoldedData, fold: int, scale: Floats, k: int, reach: float) -> Ints:
     """Tested rows that lie far out go apart: they would leave the others no room in 16 bits."""
-    rows, centre = (
-        data.tested[slice(*data.fold_offsets[fold : fold + 2])],
-        data.moments.centre[fold],
-    )
-    is_far = (abs(data.values[rows] - centre) * scale).max(axis=1, initial=0) > reach
-    values = data.values.copy()
+    rows = data.tested[slice(*data.fold_offsets[fold : fold + 2])]
+    centre, values = data.moments.centre[fold], data.values.copy()
+    is_far = (abs(values[rows] - centre) * scale).max(axis=1, initial=0) > reach
     values[rows[is_far]] = centre
     near = replace(data, table=replace(data.table, dense=values), held_out=data.held_out[[fold]])
     predictions = _search(near, scale[None], k, Wanted.WINNERS).predictions
-    if is_far.any():
-        predictions[:, is_far] = plain_votes(data, fold, scale, k, rows[is_far]).argmax(axis=2)
+    predictions[:, is_far] = plain_votes(data, fold, scale, k, rows[is_far]).argmax(axis=2)
     return predictions
 
 

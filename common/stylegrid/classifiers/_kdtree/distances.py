@@ -34,7 +34,8 @@ def measure_boxes(search: Search, node: int, level: int, depth: int, halvings: i
         while pair < search.pair_counts[model]:
             queries = simd.load(search.query_pairs, 0, pair)
             sums, pair = simd.add_boxes(sums, queries, search.pairs, node, high, pair), pair + 1
-        near = simd.below(sums, simd.halved(simd.load(search.reach, 0, model), halvings))
+        reach = simd.halved(simd.load(search.reach, 0, model), halvings)
+        near = simd.slots_below(sums, reach)
         search.within_reach[np.uint64(level), model] = near
         needed |= near
     return needed

@@ -1,11 +1,11 @@
 """The search for the nearest training segments, in all nested models at once.
 
-It takes WIDTH test segments that lie close together as its *queries*, and opens a block if any of
+It takes LANES test segments that lie close together as its *queries*, and opens a block if any of
 them needs it. Coordinates are rounded to 16 bits, and every limit has a margin that covers that.
 Where rounded distances do not prove the answer, `settle` takes exact ones. So the results are the
 same on every processor, and the order of the search changes only its speed.
 
-Distances are squared. A set of queries is a byte, and a block's slots have a byte each.
+Distances are squared. A set of queries, or of a block's slots, has a bit for each.
 """
 
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from stylegrid.classifiers._kdtree.settle import settle
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers._kdtree.state import FAR, Search, Wanted
 from stylegrid.classifiers._kdtree.tree import FIRST_CHILD, PARENT, SLOT, STYLE
-from stylegrid.classifiers.compiled import ZERO, helper, kernel
+from stylegrid.classifiers.compiled import LANES, ZERO, helper, kernel
 
 _GLANCE = 4
 """A first look for near segments opens only boxes within the limit halved this many times."""
@@ -61,17 +61,20 @@ def _enter_fold(search: Search, fold: int) -> int:
         corners, rounded = search.corners[block], search.coordinates[block]
         for at in range(len(factors)):
             rounded[at] = np.int32(np.float32(corners[at]) * factors[at] + np.float32(0.5))
-    for node in range(len(search.rows), len(search.links)):
-        simd.store(search.absent, 0, node, simd.repeat(FAR))
+    search.absent[0, len(search.rows) :] = FAR
     for block in range(len(search.links)):
-        for slot in range(WIDTH if block < len(search.rows) else 0):
-            row = search.rows[block, slot]
-            search.absent[0, block, slot] = FAR * ((row < 0) | (search.tests[row] >= 0))
-            search.places[count] = block * WIDTH + slot
-            count += (row >= 0) & (search.tests[row] >= 0)
+        absent, is_empty = search.absent[0, block], True
+        for slot in range(WIDTH):
+            if block < len(search.rows):
+                row = search.rows[block, slot]
+                is_tested = (row >= 0) & (search.tests[np.uint64(max(row, 0))] >= 0)
+                absent[slot] = FAR * ((row < 0) | is_tested)
+                search.places[np.uint64(count)] = block * WIDTH + slot
+                count += is_tested
+            is_empty &= absent[slot] > 0
         parent = search.links[block, PARENT]
-        if parent >= 0 and simd.below(simd.load(search.absent, 0, block), simd.repeat(FAR)):
-            search.absent[0, parent, search.links[block, SLOT]] = 0
+        if parent >= 0:
+            search.absent[0, parent, search.links[block, SLOT]] = FAR * is_empty
     return count
 
 
@@ -79,7 +82,7 @@ def _enter_fold(search: Search, fold: int) -> int:
 def _take_queries(search: Search, first: int, count: int) -> tuple[int, int]:
     """The next places in one style's tree: that style, and how many. Spare queries repeat one."""
     own, taken = search.links[search.places[first] // WIDTH, STYLE], 0
-    for query in range(WIDTH):
+    for query in range(LANES):
         if first + taken < count:
             taken += search.links[search.places[first + taken] // WIDTH, STYLE] == own
         place = np.uint64(search.places[first + taken - 1])
@@ -135,11 +138,10 @@ def _search_tree(search: Search, visit: _Visit) -> None:
             if not level:
                 return
         step = path[np.uint64(level)]
-        slot = simd.first_bit(step[_TO_GO]) >> 3
-        byte = 255 << 8 * slot
-        step[_TO_GO] &= ~byte
+        slot = simd.first_bit(step[_TO_GO])
+        step[_TO_GO] &= step[_TO_GO] - 1
         block, depth = step[_CHILD] + slot, step[_DEPTH]
-        while not search.within_reach[np.uint64(level), np.uint64(depth - 1)] & byte:
+        while not search.within_reach[np.uint64(level), np.uint64(depth - 1)] >> slot & 1:
             depth -= 1
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from stylegrid.arrays import Floats
 from stylegrid.classifiers._kdtree import simd
 from stylegrid.classifiers._kdtree.distances import leaf_distances, nearest_of
-from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers._kdtree.state import Search, Wanted
 from stylegrid.classifiers._kdtree.tree import STYLE
 from stylegrid.classifiers.compiled import ZERO, helper
@@ -41,9 +40,14 @@ def _measure_leaf(search: Search, fold: int, model: int, leaf: int) -> None:
     reach = simd.widened(last, search.margins[fold, model])
     sums = simd.spread(search.absent, 0, leaf)
     sums = leaf_distances(search, sums, leaf, ZERO, search.pair_counts[model])
-    near = simd.below(sums, simd.minimum(reach, simd.load(search.reach, 0, model)))
-    while near:
-        (slot, query), near = divmod(simd.first_bit(near), WIDTH), near & near - 1
+    reach = simd.minimum(reach, simd.load(search.reach, 0, model))
+    slots, near = simd.slots_below(sums, reach), ZERO
+    simd.store(search.leaf_distances, 0, 0, sums)
+    while slots or near:
+        if not near:
+            slot, slots = simd.first_bit(slots), slots & slots - 1
+            near = simd.below(simd.load(search.leaf_distances, 0, slot), reach)
+        query, near = simd.first_bit(near), near & near - 1
         one, other = search.values[search.queries[query]], search.values[search.rows[leaf, slot]]
         distance = 0.0
         for j in range(search.descriptor_counts[model]):

@@ -1,11 +1,11 @@
 """Numba types for whole numbers that stay in vector registers.
 
-A *vector* has an int32 for each of WIDTH queries, and a *tile* has a vector for each of a block's
+A *vector* has an int32 for each of LANES queries, and a *tile* has a vector for each of a block's
 WIDTH slots. LLVM turns each operation into whatever instructions the processor has; Numba's own
 vectoriser would send the running sums of the neighbour search through memory.
 
-These functions exist only inside kernels, where `array[i, j]` stands for the WIDTH values on the
-last axis of a C-ordered int32 array. Coordinates are int16, so each such value holds a *pair*.
+These functions exist only inside kernels, where `array[i, j]` stands for the last axis of a
+C-ordered int32 array: a vector, or a block's slots. Coordinates are int16, so each is in a *pair*.
 """
 
 from collections.abc import Callable
@@ -16,10 +16,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from stylegrid.classifiers.compiled import LANES
+
 WIDTH = 8
 
 _INT = ir.IntType(32)
-_VECTOR, _PAIRS = ir.VectorType(_INT, WIDTH), ir.VectorType(ir.IntType(16), 2 * WIDTH)
+_VECTOR, _PAIRS = ir.VectorType(_INT, LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
 _TILE = ir.ArrayType(_VECTOR, WIDTH)
 
 
@@ -55,24 +57,24 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-def _address(builder: Any, array: Any, i: Any, j: Any) -> Any:
+def _address(builder: Any, array: Any, i: Any, j: Any, kind: Any = _VECTOR) -> Any:
     row = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
-    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [row])
+    return builder.gep(builder.bitcast(array.data, kind.as_pointer()), [row])
 
 
-def _shuffle(builder: Any, first: Any, indices: Any, second: Any = None) -> Any:
+def _shuffle(builder: Any, values: Any, indices: Any) -> Any:
     mask = ir.Constant(ir.VectorType(_INT, len(indices)), list(indices))
-    return builder.shuffle_vector(first, second or first, mask)
+    return builder.shuffle_vector(values, values, mask)
 
 
 def _repeat(builder: Any, number: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(number.type, WIDTH), None)
-    return _shuffle(builder, builder.insert_element(empty, number, _INT(0)), [0] * WIDTH)
+    empty = ir.Constant(ir.VectorType(number.type, LANES), None)
+    return _shuffle(builder, builder.insert_element(empty, number, _INT(0)), [0] * LANES)
 
 
 def _slot(builder: Any, array: Any, i: Any, j: Any, slot: int) -> Any:
-    first = builder.bitcast(_address(builder, array, i, j), _INT.as_pointer())
-    return _repeat(builder, builder.load(builder.gep(first, [_INT(slot)])))
+    slots = _address(builder, array, i, j, ir.ArrayType(_INT, WIDTH))
+    return _repeat(builder, builder.load(builder.gep(slots, [_INT(0), _INT(slot)])))
 
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
@@ -90,9 +92,9 @@ def _add_squares(builder: Any, sums: Any, queries: Any, points: Callable[[int, A
     queries = builder.bitcast(queries, _PAIRS)
     for slot in range(WIDTH):
         gaps = builder.sub(points(slot, queries), queries)
-        gaps = builder.sext(gaps, ir.VectorType(_INT, 2 * WIDTH))
+        gaps = builder.sext(gaps, ir.VectorType(_INT, 2 * LANES))
         squares = builder.mul(gaps, gaps)
-        both = builder.add(*(_shuffle(builder, squares, range(at, 2 * WIDTH, 2)) for at in (0, 1)))
+        both = builder.add(*(_shuffle(builder, squares, range(at, 2 * LANES, 2)) for at in (0, 1)))
         total = builder.add(builder.extract_value(sums, slot), both)
         sums = builder.insert_value(sums, total, slot)
     return sums
@@ -165,7 +167,7 @@ def halved(builder: Any, a: Any, times: Any) -> Any:
 @_operation(vector)
 def widened(builder: Any, squares: Any, margin: Any) -> Any:
     """(√squares + margin)², for a float32 margin."""
-    roots = _call(builder, "sqrt", builder.sitofp(squares, ir.VectorType(margin.type, WIDTH)))
+    roots = _call(builder, "sqrt", builder.sitofp(squares, ir.VectorType(margin.type, LANES)))
     roots = builder.fadd(roots, _repeat(builder, margin))
     return builder.fptosi(builder.fmul(roots, roots), _VECTOR)
 
@@ -179,24 +181,32 @@ def lowest(builder: Any, sums: Any) -> Any:
     return parts[0]
 
 
+def _bits_below(builder: Any, values: Any, limits: Any) -> Any:
+    flags = builder.bitcast(builder.icmp_signed("<", values, limits), ir.IntType(LANES))
+    return builder.zext(flags, ir.IntType(64))
+
+
 @_operation(types.int64)
 def below(builder: Any, values: Any, limits: Any) -> Any:
-    """A bit for each query whose value is less than its limit. A tile gives a byte to a slot."""
-    parts = cgutils.unpack_tuple(builder, values, WIDTH) if values.type == _TILE else [values]
-    while len(parts) > 1:
-        first, second, *parts = parts
-        parts.append(_shuffle(builder, first, range(2 * first.type.count), second))
-    count = parts[0].type.count
-    limits = _shuffle(builder, limits, [at % WIDTH for at in range(count)])
-    flags = builder.bitcast(builder.icmp_signed("<", parts[0], limits), ir.IntType(count))
-    return builder.zext(flags, ir.IntType(64))
+    """A bit for each query whose value is less than its limit."""
+    return _bits_below(builder, values, limits)
+
+
+@_operation(types.int64)
+def slots_below(builder: Any, sums: Any, limits: Any) -> Any:
+    """A bit for each slot in which some query's value is less than its limit."""
+    bits = ir.IntType(64)(0)
+    for slot, values in enumerate(cgutils.unpack_tuple(builder, sums)):
+        is_below = cgutils.is_true(builder, _bits_below(builder, values, limits))
+        bits = builder.or_(bits, builder.shl(builder.zext(is_below, bits.type), bits.type(slot)))
+    return bits
 
 
 @_operation(vector)
 def without(builder: Any, values: Any, bits: Any) -> Any:
     """`values`, with 0 for each query whose bit is set."""
-    flags = builder.trunc(bits, ir.IntType(WIDTH))
-    flags = builder.bitcast(flags, ir.VectorType(ir.IntType(1), WIDTH))
+    flags = builder.trunc(bits, ir.IntType(LANES))
+    flags = builder.bitcast(flags, ir.VectorType(ir.IntType(1), LANES))
     return builder.select(flags, ir.Constant(_VECTOR, None), values)
 
 

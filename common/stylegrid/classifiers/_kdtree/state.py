@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from stylegrid.arrays import Floats, Ints, Singles
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers._kdtree.tree import DEEPEST, TOP, Shorts, build_tree
+from stylegrid.classifiers.compiled import LANES
 from stylegrid.classifiers.folded_data import TIE, FoldedData
 
 Vectors = NDArray[np.int32]
@@ -74,18 +75,17 @@ class Search(NamedTuple):
 
 
 def new_search(data: FoldedData, scales: Floats, k: int, wanted: Wanted) -> Search:
-    tree, counts, styles = build_tree(data, scales[0]), data.descriptor_counts, data.style_count
+    spans, counts, styles = scales * data.ranges[1], data.descriptor_counts, data.style_count
+    tree = build_tree(data, spans[0])
     models, (blocks, pairs, _, _) = len(counts), tree.corners.shape
-    spans = scales * tree.extents
     units = _DIAGONAL / np.maximum(np.hypot.reduce(spans, axis=1, keepdims=True), 1e-3)
     factors = np.zeros((len(scales), pairs, WIDTH, 2), np.float32)
     factors[:, tree.axes // 2, :, tree.axes % 2] = (spans * (units / TOP)).T[..., None]
     # On both sides of a comparison, the fold's rounding moves a gap by up to 1 in each column, and
     # the tree's moves a distance by up to _DIAGONAL / TOP.
     margins = 2.02 * np.sqrt(counts) + 2 + math.sqrt(2 * TIE) * units
-    rounded, absent, query_pairs, nearest, *rest = _vectors(
-        (blocks, pairs),
-        (1, len(tree.links)),
+    rounded = np.empty((blocks, pairs, WIDTH), np.int32)
+    query_pairs, nearest, *rest = _vectors(
         (1, pairs),
         (models * styles, k),
         *[(1, models), (1, models), (models, k), (1, WIDTH)],
@@ -110,10 +110,10 @@ def new_search(data: FoldedData, scales: Floats, k: int, wanted: Wanted) -> Sear
         margins=margins.astype(np.float32),
         coordinates=rounded.view(np.int16).reshape(blocks, -1),
         pairs=rounded,
-        absent=absent,
+        absent=np.empty((1, len(tree.links), WIDTH), np.int32),
         tests=np.full(len(data.values), -1),
         places=np.empty(len(data.values) + 1, np.int64),
-        queries=np.empty(WIDTH, np.int64),
+        queries=np.empty(LANES, np.int64),
         query_pairs=query_pairs,
         visited=np.full(len(tree.rows), -1),
         nearest=nearest,
@@ -124,15 +124,15 @@ def new_search(data: FoldedData, scales: Floats, k: int, wanted: Wanted) -> Sear
         path=np.empty((DEEPEST, 3), np.int64),
         within_reach=np.empty((DEEPEST, models), np.int64),
         leaf_distances=leaf_distances,
-        exact=np.empty((WIDTH, styles + 1, k)),
+        exact=np.empty((LANES, styles + 1, k)),
     )
 
 
 def _vectors(*shapes: tuple[int, int]) -> list[Vectors]:
     """Empty tables of vectors, none of which straddles two cache lines."""
-    memory = np.empty((sum(a * b for a, b in shapes) + 1) * WIDTH, np.int32)
-    first, tables = -memory.ctypes.data // 4 % WIDTH, []
+    memory = np.empty((sum(a * b for a, b in shapes) + 1) * LANES, np.int32)
+    first, tables = -memory.ctypes.data // 4 % LANES, []
     for a, b in shapes:
-        tables.append(memory[first : first + a * b * WIDTH].reshape(a, b, WIDTH))
-        first += a * b * WIDTH
+        tables.append(memory[first : first + a * b * LANES].reshape(a, b, LANES))
+        first += a * b * LANES
     return tables

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stylegrid.arrays import Floats, Ints, offsets_of
+from stylegrid.arrays import Floats, Ints, Singles, offsets_of
 from stylegrid.classifiers._kdtree.simd import WIDTH
 from stylegrid.classifiers.compiled import helper, kernel
 from stylegrid.classifiers.folded_data import FoldedData
@@ -20,8 +20,7 @@ TOP = 2**16 - 1
 DEEPEST = 12
 """More levels than any table that fits in memory needs."""
 
-_SAMPLE = 16
-"""How many rows choose the axis of a split."""
+_ROW_BITS = 40
 
 
 Shorts = NDArray[np.uint16]
@@ -36,7 +35,7 @@ class KDTree(NamedTuple):
 
     `corners[b, pair, slot]` is two coordinates of a leaf's segment, or of the low corner of a
     node's child. The nodes' high corners follow the last block. Column `j` is coordinate `axes[j]`,
-    so that each nested model ends with a pair, and runs from 0 to TOP over its `extents[j]`.
+    so that each nested model ends with a pair, and runs from 0 to TOP over its range.
     """
 
     rows: Ints
@@ -44,28 +43,23 @@ class KDTree(NamedTuple):
     roots: Ints
     corners: Shorts
     axes: Ints
-    extents: Floats
 
 
-def build_tree(data: FoldedData, scale: Floats) -> KDTree:
-    values, columns = data.values, data.values.shape[1]
+def build_tree(data: FoldedData, spans: Floats) -> KDTree:
+    """`spans` are the columns' ranges, at some fold's scale."""
     axes, weights = _lay_out(tuple(data.descriptor_counts.tolist()))
-    sizes = np.bincount(data.row_styles, minlength=data.style_count)
-    leaves = np.maximum(-(-sizes // WIDTH), 1)
-    links, roots = _link_blocks(tuple(leaves.tolist()))
-    firsts = offsets_of(leaves)
-    rows = np.full((firsts[-1], WIDTH), -1)
-    spread, scratch = scale**2 * weights, np.empty((3, columns))
-    keys, work = np.empty(len(values)), np.empty((64, 2), np.int64)
-    for style, size in enumerate(sizes.tolist()):
-        order = rows[firsts[style] :].reshape(-1)[:size]
-        order[:] = np.flatnonzero(data.row_styles == style)
-        _sort_into_boxes(values, spread, order, keys, scratch, work)
-    corners = np.zeros((2 * len(links) - len(rows), axes[-1] // 2 + 1, WIDTH, 2), np.uint16)
-    corners[len(rows) : len(links)] = TOP
-    tree = KDTree(rows, links, roots, corners, axes, np.empty(columns))
-    _fill_boxes(values, scratch, *tree)
-    return tree
+    sizes = np.bincount(data.file_styles, data.sizes, data.style_count).tolist()
+    links, roots, leaves = _link_blocks(tuple(max(-int(-size // WIDTH), 1) for size in sizes))
+    rows = np.full((leaves[-1], WIDTH), -1)
+    corners = np.empty((2 * len(links) - len(rows), axes[-1] // 2 + 1, WIDTH, 2), np.uint16)
+    points = np.zeros((len(data.values), 2 * corners.shape[1]), np.uint16)
+    spread = np.zeros((2, points.shape[1]), np.float32)
+    spread[0, axes] = (spans / max(spans.max(), 1e-300)) ** 2 * weights
+    _round(data.values, data.ranges[0], TOP / np.maximum(data.ranges[1], 1e-300), axes, points)
+    files = data.offsets, data.file_styles, WIDTH * leaves
+    _sort_into_boxes(points, spread, *files, np.empty((128, 2), np.int64), rows.reshape(-1))
+    _fill_boxes(points, rows, links, corners)
+    return KDTree(rows, links, roots, corners, axes)
 
 
 @lru_cache(256)
@@ -78,12 +72,13 @@ def _lay_out(counts: tuple[int, ...]) -> tuple[Ints, Floats]:
     return np.arange(counts[-1]) + offsets_of(widths % 2)[first_model], weights
 
 
-@lru_cache(256)
-def _link_blocks(leaves_by_style: tuple[int, ...]) -> tuple[Ints, Ints]:
-    leaves = sum(leaves_by_style)
-    links = np.full((leaves + leaves // (WIDTH - 1) + DEEPEST * len(leaves_by_style), 4), -1)
-    roots = np.empty(len(leaves_by_style), np.int64)
-    return links[: _link(np.array(leaves_by_style), leaves, links, roots)], roots
+@lru_cache(1024)
+def _link_blocks(leaves_by_style: tuple[int, ...]) -> tuple[Ints, Ints, Ints]:
+    """With where each style's leaves start."""
+    leaves, counts = sum(leaves_by_style), np.array(leaves_by_style)
+    links = np.full((leaves + leaves // (WIDTH - 1) + DEEPEST * len(counts), 4), -1)
+    roots = np.empty(len(counts), np.int64)
+    return links[: _link(counts, leaves, links, roots)], roots, offsets_of(counts)
 
 
 @kernel
@@ -104,100 +99,102 @@ def _link(leaves_by_style: Ints, leaves: int, links: Ints, roots: Ints) -> int:
 
 
 @kernel
-def _sort_into_boxes(
-    values: Floats, spread: Floats, order: Ints, keys: Floats, sums: Floats, work: Ints
-) -> None:
-    """Put `order` in k-d tree order, splitting only between blocks."""
-    work[0, 0], work[0, 1], pending = 0, len(order), 1
-    while pending:
-        pending -= 1
-        first, stop = work[pending, 0], work[pending, 1]
-        if stop - first <= WIDTH:
-            continue
-        block = WIDTH
-        while block * WIDTH < stop - first:
-            block *= WIDTH
-        middle = (stop - first + block - 1) // block // 2 * block
-        rows = order[first:stop]
-        axis = _widest_column(values, spread, rows, sums)
-        for at in range(len(rows)):
-            keys[at] = values[rows[at], axis]
-        _partition(keys, rows, middle)
-        work[pending, 1] = first + middle
-        work[pending + 1, 0], work[pending + 1, 1] = first + middle, stop
-        pending += 2
-
-
-@helper
-def _widest_column(values: Floats, spread: Floats, rows: Ints, sums: Floats) -> int:
-    totals, squares, samples = sums[0], sums[1], min(len(rows), _SAMPLE)
-    for j in range(len(spread)):
-        totals[j], squares[j] = 0, 0
-    for sample in range(samples):
-        segment = values[rows[sample * len(rows) // _SAMPLE if samples == _SAMPLE else sample]]
-        for j in range(len(spread)):
-            totals[j] += segment[j]
-            squares[j] += segment[j] * segment[j]
-    column, widest = 0, 0.0
-    for j in range(len(spread)):
-        width = (squares[j] * samples - totals[j] * totals[j]) * spread[j]
-        if width > widest:
-            column, widest = j, width
-    return column
-
-
-@helper
-def _partition(keys: Floats, rows: Ints, middle: int) -> None:
-    """Hoare's selection: afterwards, no key before `middle` exceeds one from there on."""
-    left, right = 0, len(rows) - 1
-    while left < right:
-        pivot, up, down = keys[middle], left, right
-        while up <= down:
-            while keys[up] < pivot:
-                up += 1
-            while keys[down] > pivot:
-                down -= 1
-            if up <= down:
-                keys[up], keys[down] = keys[down], keys[up]
-                rows[up], rows[down] = rows[down], rows[up]
-                up, down = up + 1, down - 1
-        if down < middle:
-            left = up
-        if middle < up:
-            right = down
+def _round(values: Floats, low: Floats, shrink: Floats, axes: Ints, points: Shorts) -> None:
+    for row in range(len(values)):
+        for j in range(len(axes)):
+            points[row, np.uint64(axes[j])] = np.int32((values[row, j] - low[j]) * shrink[j] + 0.5)
 
 
 @kernel
-def _fill_boxes(
-    values: Floats, scratch: Floats, rows: Ints, links: Ints, roots: Ints, corners: Shorts,
-    axes: Ints, extents: Floats,
+def _sort_into_boxes(
+    points: Shorts, spread: Singles, offsets: Ints, file_styles: Ints, starts: Ints, work: Ints,
+    order: Ints,
 ) -> None:  # fmt: skip
-    low, high, shrink = scratch[0], scratch[1], scratch[2]
-    for j in range(len(axes)):
-        low[j], high[j] = np.inf, -np.inf
-    for row in range(len(values)):
-        for j in range(len(axes)):
-            value = values[row, j]
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-    for j in range(len(axes)):
-        extents[j] = high[j] - low[j]
-        shrink[j] = TOP / max(extents[j], 1e-300)
-    nodes = len(links) - len(rows)
+    """Put each style's rows in k-d tree order from its start, splitting only between blocks."""
+    for style in range(len(starts) - 1):
+        stop = starts[style]
+        for file in range(len(file_styles)):
+            for row in range(offsets[file], offsets[file + 1] * (file_styles[file] == style)):
+                order[stop], stop = row, stop + 1
+        work[0, 0], work[0, 1], pending = starts[style], stop, 1
+        while pending:
+            pending -= 1
+            first, stop = work[pending, 0], work[pending, 1]
+            if stop - first > WIDTH:
+                block = WIDTH
+                while block * WIDTH < stop - first:
+                    block *= WIDTH
+                rows = order[first:stop]
+                middle = _split(points, rows, _widest_axis(points, spread, rows), block)
+                work[pending, 1] = first + middle
+                work[pending + 1, 0], work[pending + 1, 1] = first + middle, stop
+                pending += 2
+
+
+@helper
+def _widest_axis(points: Shorts, spread: Singles, rows: Ints) -> int:
+    """By the gaps within a few pairs of rows. `spread` has the axes' weights, and a spare row."""
+    widths, found, widest = spread[1], 0, np.float32(0)
+    for axis in range(len(widths)):
+        widths[axis] = 0
+    half = len(rows) >> 1
+    for at in range(0, half, 2 + (half >> 5)):
+        one, other = points[np.uint64(rows[at])], points[np.uint64(rows[at + half])]
+        for axis in range(len(widths)):
+            gap = np.float32(one[axis]) - np.float32(other[axis])
+            widths[axis] += gap * gap
+    for axis in range(len(widths)):
+        width = widths[axis] * spread[0, axis]
+        found, widest = axis if width > widest else found, max(width, widest)
+    return found
+
+
+@helper
+def _split(points: Shorts, rows: Ints, axis: int, block: int) -> int:
+    """Put the lower rows along the axis first, as many whole blocks as reach about the mean."""
+    # Each row carries its key in its high bits, and is moved without a branch to mispredict.
+    total = lower = np.int64(0)
+    for at in range(len(rows)):
+        key = np.int64(points[np.uint64(rows[at]), np.uint64(axis)])
+        rows[at] |= key << _ROW_BITS
+        total += key
+    mean = (total // len(rows) + 1) << _ROW_BITS
+    for at in range(len(rows)):
+        lower += rows[at] < mean
+    middle = min(max(int(lower + block // 2) // block, 1), (len(rows) - 1) // block) * block
+    left, right = np.int64(0), np.int64(len(rows))
+    while left < middle < right:
+        a, b, c = rows[left], rows[middle], rows[right - 1]
+        pivot, edge = max(min(a, b), min(max(a, b), c)), np.uint64(left)
+        pivot += pivot == min(a, b, c)
+        for at in range(np.uint64(left), np.uint64(right)):
+            moved = rows[at]
+            rows[at], rows[edge] = rows[edge], moved
+            edge += np.uint64(moved < pivot)
+        cut = np.int64(edge)
+        left, right = (cut, right) if cut <= middle else (left, cut)
+    for at in range(len(rows)):
+        rows[at] &= (1 << _ROW_BITS) - 1
+    return middle
+
+
+@kernel
+def _fill_boxes(points: Shorts, rows: Ints, links: Ints, corners: Shorts) -> None:
+    """An empty slot repeats its block's first, so that it widens no box."""
+    nodes, pairs = len(links) - len(rows), corners.shape[1]
     for block in range(len(links)):
         parent, place = links[block, PARENT], links[block, SLOT]
-        for j in range(len(axes) if parent >= 0 else 0):
-            pair, half = np.uint64(axes[j] >> 1), axes[j] & 1
-            least, most = np.uint16(TOP), np.uint16(0)
-            for slot in range(WIDTH):
-                if block >= len(rows):
-                    least = min(least, corners[block, pair, slot, half])
-                    most = max(most, corners[block + nodes, pair, slot, half])
-                elif rows[block, slot] >= 0:
-                    point = np.uint16(
-                        (values[np.uint64(rows[block, slot]), j] - low[j]) * shrink[j] + 0.5
-                    )
-                    corners[block, pair, slot, half] = point
-                    least, most = min(least, point), max(most, point)
-            corners[parent, pair, place, half] = least
-            corners[parent + nodes, pair, place, half] = most
+        low, high = corners[block], corners[block + nodes * (block >= len(rows))]
+        for slot in range(WIDTH if block < len(rows) else 0):
+            point = points[np.uint64(max(rows[block, slot * (rows[block, slot] >= 0)], 0))]
+            for pair in range(pairs):
+                low[pair, slot, 0], low[pair, slot, 1] = point[2 * pair], point[2 * pair + 1]
+        for pair in range(pairs if parent >= 0 else 0):
+            for half in range(2):
+                least, most = low[pair, 0, half], high[pair, 0, half]
+                for slot in range(1, WIDTH):
+                    least = min(least, low[pair, slot, half])
+                    most = max(most, high[pair, slot, half])
+                for slot in range(place, place + 1 if place else WIDTH):
+                    corners[parent, pair, slot, half] = least
+                    corners[parent + nodes, pair, slot, half] = most
