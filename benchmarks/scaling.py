@@ -75,7 +75,7 @@ def awkward_cases(corpora: Path) -> None:
             _many_neighbours(corpora / "sources", k) for k in (5, 1000)
         ),
     }.items():
-        row(name, f"{usual:.2f}", f"{awkward:.2f}", f"{awkward / usual:.1f}")
+        row(name, f"{usual:.3g}", f"{awkward:.3g}", f"{awkward / usual:.1f}")
 
 
 def _near_variants(count: int) -> float:
@@ -105,9 +105,9 @@ def _many_neighbours(corpus: Path, k: int) -> float:
 
 
 def _seconds(call) -> float:
-    """The least of three."""
+    """The least of five."""
     times = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 def offsets_of(sizes: Ints) -> Ints:
     """Where each run starts when runs of these sizes lie end to end, and where the last stops."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

@@ -1,5 +1,6 @@
 """Process pools whose children stop with their parent."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -141,6 +142,8 @@ def _map(function: Callable[[Any], Value], items: Sequence[Any]) -> list[Value]:
 
 def _start_child(parent: int, prepare: Callable[..., None] | None, arguments: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Or looking for garbage would touch, and so copy, every page of the parent.
+    gc.freeze()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     os.environ.update(_ONE_THREAD)
     if prepare:

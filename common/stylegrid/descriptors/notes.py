@@ -171,7 +171,7 @@ class Statistics:
         return stretches, first, stop, np.maximum(self.count, 1)
 
     def _between(self, running: Ints) -> Floats:
-        return (running[self._stop] - running[self._first]).astype(np.float64)
+        return (running.take(self._stop) - running.take(self._first)).astype(np.float64)
 
     def _reduce(self, operation: np.ufunc, values: NDArray[Any]) -> Floats:
         bounds = np.column_stack([self._first, self._stop]).ravel()

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints, count_within, offsets_of
+from stylegrid.arrays import Bools, Floats, Ints, count_within, offsets_of
 from stylegrid.descriptors.notes import Notes, SeriesMaker, Statistics
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
@@ -77,8 +77,8 @@ class BarGrid:
     def cells(self, bars: Fraction | int) -> int:
         return int(bars * self.cells_per_bar)
 
-    def cut(self, window: Window, counts: Ints) -> tuple[Segments, Ints]:
-        """The segments among each piece's first `counts` windows, and which windows they are."""
+    def cut(self, window: Window, counts: Ints) -> tuple[tuple[Ints, Floats, Ints, Ints], Bools]:
+        """Where the Segments among each piece's first `counts` windows lie, and which are kept."""
         piece = np.arange(len(counts)).repeat(counts)
         start = count_within(counts) * self.cells(window.shift)
         origin, length = self._origins[piece], self.lengths[piece]
@@ -91,9 +91,8 @@ class BarGrid:
                 own = slice(*offsets[number : number + 2])
                 times = window.spans(one, start_bar[own])
                 sizes[own] = np.diff(np.sort(one.voices.notes.onset).searchsorted(times), axis=0)[0]
-        kept = np.flatnonzero(sizes >= 2)
-        places = piece[kept], start_bar[kept], first[kept], stop[kept]
-        return Segments(self.notes, *places, window), kept
+        kept = sizes >= 2
+        return (piece[kept], start_bar[kept], first[kept], stop[kept]), kept
 
 
 def window_counts(lengths: Ints, window: Window) -> Ints:
@@ -108,4 +107,5 @@ def window_counts(lengths: Ints, window: Window) -> Ints:
 def cut(notes: Notes, window: Window) -> Segments:
     """Every segment of every piece, in order."""
     bar_grid = BarGrid(notes, window.shift.denominator)
-    return bar_grid.cut(window, window_counts(bar_grid.lengths, window))[0]
+    places, _ = bar_grid.cut(window, window_counts(bar_grid.lengths, window))
+    return Segments(notes, *places, window)

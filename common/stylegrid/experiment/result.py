@@ -65,7 +65,8 @@ def pack(counts: Ints) -> list[bytes]:
     for one, largest in zip(counts, counts.max(axis=(1, 2)).tolist(), strict=True):
         width = 1 if largest < 2**8 else 2 if largest < 2**16 else 4
         # Setting up takes longer than compressing: hence a small window, and level 0 if tiny.
-        deflate = zlib.compressobj(int(one.size * width > 256), wbits=-10, memLevel=4)
+        level = int(one.size * width > 256)
+        deflate = zlib.compressobj(level, wbits=-10, memLevel=4, strategy=zlib.Z_RLE)
         packed.append(deflate.compress(one.astype(f"<u{width}").tobytes()) + deflate.flush())
     return packed
 

@@ -2,9 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -14,7 +13,7 @@ from stylegrid.descriptors.window import Window
 from stylegrid.experiment.grid import Batch
 from stylegrid.experiment.metrics import covers_every_style
 from stylegrid.experiment.result import Result, counts_of, ranked
-from stylegrid.store.database import Vanished, decoding, delete_rows
+from stylegrid.store.database import Vanished, decoding
 from stylegrid.store.schema import experiments
 from stylegrid.store.studies import id_of, load_study
 from stylegrid.store.sweeps import Sweep
@@ -39,6 +38,18 @@ class Progress(NamedTuple):
     total: int
     done: int
     failed: int
+
+
+class Tally(NamedTuple):
+    """The `experiments` of a configuration that ended alike, with the sums of two scores."""
+
+    model: str
+    classifier: str
+    state: str
+    reason: str | None
+    experiments: int
+    accuracy: float
+    baseline: float
 
 
 def save_results(engine: Engine, study: str, results: Sequence[Result]) -> None:
@@ -93,49 +104,43 @@ def load_results(engine: Engine, sweep: Sweep, counts: bool = False) -> Iterator
     }
     columns: dict[str, Any] = {name: experiments.c[name] for name in _STORED}
     columns["counts"] = experiments.c.counts if counts else sa.null()
-    query = sa.select(*columns.values(), _IS_FAILED).where(*_within(sweep))
+    query = sa.select(*columns.values(), _IS_FAILED)
     step = max(1, _ROWS_AT_ONCE // len(place))
     for first in range(0, len(grid.windows), step):
-        windows = grid.windows[first : first + step]
         with decoding("a result"), engine.connect() as connection:
-            span = sa.tuple_(*_WINDOW).between(sa.tuple_(*windows[0]), sa.tuple_(*windows[-1]))
-            rows = connection.execute(query.where(span)).all()
-            wanted = set(windows)
-            results = [_checked(Result._make(row)) for row in rows if row[:2] in wanted]
+            some = query.where(*_within(sweep, grid.windows[first : first + step]))
+            results = [_checked(Result._make(row)) for row in connection.execute(some).all()]
             results.sort(key=lambda result: (result[:2], place[result[2:4]]))
         yield from results
 
 
-def load_scores(engine: Engine, sweep: Sweep) -> list[Result]:
-    """In no order, and without segments or counts: much quicker than `load_results`."""
-    unused = ("style_segments", "counts")
-    columns = (sa.null() if name in unused else experiments.c[name] for name in _STORED)
-    query, windows = sa.select(*columns, _IS_FAILED).where(*_within(sweep)), {*sweep.grid.windows}
+def tally_results(engine: Engine, sweep: Sweep) -> list[Tally]:
+    c = experiments.c
+    alike = (c.model, c.classifier, c.state, c.reason)
+    sums = (sa.func.coalesce(sa.func.sum(score), 0) for score in (c.accuracy, c.baseline))
+    query = sa.select(*alike, sa.func.count(), *sums).where(*_within(sweep)).group_by(*alike)
     with engine.connect() as connection:
-        rows = connection.execute(query).all()
-    return [one for one in map(Result._make, rows) if one[:2] in windows]
+        return sorted(map(Tally._make, connection.execute(query)), key=str)
 
 
 def count_progress(engine: Engine, sweep: Sweep) -> Progress:
-    groups = (*_WINDOW, experiments.c.state)
-    query = sa.select(*groups, sa.func.count()).where(*_within(sweep)).group_by(*groups)
-    windows, states = set(sweep.grid.windows), Counter[str]()
+    query = sa.select(sa.func.count(), sa.func.count(sa.case((_IS_FAILED, 1))))
     with engine.connect() as connection:
-        for omega, delta, state, count in connection.execute(query):
-            states[state] += count * ((omega, delta) in windows)
-    return Progress(len(sweep.grid), states[DONE], states[FAILED])
+        ended, failed = connection.execute(query.where(*_within(sweep))).one()
+    return Progress(len(sweep.grid), ended - failed, failed)
 
 
 def count_failures(engine: Engine, sweep: Sweep) -> list[tuple[str, int]]:
     """Each cause of failure with its number of experiments, the commonest first."""
+    query = sa.select(experiments.c.reason).where(*_within(sweep), _IS_FAILED)
     with engine.connect() as connection:
-        return Counter(row.reason for row in _failed(connection, sweep)).most_common()
+        return Counter(connection.scalars(query.order_by(*experiments.primary_key))).most_common()
 
 
 def forget_failures(engine: Engine, sweep: Sweep) -> None:
     """Make the sweep's failed experiments as if they had never been tried."""
     with engine.begin() as connection:
-        delete_rows(connection, experiments, _failed(connection, sweep), _IS_FAILED)
+        connection.execute(experiments.delete().where(*_within(sweep), _IS_FAILED))
 
 
 def missing(engine: Engine, sweep: Sweep, failed: bool = True) -> list[Batch]:
@@ -165,33 +170,33 @@ def _checked(result: Result) -> Result:
     return result
 
 
-def _failed(connection: Connection, sweep: Sweep) -> list[sa.Row[Any]]:
-    key = experiments.primary_key.columns
-    query = sa.select(*key, experiments.c.reason).where(*_within(sweep), _IS_FAILED).order_by(*key)
-    windows = set(sweep.grid.windows)
-    return [row for row in connection.execute(query) if (row.omega, row.delta) in windows]
-
-
-def _within(sweep: Sweep) -> list[sa.ColumnElement[bool]]:
-    """Conditions for the sweep's study and configurations. Its points are too many for a query."""
+def _within(sweep: Sweep, windows: Sequence[Window] = ()) -> list[sa.ColumnElement[bool]]:
+    """Conditions for the sweep's experiments, or only those at some of its windows."""
+    c, windows = experiments.c, windows or sweep.grid.windows
+    # A window goes by a whole number, in the text: they can be too many for parameters.
+    numbers = ",".join(str(omega * 2**29 + round(delta * 2**15)) for omega, delta in windows)
     return [
-        experiments.c.study_id == id_of(sweep.study),
-        experiments.c.model.in_(sweep.grid.models),
-        experiments.c.classifier.in_(sweep.grid.classifiers),
+        c.study_id == id_of(sweep.study),
+        c.model.in_(sweep.grid.models),
+        c.classifier.in_(sweep.grid.classifiers),
+        c.omega.between(windows[0].omega, windows[-1].omega),
+        sa.literal_column(f"omega * {2**29}.0 + round(delta * {2**15}) IN ({numbers})"),
     ]
 
 
-def best_result(engine: Engine, sweep: Sweep, results: Iterable[Result]) -> Result | None:
+def best_result(engine: Engine, sweep: Sweep) -> Result | None:
     """The first in rank among those that tested every style, without loading all their counts."""
-    study, lacking = load_study(engine, sweep.study), set[Window]()
-    for _, tied in groupby(ranked(results), lambda one: one.balanced_accuracy):
-        # Which files are tested depends on the window alone.
-        for window in sorted({one.window for one in tied} - lacking):
-            of_window = replace(sweep, grid=replace(sweep.grid, windows=(window,)))
-            stored = ranked(load_results(engine, of_window, counts=True))[:1]
-            if stored and covers_every_style(study, counts_of(study, stored))[0]:
-                return stored[0]
-            lacking.add(window)
+    best = sa.func.max(experiments.c.balanced_accuracy)
+    query = sa.select(*_WINDOW).where(*_within(sweep)).group_by(*_WINDOW).having(best.is_not(None))
+    with engine.connect() as connection:
+        windows = connection.execute(query.order_by(best.desc(), *_WINDOW)).all()
+    study = load_study(engine, sweep.study)
+    # Which files are tested depends on the window alone.
+    for window in map(Window._make, windows):
+        of_window = replace(sweep, grid=replace(sweep.grid, windows=(window,)))
+        stored = ranked(load_results(engine, of_window, counts=True))[:1]
+        if stored and covers_every_style(study, counts_of(study, stored))[0]:
+            return stored[0]
     return None
 
 

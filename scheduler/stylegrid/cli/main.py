@@ -28,6 +28,8 @@ def run() -> int:
     # Imports make many objects and little garbage, and collecting took a sixth of a short sweep.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # An idle thread of OpenBLAS would spin for a tenth of a second, on a core that a job needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     log = logging.getLogger("stylegrid")
     log.addHandler(handler := logging.StreamHandler())
     handler.setFormatter(_Printable())

@@ -1,7 +1,7 @@
 """Running a sweep in this machine's own processes, with no service."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
@@ -47,8 +47,8 @@ def run_locally(
                 finally:
                     # If the sweep has just been deleted, this error is the one that says so.
                     state = state_of(engine, sweep)
-                for result in results:
-                    estimator.add(result.window, not result.failed, result.failed)
+                for (window, failed), count in Counter((r[:2], r.failed) for r in results).items():
+                    estimator.add(Window(*window), count * (not failed), count * failed)
                 bar.show(pace := estimator.pace(), total)
                 if time.monotonic() - reported_at >= 1:
                     record_pace(engine, sweep, pace)

@@ -1,9 +1,7 @@
 """The lines that close a sweep."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from statistics import fmean
 
 from sqlalchemy import Engine
 
@@ -13,26 +11,31 @@ from stylegrid.errors import printable
 from stylegrid.experiment.grid import classifier_label, model_label
 from stylegrid.experiment.result import Result
 from stylegrid.store.database import decoding
-from stylegrid.store.results import best_result, load_scores
+from stylegrid.store.results import DONE, FAILED, Tally, best_result, tally_results
 from stylegrid.store.sweeps import Sweep, load_facts
 
 
 def overview(engine: Engine, sweep: Sweep) -> str:
     """What was run, the mean success of each classifier and model, and the best experiment."""
-    results = load_scores(engine, sweep)
-    facts = load_facts(engine, sweep)
-    failed = sum(result.failed for result in results)
+    tallies, facts = tally_results(engine, sweep), load_facts(engine, sweep)
+    states, reasons = Counter[str](), Counter[str]()
+    for one in tallies:
+        states[one.state] += one.experiments
+        if one.reason:
+            outcome = "failed" if one.state == FAILED else "without a score"
+            reasons[f"{outcome}: {one.reason}"] += one.experiments
     lines = [
-        f"Sweep {sweep.name} ({sweep.state}): {len(results) - failed:,} of {len(sweep.grid):,} "
-        f"experiments done, {failed:,} failed. {pieces_read(facts)}."
+        f"Sweep {sweep.name} ({sweep.state}): {states[DONE]:,} of {len(sweep.grid):,} "
+        f"experiments done, {states[FAILED]:,} failed. {pieces_read(facts)}.",
+        *(f"{count:,} {reason}" for reason, count in reasons.most_common(5)),
     ]
-    reasons = Counter((result.failed, result.reason) for result in results if result.reason)
-    for (failure, reason), count in reasons.most_common(5):
-        lines.append(f"{count:,} {'failed' if failure else 'without a score'}: {reason}")
-    if scored := [result for result in results if result.accuracy is not None]:
+    if scored := [one for one in tallies if not one.reason]:
+        count = states.total() - reasons.total()
+        baseline = sum(one.baseline for one in scored) / count
+        heading = f"Mean success rate (always answering the commonest style gets {baseline:.1%})"
         with decoding("a result"):
-            best = best_result(engine, sweep, scored)
-            lines += ["", *_means(sweep, scored), "", *_best(best, len(scored))]
+            best = best_result(engine, sweep)
+        lines += ["", heading, _means(sweep, scored), "", *_best(best, count)]
     if aside := sum(not row["skipped"] and is_set_aside(row) for row in facts):
         lines.append(
             f"Test rows and doubtful pieces, {aside:,} in all, had no part in these scores: "
@@ -41,19 +44,18 @@ def overview(engine: Engine, sweep: Sweep) -> str:
     return printable("\n".join(lines))
 
 
-def _means(sweep: Sweep, scored: Sequence[Result]) -> Iterator[str]:
-    accuracies = defaultdict(list)
-    for result in scored:
-        accuracies[result.model, result.classifier].append(result.accuracy or 0)
-    rows = [["model", *map(model_label, sweep.grid.models), "all"]]
+def _means(sweep: Sweep, scored: Sequence[Tally]) -> str:
+    def mean(some: Sequence[Tally]) -> str:
+        count = sum(one.experiments for one in some)
+        return f"{sum(one.accuracy for one in some) / count:.1%}" if count else "-"
+
+    models = sweep.grid.models
+    rows = [["model", *map(model_label, models), "all"]]
     for classifier in sweep.grid.classifiers:
-        groups = [accuracies[model, classifier] for model in sweep.grid.models]
-        groups.append([*chain(*groups)])
-        means = [f"{fmean(group):.1%}" if group else "-" for group in groups]
-        rows.append([classifier_label(classifier), *means])
-    baseline = fmean(result.baseline or 0 for result in scored)
-    yield f"Mean success rate (always answering the commonest style gets {baseline:.1%})"
-    yield columns(rows, "  ")
+        own = [one for one in scored if one.classifier == classifier]
+        means = (mean([one for one in own if one.model == model]) for model in models)
+        rows.append([classifier_label(classifier), *means, mean(own)])
+    return columns(rows, "  ")
 
 
 def _best(best: Result | None, among: int) -> Iterator[str]:
