@@ -27,6 +27,19 @@ def count_within(sizes: Ints) -> Ints:
     return np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
 
 
+def distinct(values: Ints) -> Ints:
+    """As `np.unique`, which hashes them, and so takes several times as long."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values starts."""
+    is_first = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:])
+    return is_first.nonzero()[0]
+
+
 def batches(sizes: Sequence[float], most: float) -> list[slice]:
     """Runs of things, in order, whose sizes add up to about `most` or less."""
     numbers = np.cumsum(sizes) // most

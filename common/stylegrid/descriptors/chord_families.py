@@ -136,7 +136,7 @@ def _summarised(segments: Segments, summaries: Sequence[_Summary], need: Need) -
     for some in batches([len(piece.columns["pitch"]) for piece, _ in having], _NOTES_AT_ONCE):
         chords, spans = Chords([piece for piece, _ in having[some]]), []
         for (piece, own), (origin, end) in zip(having[some], pairwise(chords.origins), strict=True):
-            pulses = np.ceil(segments.window.spans(piece, segments.start_bar[own]))
+            pulses = np.ceil(segments.spans(piece, own))
             spans.append((origin + pulses.astype(np.int64)).clip(origin, end))
         rows = np.concatenate([np.arange(own.start, own.stop) for _, own in having[some]])
         (since, until), latest = np.hstack(spans), None
@@ -146,8 +146,9 @@ def _summarised(segments: Segments, summaries: Sequence[_Summary], need: Need) -
                 found, latest = observe(chords), observe
                 ends = np.array([found.first.searchsorted(since), found.last.searchsorted(until)])
                 statistics = Statistics(Series(found.values), *ends)
+                shares = cache(statistics.shares)
             if isinstance(statistic, int):
-                values[rows, column] = np.sqrt(statistics.share(statistic))
+                values[rows, column] = np.sqrt(shares()[statistic])
             else:
                 values[rows, column] = getattr(statistics, statistic)
     return values

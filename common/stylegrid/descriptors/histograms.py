@@ -63,7 +63,7 @@ _STEPS[12] = "repeating a note"
 
 
 def _root_share(series: SeriesMaker, value: int, segments: Segments) -> Floats:
-    return np.sqrt(segments.of(series).share(value))
+    return np.sqrt(segments.shares(series)[value])
 
 
 def _classes(

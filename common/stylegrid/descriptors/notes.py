@@ -1,8 +1,9 @@
 """The notes of many melodies end to end, so that one NumPy call serves a whole corpus."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,10 @@ from numpy.typing import NDArray
 from stylegrid.arrays import Bools, Floats, Ints, batches, offsets_of
 from stylegrid.music.piece import Piece
 
-NOTES_AT_ONCE = 300_000
+NOTES_AT_ONCE, _FEW_NOTES = 300_000, 50_000
+
+Shares = Mapping[int, Floats]
+Kept = TypeVar("Kept")
 
 
 class Series:
@@ -30,7 +34,6 @@ class Series:
         self.whole = kept.dtype.kind != "f"
         # A spare element at the end lets `reduceat` take a stop index past the last value.
         self.values = np.append(kept, 0).astype(np.int32 if self.whole else np.float64)
-        self._places: dict[int, Ints] = {}
 
     def index(self, note: Ints) -> Ints:
         """How many values lie before each of these notes."""
@@ -43,12 +46,6 @@ class Series:
         if isinstance(self._reach, np.ndarray):
             return self._last_needed.searchsorted(note)
         return note - self._reach
-
-    def places(self, value: int) -> Ints:
-        """The indices of the values that equal `value`."""
-        if value not in self._places:
-            self._places[value] = np.flatnonzero(self.values == value)
-        return self._places[value]
 
     def notes_with(self, value: int | None, count: int) -> tuple[Ints, Ints]:
         """Two columns: the first and last note behind each such value, or any, of `count` notes."""
@@ -100,12 +97,20 @@ class Notes:
         self.bar_length = at_notes(lambda piece: np.diff(piece.bar_lines))
         self.beat = at_notes(lambda piece: piece.beats)
         self._series: dict[SeriesMaker, Series] = {}
+        self._found: dict[object, Any] | None = {} if note_count(pieces) < _FEW_NOTES else None
 
     def series(self, make: SeriesMaker) -> Series:
         """`make(self)`, computed once."""
         if make not in self._series:
             self._series[make] = make(self)
         return self._series[make]
+
+    def found_in(self, piece: Piece, find: Callable[[Piece], Kept]) -> Kept:
+        """`find(piece)`, which is kept for another window if there are few notes."""
+        found = {} if self._found is None else self._found
+        if (piece, find) not in found:
+            found[piece, find] = find(piece)
+        return cast(Kept, found[piece, find])
 
 
 def note_count(pieces: Sequence[Piece]) -> int:
@@ -154,21 +159,20 @@ class Statistics:
             spread[self.min == self.max] = 0
         return np.sqrt(np.maximum(spread, 0)) / np.maximum(self.count, 1)
 
-    def share(self, value: int) -> Floats:
-        """The fraction of the values that equal `value`."""
-        stretches, first, stop, divisor = self._stretches
-        found = np.bincount(stretches[self._series.places(value)], minlength=stretches[-1] + 1)
-        np.cumsum(found, out=found)
-        return np.asarray((found.take(stop) - found.take(first)) / divisor)
-
-    @cached_property
-    def _stretches(self) -> tuple[NDArray[np.int32], Ints, Ints, Floats]:
-        """Each value's stretch between two ends of segments, and the last before each end."""
-        is_end = np.zeros(len(self._series.values), np.int32)
-        is_end[self._first] = is_end[self._stop] = 1
-        stretches = is_end.cumsum(dtype=np.int32)
-        first, stop = (stretches[ends] - np.int64(1) for ends in (self._first, self._stop))
-        return stretches, first, stop, np.maximum(self.count, 1)
+    def shares(self) -> Shares:
+        """For whole values from 0 up: the fraction that equals each."""
+        values = self._series.values.astype(np.int64)
+        classes = int(values.max()) + 1
+        # Values are counted in the stretches between the ends of segments.
+        stretches = np.zeros(len(values), np.int64)
+        stretches[self._first] = stretches[self._stop] = 1
+        stretches.cumsum(out=stretches)
+        width = int(stretches[-1]) + 1
+        found = np.bincount(values * width + stretches, minlength=classes * width)
+        found = found.cumsum(out=found).reshape(classes, width)
+        first, stop = (found.take(stretches[at] - 1, axis=1) for at in (self._first, self._stop))
+        shares = (stop - first) / np.maximum(self.count, 1)
+        return defaultdict(lambda: np.zeros(len(self.count)), enumerate(shares))
 
     def _between(self, running: Ints) -> Floats:
         return (running.take(self._stop) - running.take(self._first)).astype(np.float64)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Ints, count_within, offsets_of
+from stylegrid.arrays import Floats, Ints, distinct, offsets_of, run_starts
 from stylegrid.descriptors.family import Family, Found, Places, places_of
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.occurrences import between_lines, in_lines
@@ -18,7 +18,7 @@ from stylegrid.descriptors.table import FeatureTable, Key
 from stylegrid.descriptors.units import RATE, Unit
 from stylegrid.music.piece import Piece
 
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE, _NUMBER_BITS = 4_000_000, 25
 _WEIGHTS = np.array([kind.weight for kind in KINDS.values()])
 
 
@@ -29,13 +29,13 @@ class PatternFamily(Family):
     find: Callable[[Piece], Iterator[Found]]
     cost: float = 75
 
-    @property
+    @cached_property
     def codes(self) -> tuple[int, int]:
         """The first, and the one past its last."""
         own = [number for number, kind in enumerate(KINDS.values()) if kind.family == self.name]
         return own[0] << KIND_SHIFT, own[-1] + 1 << KIND_SHIFT
 
-    @property
+    @cached_property
     def weight(self) -> float:
         return sum(kind.weight for kind in KINDS.values() if kind.family == self.name)
 
@@ -48,22 +48,32 @@ class PatternFamily(Family):
         """
         from scipy.sparse import csr_array
 
-        sizes, codes = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        values: list[Any] = [np.empty(0)]
-        for size, rows, found, counts in self._counts(segments):
-            kinds = found >> KIND_SHIFT
-            cells = rows * len(KINDS) + kinds
-            shares = counts / np.bincount(cells, counts)[cells]
-            sizes.append(np.bincount(rows, minlength=size))
-            codes.append(found)
-            values.append(np.sqrt(shares * (_WEIGHTS[kinds] / among)) if among else 1.0 * counts)
-        known = np.unique(np.concatenate(codes))
-        columns = np.concatenate([known.searchsorted(one).astype(np.int32) for one in codes])
-        del codes
+        sizes, values = [np.empty(0, np.int64)], [np.empty(0)]
+        found: list[tuple[Ints, Any]] = []
+        weights, occurring = _WEIGHTS / (among or 1), [sizes[0]]
+        for piece, rows in segments.by_piece():
+            own = segments.notes.found_in(piece, self._occurrences)
+            kinds, occurs = own.codes >> KIND_SHIFT, np.zeros(len(own.codes), np.bool_)
+            for size, row, column, counts in own.counts(segments.spans(piece, rows)):
+                sizes.append(np.bincount(row, minlength=size))
+                found.append((own.codes, column))
+                occurs[column] = True
+                if among:
+                    cells = row * len(KINDS) + (kind := kinds.take(column))
+                    shares = counts / np.bincount(cells, counts).take(cells)
+                    counts = np.sqrt(shares * weights.take(kind))
+                values.append(counts)
+            occurring.append(own.codes[occurs])
+        if not len(known := distinct(np.concatenate(occurring))):
+            return FeatureTable((), np.empty((len(segments), 0)))
+        columns = np.concatenate(
+            [known.searchsorted(codes).astype(np.int32).take(at) for codes, at in found]
+        )
+        del found
         offsets = offsets_of(np.concatenate(sizes))
         offsets = offsets.astype(np.int32 if len(columns) < 2**31 else np.int64)
         matrix = csr_array((np.concatenate(values), columns, offsets), (len(segments), len(known)))
-        return FeatureTable((), np.empty((len(segments), 0)), known, matrix if len(known) else None)
+        return FeatureTable((), np.empty((len(segments), 0)), known, matrix)
 
     def has(self, key: Key) -> bool:
         return isinstance(key, int) and self.codes[0] <= key < self.codes[1]
@@ -88,20 +98,42 @@ class PatternFamily(Family):
                 places = Places(columns[known], first[known], last[known])
                 yield Found(places, partial(_notes_among, notes, known))
 
-    def _counts(self, segments: Segments) -> Iterator[tuple[int, Ints, Ints, Ints]]:
-        """For a few segments at a time: how many, and the row, code and count of what occurs."""
-        for piece, rows in segments.by_piece():
-            codes, first, last = places_of(self.find(piece))
-            spans = segments.window.spans(piece, segments.start_bar[rows])
-            since, until = spans[1].searchsorted(last), spans[0].searchsorted(first)
-            step, count = max(_CELLS_AT_ONCE // max(len(codes), 1), 1), rows.stop - rows.start
-            for top in range(0, count, step):
-                size = min(step, count - top)
-                begin = (since - top).clip(0)
-                times = ((until - top).clip(0, size) - begin).clip(0)
-                cells = (begin.repeat(times) + count_within(times)) << 40 | codes.repeat(times)
-                cells, counts = np.unique(cells, return_counts=True)
-                yield size, cells >> 40, cells & (1 << 40) - 1, counts
+    def _occurrences(self, piece: Piece) -> "_Occurrences":
+        codes, first, last = places_of(self.find(piece))
+        # With its number in its low bits, a code is sorted sooner than by `argsort`.
+        ordered = np.sort(codes - self.codes[0] << _NUMBER_BITS | np.arange(len(codes)))
+        order, starts = ordered & (1 << _NUMBER_BITS) - 1, run_starts(ordered >> _NUMBER_BITS)
+        columns = np.empty_like(order)
+        columns[order] = np.arange(len(starts)).repeat(_run_lengths(starts, len(codes)))
+        return _Occurrences(codes.take(order.take(starts)), Places(columns, first, last))
+
+
+class _Occurrences(NamedTuple):
+    """A piece's patterns, and their `places`, whose columns count along the rising `codes`."""
+
+    codes: Ints
+    places: Places
+
+    def counts(self, spans: Floats) -> Iterator[tuple[int, Ints, Any, Any]]:
+        """For a few segments at a time: how many, and the row, column and count of what occurs."""
+        columns, first, last = self.places
+        since, until = spans[1].searchsorted(last), spans[0].searchsorted(first)
+        step, bits = max(_CELLS_AT_ONCE // max(len(columns), 1), 1), len(self.codes).bit_length()
+        for top in range(0, spans.shape[1], step):
+            size = min(step, spans.shape[1] - top)
+            begin = np.maximum(since - top, 0)
+            times = np.maximum(np.minimum(until - top, size) - begin, 0)
+            cells = (((begin - offsets_of(times)[:-1]) << bits) + columns).repeat(times)
+            cells = (cells + (np.arange(len(cells)) << bits)).astype(np.int32)
+            cells.sort()
+            starts = run_starts(cells)
+            found, counts = cells.take(starts), _run_lengths(starts, len(cells))
+            yield size, (found >> bits).astype(np.int64), found & (1 << bits) - 1, counts
+
+
+def _run_lengths(starts: Ints, total: int) -> Ints:
+    stops: Ints = np.concatenate([starts[1:], [total]])
+    return stops[: len(starts)] - starts
 
 
 def _notes_among(notes: Callable[[int], Ints], known: Ints, number: int) -> Ints:

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, count_within, offsets_of
-from stylegrid.descriptors.notes import Notes, SeriesMaker, Statistics
+from stylegrid.descriptors.notes import Notes, SeriesMaker, Shares, Statistics
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 
@@ -32,6 +32,7 @@ class Segments:
     stop: Ints
     window: Window
     _statistics: dict[SeriesMaker, Statistics] = field(default_factory=dict, init=False)
+    _shares: dict[SeriesMaker, Shares] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.first)
@@ -42,12 +43,23 @@ class Segments:
             self._statistics[make] = Statistics(self.notes.series(make), self.first, self.stop)
         return self._statistics[make]
 
+    def shares(self, make: SeriesMaker) -> Shares:
+        """`of(make).shares`. Only the latest are kept, as all would be a second table."""
+        if make not in self._shares:
+            self._shares.clear()
+            self._shares[make] = self.of(make).shares()
+        return self._shares[make]
+
     def by_piece(self) -> Iterator[tuple[Piece, slice]]:
         """Each piece that has any, with its rows."""
         bounds = self.piece.searchsorted(np.arange(len(self.notes.pieces) + 1)).tolist()
         for piece, first, stop in zip(self.notes.pieces, bounds, bounds[1:], strict=False):
             if stop > first:
                 yield piece, slice(first, stop)
+
+    def spans(self, piece: Piece, rows: slice) -> Floats:
+        """Two rows: the pulses where one piece's segments start and end."""
+        return self.window.spans(piece, self.start_bar[rows])
 
     @property
     def sizes(self) -> Ints:
@@ -90,7 +102,8 @@ class BarGrid:
             if one.has_all_parts:
                 own = slice(*offsets[number : number + 2])
                 times = window.spans(one, start_bar[own])
-                sizes[own] = np.diff(np.sort(one.voices.notes.onset).searchsorted(times), axis=0)[0]
+                since, until = one.voiced_onsets.searchsorted(times)
+                sizes[own] = until - since
         kept = sizes >= 2
         return (piece[kept], start_bar[kept], first[kept], stop[kept]), kept
 

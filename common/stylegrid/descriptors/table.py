@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Floats, Ints, distinct
 
 Key = str | int
 """A column: a descriptor's name, or a pattern's code."""
@@ -128,7 +128,7 @@ def one_below_another(tables: Sequence[FeatureTable]) -> FeatureTable:
     if len(tables) == 1:
         return tables[0]
     keys, dense = tables[0].keys, np.vstack([table.dense for table in tables])
-    if not len(codes := np.unique(np.concatenate([table.codes for table in tables]))):
+    if not len(codes := distinct(np.concatenate([table.codes for table in tables]))):
         return FeatureTable(keys, dense)
     from scipy.sparse import vstack
 

@@ -151,8 +151,14 @@ class Piece:
         """From the highest to the lowest."""
         return self.voices.lines
 
+    @property
+    def voiced_onsets(self) -> Ints:
+        """Those of all the notes of its `voices`, in order."""
+        views = [self.columns[view] > 0 for view in ("in_line", "in_bass", "in_chord")]
+        return rounded(self.columns["onset"]).repeat(np.add.reduce(views))
+
     def rows_of(self, view: str) -> Ints:
-        return np.flatnonzero(self.columns[view])
+        return self.columns[view].nonzero()[0]
 
     def voice_rows(self) -> list[tuple[str, Ints]]:
         """The column and the rows of each of the `lines`, and last of the notes in none."""

@@ -15,7 +15,7 @@ from stylegrid.experiment import metrics
 from stylegrid.experiment.cross_validation import Folds
 from stylegrid.experiment.piece_scores import PieceScores, piece_scores
 from stylegrid.training.explanation import Explanation, explain
-from stylegrid.training.prediction import Prediction, predict_styles, voting_window
+from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.training.trained_model import TrainedModel
 
 _THOUSANDTHS = (np.arange(1001) / 1000).astype(object)
@@ -188,7 +188,7 @@ def _verdict(
 
 
 def _passages(model: TrainedModel, found: Prediction, is_measured: bool) -> PassageEvidence | None:
-    if (window := voting_window(model)).is_whole:
+    if (window := model.voting_window).is_whole:
         return None
     known = model.validation.passages if model.validation and is_measured else None
     thousandths = (1000 * found.along.T).round().astype(np.int64)

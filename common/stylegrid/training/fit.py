@@ -22,7 +22,7 @@ from stylegrid.experiment.study import Study, numbered
 from stylegrid.memory import check_fits
 from stylegrid.music.piece import Piece
 from stylegrid.training.giveaways import giveaways
-from stylegrid.training.prediction import passage_evidence, voting_window
+from stylegrid.training.prediction import passage_evidence
 from stylegrid.training.recipe import Recipe
 from stylegrid.training.reference import make_reference
 from stylegrid.training.repertoire import make_repertoire
@@ -177,7 +177,7 @@ def _passages(
     recipe: Recipe,
 ) -> Passages | None:
     """How well the passages of held-out pieces are told, by a few more fits."""
-    if voting_window(trained).is_whole:
+    if trained.voting_window.is_whole:
         return None
     groups, found, tested = numbered([piece.group for piece in pieces]), [], 0
     for part in range(_PASSAGE_FOLDS):

@@ -10,16 +10,12 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints, offsets_of
 from stylegrid.descriptors.notes import Notes
-from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import describe_pieces
 from stylegrid.descriptors.table import FeatureTable
 from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 from stylegrid.training.trained_model import TrainedModel
-
-PASSAGES, PASSAGES_OF_A_BLEND = Window(16, 2.0), Window(16, 4.0)
-"""Where a model of whole pieces looks for its votes and its bars. A blend has far more to count."""
 
 _NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
 _JOB_BYTES, _PARTS_FOR_A_JOB = 300_000_000, 48
@@ -47,15 +43,6 @@ class Prediction:
     similar: tuple[tuple[int, float], ...] = ()
     basis: int = 0
     along: Floats = field(default_factory=lambda: np.empty((0, 0)), compare=False)
-
-
-def voting_window(trained: TrainedModel) -> Window:
-    """The trained model's own point, or PASSAGES if it takes whole pieces and ignores length."""
-    # The mean pitch is the one descriptor of the paper's that `rich` has.
-    names = set(trained.descriptors) - {"pitch_mean"}
-    ignores_length = all(family_of(name).ignores_length for name in names)
-    passages = PASSAGES_OF_A_BLEND if trained.method.blends else PASSAGES
-    return passages if trained.window.is_whole and ignores_length else trained.window
 
 
 def predict_styles(
@@ -107,7 +94,7 @@ def _predict_part(pieces: Sequence[Piece]) -> list[Prediction]:
 
 def passage_evidence(trained: TrainedModel, pieces: Sequence[Piece]) -> tuple[Floats, Ints]:
     """That of passages which do not overlap, and how many each piece has."""
-    width = voting_window(trained).omega
+    width = trained.voting_window.omega
     table, sizes = describe_pieces(pieces, Window(width, float(width)), trained.described)
     return _evidence(trained, table), sizes
 
@@ -119,7 +106,7 @@ def _evidence(trained: TrainedModel, table: FeatureTable) -> Floats:
 
 
 def _predict_styles(trained: TrainedModel, pieces: Sequence[Piece]) -> list[Prediction]:
-    notes, voting, styles = Notes(pieces), voting_window(trained), len(trained.styles)
+    notes, voting, styles = Notes(pieces), trained.voting_window, len(trained.styles)
     cuts = [cut(notes, window) for window in dict.fromkeys([trained.window, voting])]
     tables = [trained.described.describe(one) for one in cuts]
     by_row = [_evidence(trained, table) for table in tables]

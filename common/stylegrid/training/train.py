@@ -1,6 +1,6 @@
 """`train` on a corpus: it learns from some pieces, and gives a verdict on the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from stylegrid.corpus.corpus import TEST, Corpus
 from stylegrid.training.classification import Classification, classify_corpus
@@ -27,4 +27,5 @@ def train_on(corpus: Corpus, recipe: Recipe) -> FreshModel:
         else None
         for own in (tests, corpus.doubtful)
     )
-    return FreshModel(**vars(model), tested=tested, doubtful=doubtful)
+    learned = {one.name: getattr(model, one.name) for one in fields(model)}
+    return FreshModel(**learned, tested=tested, doubtful=doubtful)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.classifier import Classifier, Fitted
 from stylegrid.classifiers.registry import parse_classifier
 from stylegrid.corpus.groups import Seen
+from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.sets import DescriptorSet, parse_model
 from stylegrid.descriptors.table import Columns, FeatureTable
 from stylegrid.descriptors.window import Window
@@ -19,6 +21,9 @@ from stylegrid.training.reference import Reference
 from stylegrid.training.repertoire import Repertoire
 from stylegrid.training.typicality import Standard
 from stylegrid.training.validation import Validation
+
+PASSAGES, PASSAGES_OF_A_BLEND = Window(16, 2.0), Window(16, 4.0)
+"""Where a model of whole pieces looks for its votes and its bars. A blend has far more to count."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,6 +97,15 @@ class TrainedModel:
     def scores_whole_pieces(self) -> bool:
         """Whether a piece's style comes from one set of scores that can be calibrated."""
         return self.window.is_whole and self.method.has_graded_scores
+
+    @cached_property
+    def voting_window(self) -> Window:
+        """Its own window, or PASSAGES if it takes whole pieces and ignores their length."""
+        # The mean pitch is the one descriptor of the paper's that `rich` has.
+        names = set(self.descriptors) - {"pitch_mean"}
+        ignores_length = all(family_of(name).ignores_length for name in names)
+        passages = PASSAGES_OF_A_BLEND if self.method.blends else PASSAGES
+        return passages if self.window.is_whole and ignores_length else self.window
 
     def standard(self, basis: int) -> Standard | None:
         return self.standards[min(basis, len(self.standards) - 1)] if self.standards else None

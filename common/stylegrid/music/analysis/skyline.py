@@ -32,8 +32,9 @@ def voice_columns(parts: Sequence[Part]) -> list[dict[str, Ints]]:
             if rank or len(bottom.onset) <= (1 - _COVERED_SHARE) * len(part):
                 lines["in_bass"] = bottom._replace(pitch=-bottom.pitch)
         onset = rounded(part.start)
-        taken = np.concatenate([128 * line.onset + line.pitch for line in lines.values()])
-        is_other = ~np.isin(128 * onset + part.pitch, taken)
+        taken = np.sort(np.concatenate([128 * line.onset + line.pitch for line in lines.values()]))
+        sounds = 128 * onset + part.pitch
+        is_other = taken.take(taken.searchsorted(sounds), mode="clip") != sounds
         found.append(
             dict.fromkeys(("in_line", "in_bass"), np.zeros_like(onset))
             | {name: durations_in(line, onset, part.pitch) for name, line in lines.items()}
