@@ -47,6 +47,11 @@ def batches(sizes: Sequence[float], most: float) -> list[slice]:
     return [slice(first, stop) for first, stop in pairwise([*starts, len(numbers)])]
 
 
+def slices(count: int, size: int) -> list[slice]:
+    """Runs of `size` things, out of `count`."""
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
 def means_of_runs(rows: Floats, sizes: Ints) -> Floats:
     """The mean row of each run, none of which is empty."""
     return np.asarray(np.add.reduceat(rows, offsets_of(sizes)[:-1]) / sizes[:, None])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints, slices
 from stylegrid.classifiers.classifier import Arrays, Classifier, Fitted, Saved, check_parameters
 from stylegrid.classifiers.held_out_ridge import Problem, solve_exactly, solve_on_landmarks
 from stylegrid.classifiers.training import Training
@@ -246,7 +246,7 @@ def _fit_view(view: View, rows: Rows, own: Ints, whole: Problem) -> tuple[_Ridge
     if len(own) <= MOST_EXACT:
         kernel = view.kernel.of(values := matrix(own), view.columns)
         remoteness = kernel.remoteness(values, len(own))
-        solution = solve_exactly(kernel.likeness(values), problem)
+        solution = solve_exactly(kernel.likeness(), problem)
     else:
         count, chances = min(MOST_LANDMARKS, _MOST_LIKENESSES // len(own)), 1 / problem.penalties
         random = np.random.default_rng(rows.seed)
@@ -254,13 +254,11 @@ def _fit_view(view: View, rows: Rows, own: Ints, whole: Problem) -> tuple[_Ridge
         kernel = view.kernel.of(landmarks, view.columns)
         likeness = np.empty((len(own), count), np.float32)
         remoteness, selves = np.empty((2, len(own)))
-        for first in range(0, len(own), _ROWS_AT_ONCE):
-            values = matrix(own[(part := slice(first, first + _ROWS_AT_ONCE))])
+        for part in slices(len(own), _ROWS_AT_ONCE):
+            values = matrix(own[part])
             likeness[part], remoteness[part] = kernel.likeness(values), kernel.remoteness(values)
             selves[part] = kernel.own_likeness(values)
-        solution = solve_on_landmarks(
-            likeness, selves, kernel.likeness(landmarks), problem, rows.seed
-        )
+        solution = solve_on_landmarks(likeness, selves, kernel.likeness(), problem, rows.seed)
 
     trust, evened, tested = _trust(remoteness)[:, None], [], []
     for out, inner, scores in zip(problem.withheld, solution.inner, solution.tested, strict=True):

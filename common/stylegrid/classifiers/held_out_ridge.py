@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, Singles
-from stylegrid.classifiers.matrices import by_size, inverted
+from stylegrid.classifiers.matrices import SolvedSystem
 
 _INNER_FOLDS, _ROWS_AT_ONCE = 5, 2000
 
@@ -50,20 +50,13 @@ def solve_exactly(likeness: Floats, problem: Problem) -> Solution:
     """From each row's likeness to each other. One inverse serves all, with rows taken out of it."""
     likeness += 1
     likeness[np.diag_indices(len(likeness))] += problem.penalties
-    inverse, targets = inverted(likeness), problem.targets
-    duals = inverse @ targets
-    solution = Solution(duals, duals.sum(axis=0), [], [])
+    targets = problem.targets
+    system = SolvedSystem(likeness, targets, problem.units)
+    solution = Solution(system.duals, system.duals.sum(axis=0), [], [])
     for withheld in problem.withheld:
-        out, kept = np.flatnonzero(withheld), np.flatnonzero(~withheld)
-        crossed = inverse[:, out]
-        taken = crossed @ np.linalg.inv(crossed[out])
-        own, inner = duals - taken @ duals[out], targets.copy()
-        for members in by_size(problem.units[kept]):
-            at = kept[members]
-            block = inverse[at[:, :, None], at[:, None]] - taken[at] @ crossed[at].swapaxes(1, 2)
-            inner[at] -= np.linalg.solve(block, own[at])
-        solution.tested.append(targets[out] - np.linalg.solve(crossed[out], duals[out]))
-        solution.inner.append(inner.astype(np.float32))
+        scores = targets - system.without(withheld)[1]
+        solution.tested.append(scores[withheld])
+        solution.inner.append(scores.astype(np.float32))
     return solution
 
 

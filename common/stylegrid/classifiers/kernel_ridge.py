@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints
+from stylegrid.arrays import Floats, Ints, slices
 from stylegrid.classifiers.classifier import Arrays, Classifier, Fitted, Saved, check_parameters
 from stylegrid.classifiers.training import Scaling, Training
 from stylegrid.descriptors.table import FeatureTable
@@ -43,7 +43,7 @@ class KernelRidgeFit(Fitted):
     def scores(self, table: FeatureTable, rescaled: bool = False) -> Floats:
         scores = np.empty((len(table), self.weights.shape[1]))
         right = _right_factor(self.landmarks)
-        for part in _parts(len(table), _TESTS_AT_ONCE):
+        for part in slices(len(table), _TESTS_AT_ONCE):
             exponents = _left_factor(self.scaling(table.dense[part]), self.sharpness) @ right.T
             exponents -= exponents.max(axis=1, keepdims=True) if rescaled else 0
             scores[part] = np.exp(exponents, out=exponents) @ self.weights
@@ -102,7 +102,7 @@ class KernelRidge(Classifier):
         system = self.alpha * _lower_kernel(landmarks, sharpness)
         projected = np.zeros((len(landmarks), len(sizes)))
         right = _right_factor(landmarks)
-        for part in _parts(len(rows), _ROWS_AT_ONCE):
+        for part in slices(len(rows), _ROWS_AT_ONCE):
             root = np.sqrt(importance[part, None])
             block = np.exp(_left_factor(rows[part], sharpness) @ right.T) * root
             system += block.T @ block
@@ -127,7 +127,7 @@ def _lower_kernel(rows: Floats, sharpness: float) -> Floats:
     """The kernel between each two rows, but right only on and below the diagonal."""
     left, right = _left_factor(rows, sharpness), _right_factor(rows)
     kernel = np.zeros((len(rows), len(rows)))
-    for part in _parts(len(rows), _ROWS_IN_CACHE):
+    for part in slices(len(rows), _ROWS_IN_CACHE):
         np.exp(left[part] @ right[: part.stop].T, out=kernel[part, : part.stop])
     return kernel
 
@@ -146,7 +146,3 @@ def _solve(lower: Floats, targets: Floats) -> Floats:
 
     factor = cho_factor(lower.T, overwrite_a=True, check_finite=False)
     return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))
-
-
-def _parts(count: int, size: int) -> list[slice]:
-    return [slice(first, first + size) for first in range(0, count, size)]

@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.arrays import Bools, Floats, Ints, slices
 from stylegrid.classifiers.classifier import (
     Arrays,
     Classifier,
@@ -27,7 +27,7 @@ from stylegrid.classifiers.classifier import (
     highest,
 )
 from stylegrid.classifiers.folded_data import FoldedData, single_fold
-from stylegrid.classifiers.matrices import by_size, inverted, row_products
+from stylegrid.classifiers.matrices import SolvedSystem, solve_by_steps
 from stylegrid.classifiers.training import Scaling, Training
 from stylegrid.descriptors.table import FeatureTable
 
@@ -40,7 +40,7 @@ BESIDE_PATTERNS = 0.2
 """The variance of all descriptors together, about that of a row of patterns."""
 _CONSTANT = 100.0
 """In every product of two rows: so large that the intercept is as good as free."""
-_AT_ONCE = 1000
+_AT_ONCE, _MOST_MAIN = 1000, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,20 +157,22 @@ class _Problem:
         variance = 1 if self.patterns is None else BESIDE_PATTERNS
         return Scaling(centre, scale * np.sqrt(variance / max(int(np.count_nonzero(scale)), 1)))
 
-    def products(self, rows: Ints | slice, dense: Floats, duals: Floats) -> Floats:
+    def products(self, rows: Ints, dense: Floats, duals: Floats) -> Floats:
         """The scores of some rows, before the bias."""
         scores: Floats = dense[rows] @ (dense.T @ duals)
         if (patterns := self.patterns) is None:
             return scores
         if "_gram" in vars(self):
             return scores + self._gram[rows] @ duals
-        return np.asarray(scores + (patterns @ (patterns.T @ duals))[rows])
+        return np.asarray(scores + patterns[rows] @ (patterns.T @ duals))
 
     def _training(self, fold: int) -> Bools:
         return np.asarray(~self.data.held_out[fold].repeat(self.data.sizes))
 
     @cached_property
     def _gram(self) -> Floats:
+        from stylegrid.classifiers.row_products import row_products
+
         is_large = self.patterns.shape[0] > MOST_PRECISE
         patterns = self.patterns.astype(np.float32) if is_large else self.patterns
         return row_products(patterns, patterns)
@@ -193,32 +195,22 @@ class _Problem:
     ) -> Iterator[tuple[Floats, Ints, Floats]]:
         """For each fold: the duals, its training rows, and their `products` when held out."""
         rows = np.flatnonzero(~self.data.held_out[folds].all(axis=0).repeat(self.data.sizes))
-        has_patterns = self.patterns is not None
-        system = self._gram[np.ix_(rows, rows)] if has_patterns else np.zeros((len(rows),) * 2)
-        system += _CONSTANT
-        for first in range(0, len(rows), _AT_ONCE) if self.columns else ():
-            system[first : first + _AT_ONCE] += (
-                dense[rows[first : first + _AT_ONCE]] @ dense[rows].T
-            )
+        system = np.full((len(rows),) * 2, _CONSTANT)
+        for part in slices(len(rows), _AT_ONCE):
+            if self.patterns is not None:
+                system[part] += self._gram[rows[part]].take(rows, axis=1)
+            if self.columns:
+                system[part] += dense[rows[part]] @ dense[rows].T
         system[np.diag_indices(len(rows))] += penalties[rows]
-        inverse = inverted(system)
         # The last column gives the change in the intercept when a group is held out.
-        shared = inverse @ np.column_stack([targets[rows], np.ones(len(rows))])
-        blocks = [(at, inverse[at[:, :, None], at[:, None]]) for at in by_size(self.groups[rows])]
+        sides, groups = np.column_stack([targets[rows], np.ones(len(rows))]), self.groups[rows]
+        solved = SolvedSystem(system, sides, groups)
         for fold in folds:
             trains = self._training(fold)[rows]
-            out = np.flatnonzero(~trains)
-            crossed = inverse[out]
-            taken = np.linalg.solve(crossed[:, out], crossed)
-            own = (shared - taken.T @ shared[out]) * trains[:, None]
-            own, pull = own[:, :-1], own[:, -1]
-            held_out = targets[rows] - _CONSTANT * own.sum(axis=0)
-            for members, block in blocks:
-                kept = trains[members[:, 0]]
-                at = members[kept]
-                update = crossed.T[at] @ taken.T[at].swapaxes(1, 2)
-                errors = np.linalg.solve(block[kept] - update, own[at])
-                held_out[at] += _CONSTANT * pull[at][:, None] @ errors - errors
+            own, errors = solved.without(~trains)
+            own, pull, errors = own[:, :-1], own[:, -1:], errors[:, :-1]
+            lost = np.column_stack([np.bincount(groups, one)[groups] for one in (pull * errors).T])
+            held_out = targets[rows] - errors - _CONSTANT * (own.sum(axis=0) - lost)
             duals = np.zeros_like(targets)
             duals[rows] = own
             yield duals, rows[trains], held_out[trains]
@@ -227,17 +219,28 @@ class _Problem:
         self, folds: list[int], dense: Floats, penalties: Floats, targets: Floats
     ) -> Iterator[tuple[Floats, Ints, Floats]]:
         """The same, but only every fifth group of each style is held out, and all at once."""
-        from scipy.sparse.linalg import LinearOperator, cg
 
         def solve(trains: Bools) -> Floats:
-            def times(duals: Floats) -> Floats:
-                scores = self.products(slice(None), dense, duals) + _CONSTANT * duals.sum()
-                return np.asarray((scores + penalties * duals) * trains)
+            own, rest = dense[trains], penalties[trains]
+            room = _MOST_MAIN // len(own)
+            main = [np.full((len(own), 1), _CONSTANT**0.5), own[:, :room]]
+            if (patterns := self.patterns) is not None:
+                patterns = patterns[trains].tocsc()
+                commonest = np.argsort(-np.diff(patterns.indptr), kind="stable")
+                main.append(patterns[:, commonest[: min(room, _AT_ONCE)]].toarray())
+                squares = np.bincount(patterns.indices, patterns.data**2, len(own))
+                rest = rest + (squares - np.vecdot(main[-1], main[-1])).clip(0) / 2
 
-            system = LinearOperator((len(trains),) * 2, times, dtype=np.float64)
-            duals = [cg(system, column * trains, rtol=1e-5)[0] for column in targets.T[1:]]
+            def times(duals: Floats) -> Floats:
+                scores = own @ (own.T @ duals) + penalties[trains, None] * duals
+                scores += 0 if patterns is None else patterns @ (patterns.T @ duals)
+                return np.asarray(scores + _CONSTANT * duals.sum(axis=0))
+
+            duals = np.zeros_like(targets)
+            duals[trains, 1:] = solve_by_steps(times, np.hstack(main), rest, targets[trains, 1:])
             # The targets of a row add up to 0, and so do its duals.
-            return np.column_stack([-np.sum(duals, axis=0), *duals])
+            duals[:, 0] = -duals.sum(axis=1)
+            return duals
 
         for fold in folds:
             trains, styles = self._training(fold), self.data.row_styles

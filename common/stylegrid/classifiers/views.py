@@ -9,7 +9,6 @@ import numpy as np
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.classifier import Arrays, Saved
-from stylegrid.classifiers.matrices import row_products
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.registry import by_family, emphasis_of, sparse_ranges
 from stylegrid.descriptors.separability import CONSTANT
@@ -101,8 +100,8 @@ class Kernel(ABC):
         return self
 
     @abstractmethod
-    def likeness(self, rows: Any) -> Floats:
-        """To each landmark, in training."""
+    def likeness(self, rows: Any = None) -> Floats:
+        """Of some rows, or of the landmarks, to each landmark, in training."""
 
     @abstractmethod
     def own_likeness(self, rows: Any) -> Floats:
@@ -154,8 +153,8 @@ class Gaussian(Kernel):
     def to_arrays(self) -> Arrays:
         return {name: getattr(self, name) for name in ("centre", "scale", "stretch", "landmarks")}
 
-    def likeness(self, rows: Floats) -> Floats:
-        return self._likeness(self._points(rows))
+    def likeness(self, rows: Floats | None = None) -> Floats:
+        return self._likeness(self._exact if rows is None else self._points(rows))
 
     def own_likeness(self, rows: Floats) -> Floats:
         return np.full(len(rows), 1 / self._SPREAD)
@@ -222,8 +221,11 @@ class Linear(Kernel):
     def for_scoring(self) -> Self:
         return replace(self, landmarks=None)
 
-    def likeness(self, rows: Any) -> Floats:
-        return row_products(rows.astype(np.float32), self.landmarks) / self._spread
+    def likeness(self, rows: Any = None) -> Floats:
+        from stylegrid.classifiers.row_products import row_products
+
+        rows = self.landmarks if rows is None else rows.astype(np.float32)
+        return row_products(rows, self.landmarks) / self._spread
 
     def own_likeness(self, rows: Any) -> Floats:
         return np.asarray((rows * rows).sum(axis=1) / self._spread)

@@ -55,7 +55,7 @@ class Found(NamedTuple):
 
 
 def places_of(found: Iterable[Found]) -> Places:
-    return Places(*np.concatenate([NOWHERE, *(one.places for one in found)], axis=1))
+    return Places(*map(np.concatenate, zip(NOWHERE, *(one.places for one in found), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

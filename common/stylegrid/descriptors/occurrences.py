@@ -1,11 +1,12 @@
 """Where each pattern occurs in one piece. docs/method.md defines them."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations, product
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Ints
+from stylegrid.arrays import Bools, Ints, distinct
 from stylegrid.descriptors.family import Found, Places
 from stylegrid.descriptors.patterns import GENERIC, LINE_FAMILIES, WIDEST_STEP, encode
 from stylegrid.music.piece import Piece
@@ -29,7 +30,7 @@ def in_lines(role: int, piece: Piece) -> Iterator[Found]:
 
 def between_lines(piece: Piece) -> Iterator[Found]:
     voices = piece.voices
-    times, every = np.unique(voices.notes.onset), range(len(voices.lines) + 1)
+    times, every = distinct(piece.voiced_onsets), range(len(voices.lines) + 1)
     for places, numbers in _between_lines(voices, times, _roles(voices.lines)):
         yield in_voices(piece, places, numbers)
     *chords, distances = (in_voices(piece, places, every) for places in _chords(voices, times))
@@ -91,7 +92,7 @@ def runs(
         codes = encode(*key, [symbols[at : at + count] for at in range(length)])
         found = Places.along(codes, times)
         if known is not None:
-            whole = np.all([known[at : at + count] for at in range(length)], axis=0)
+            whole = reduce(np.logical_and, (known[at : at + count] for at in range(length)))
             found = Places(*(column[whole] for column in found))
         yield found
 

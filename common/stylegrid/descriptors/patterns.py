@@ -187,7 +187,7 @@ _NUMBERS = {key: number for number, key in enumerate(KINDS)}
 def encode(family: str, name: str, symbols: Sequence[Ints]) -> Ints:
     """The code of each pattern whose first, second… symbols these are."""
     key = family, name, len(symbols)
-    codes = symbols[0].astype(np.int64)
+    codes = symbols[0].astype(np.int64, copy=False)
     for alphabet, later in zip(KINDS[key].alphabets[1:], symbols[1:], strict=True):
         codes = codes * len(alphabet) + later
     return codes + (_NUMBERS[key] << KIND_SHIFT)

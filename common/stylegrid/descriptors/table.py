@@ -102,10 +102,12 @@ class FeatureTable:
         places = codes.searchsorted(self.codes)
         is_kept = codes.take(places, mode="clip") == self.codes
         at = np.flatnonzero(is_kept)
-        # A slice, such as one family's patterns, is much quicker to take.
-        is_slice = len(at) and at[-1] - at[0] < len(at)
-        kept = self.sparse[:, slice(at[0], at[-1] + 1) if is_slice else at]
-        indices = places[is_kept].astype(kept.indices.dtype)[kept.indices]
+        kept = self.sparse
+        if len(at) < len(is_kept):
+            # A slice, such as one family's patterns, is much quicker to take.
+            is_slice = len(at) and at[-1] - at[0] < len(at)
+            kept = kept[:, slice(at[0], at[-1] + 1) if is_slice else at]
+        indices = places[is_kept].astype(kept.indices.dtype).take(kept.indices)
         return csr_array((kept.data, indices, kept.indptr), (len(self), len(codes)))
 
 

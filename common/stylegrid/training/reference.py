@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of
+from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of, slices
 from stylegrid.classifiers.ridge import BESIDE_PATTERNS
 from stylegrid.descriptors.registry import emphasis_of, needs_of
 from stylegrid.descriptors.separability import CONSTANT
@@ -65,8 +65,8 @@ class Reference:
 
     def _distances(self, points: Singles) -> Iterator[tuple[slice, Singles]]:
         squares = np.vecdot(self.points, self.points)
-        for first in range(0, max(len(points), 1), _AT_ONCE):
-            some = points[(rows := slice(first, first + _AT_ONCE))]
+        for rows in slices(max(len(points), 1), _AT_ONCE):
+            some = points[rows]
             yield rows, np.vecdot(some, some)[:, None] + squares - 2 * some @ self.points.T
 
 
