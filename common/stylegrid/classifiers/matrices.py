@@ -6,7 +6,7 @@ import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, slices
 
-_TOLERANCE, _MOST_STEPS = 1e-5, 1000
+_TOLERANCE, _MOST_STEPS = 1e-3, 1000
 
 
 class SolvedSystem:

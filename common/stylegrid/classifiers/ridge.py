@@ -225,7 +225,7 @@ class _Problem:
             room = _MOST_MAIN // len(own)
             main = [np.full((len(own), 1), _CONSTANT**0.5), own[:, :room]]
             if (patterns := self.patterns) is not None:
-                patterns = patterns[trains].tocsc()
+                patterns = patterns[trains].astype(np.float32).tocsc()
                 commonest = np.argsort(-np.diff(patterns.indptr), kind="stable")
                 main.append(patterns[:, commonest[: min(room, _AT_ONCE)]].toarray())
                 squares = np.bincount(patterns.indices, patterns.data**2, len(own))
@@ -233,7 +233,8 @@ class _Problem:
 
             def times(duals: Floats) -> Floats:
                 scores = own @ (own.T @ duals) + penalties[trains, None] * duals
-                scores += 0 if patterns is None else patterns @ (patterns.T @ duals)
+                if patterns is not None:
+                    scores += patterns @ (patterns.T @ duals.astype(np.float32))
                 return np.asarray(scores + _CONSTANT * duals.sum(axis=0))
 
             duals = np.zeros_like(targets)
