@@ -37,7 +37,7 @@ def test_ctrl_c_that_interrupts_no_wait_still_stops_a_pool(tmp_path):
     ctrl_c = threading.Timer(0.3, _thread.interrupt_main)
     ctrl_c.start()
     with pytest.raises(KeyboardInterrupt):
-        list(processes.map_in_pool(wait_and_leave_a_mark, [tmp_path / "ended"], 1, "reading"))
+        list(processes.map_in_pool(wait_and_leave_a_mark, [tmp_path / "ended"], 2, "reading"))
     assert not (tmp_path / "ended").exists()
 
 
@@ -51,7 +51,7 @@ def test_a_spawned_job_keeps_late_libraries_to_one_thread(monkeypatch):
     monkeypatch.setattr(processes, "FORKS", False)
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "3")
-    assert list(processes.map_in_pool(threads_of_libraries_that_load_late, [0], 1, "")) == [{1}]
+    assert list(processes.map_in_pool(threads_of_libraries_that_load_late, [0], 2, "")) == [{1}]
 
 
 def test_a_closed_pipe_that_is_called_an_invalid_argument():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ def run_starts(values: Ints) -> Ints:
     return is_first.nonzero()[0]
 
 
-def batches(sizes: Sequence[float], most: float) -> list[slice]:
+def batches(sizes: Sequence[float] | NDArray[Any], most: float) -> list[slice]:
     """Runs of things, in order, whose sizes add up to about `most` or less."""
     numbers = np.cumsum(sizes) // most
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()

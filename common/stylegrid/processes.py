@@ -19,6 +19,7 @@ import loky
 import psutil
 from threadpoolctl import threadpool_limits
 
+from stylegrid.arrays import slices
 from stylegrid.errors import InputError, check_jobs
 from stylegrid.memory import available_bytes, gigabytes
 
@@ -109,14 +110,20 @@ def meanwhile(work: Callable[[], None]) -> Iterator[None]:
 
 
 def map_in_pool(
-    function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str, *start: Any
+    function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str
 ) -> Iterator[Value]:
-    """`map` in a `process_pool(jobs, *start)`, with a message if one of its processes dies."""
+    """`map` in `jobs` processes, with a message if one dies. With one job, it is `map` itself.
+
+    The function reaches each process once, so it may hold much.
+    """
+    # A service's other threads could hold a lock that the children would inherit.
+    if jobs == 1 or threading.current_thread() is not threading.main_thread():
+        yield from map(function, items)
+        return
     size = min(1 + len(items) // (16 * jobs), 32)
     try:
-        with process_pool(jobs, *start) as pool:
-            chunks = (items[first : first + size] for first in range(0, len(items), size))
-            waiting = deque(pool.submit(_map, function, chunk) for chunk in chunks)
+        with process_pool(jobs, _take_function, function) as pool:
+            waiting = deque(pool.submit(_map, items[some]) for some in slices(len(items), size))
             _while_waiting.get(lambda: None)()
             while waiting:
                 yield from first_completed([waiting.popleft()]).pop().result()
@@ -136,8 +143,16 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def _map(function: Callable[[Any], Value], items: Sequence[Any]) -> list[Value]:
-    return [function(item) for item in items]
+_function: Callable[[Any], Any]
+
+
+def _take_function(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+
+
+def _map(items: Sequence[Any]) -> list[Any]:
+    return [_function(item) for item in items]
 
 
 def _start_child(parent: int, prepare: Callable[..., None] | None, arguments: Any) -> None:

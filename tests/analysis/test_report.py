@@ -232,6 +232,11 @@ def test_reasons_are_spread_over_styles_and_sources_and_any_can_be_asked_for(
         page.select_option("#map-colour", "sources")
         assert [one["name"] for one in traces(page, "map")] == ["s0", "s1", "s2", "s3", "doubtful"]
         assert files[-1].name in page.inner_text("main > :last-child .verdicts")
+    monkeypatch.setattr("stylegrid.analysis.evidence.mistakes.NOTES_AT_ONCE", 0)
+    (by_jobs,) = mistakes(findings)
+    for file, (why, shown) in found.why.items():
+        assert by_jobs.why[file][0]["margin"] == pytest.approx(why["margin"])
+        assert len(by_jobs.why[file][1]) == len(shown)
     (found,) = mistakes(findings, [name])
     assert findings.study.names[next(iter(found.why))] == name
     with pytest.raises(InputError, match="no file 'tune' to explain"):

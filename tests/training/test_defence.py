@@ -137,9 +137,17 @@ def test_shares_and_recurrences_equal_a_plain_count(window):
         assert row == pytest.approx([np.mean(again or 0), np.mean(np.diff(pitches) == 1)])
 
 
+def test_several_jobs_train_as_one_does(tmp_path, monkeypatch):
+    corpus = write_corpus(tmp_path)
+    expected = api.train(corpus, jobs=1).learned.to_arrays()
+    monkeypatch.setattr("stylegrid.descriptors.sets.NOTES_AT_ONCE", 200)
+    for name, array in api.train(corpus, jobs=3).learned.to_arrays().items():
+        np.testing.assert_array_equal(array, expected[name])
+
+
 def test_several_jobs_classify_as_one_does(tmp_path, monkeypatch):
     model, new = api.train(write_corpus(tmp_path / "a")), write_corpus(tmp_path / "b", seed=1)
     expected = api.classify(model, new, jobs=1)
-    for name in ("_WORTH_A_POOL", "_NOTES_AT_ONCE"):
-        monkeypatch.setattr(f"stylegrid.training.prediction.{name}", 200)
+    monkeypatch.setattr("stylegrid.training.prediction._NOTES_AT_ONCE", 200)
+    monkeypatch.setattr("stylegrid.descriptors.batches._BATCHES_FOR_A_JOB", 2)
     assert api.classify(model, new, jobs=3).files == expected.files

@@ -42,8 +42,6 @@ class Fitted(ABC):
 
     form: ClassVar[str]
     """The name of its arrays' layout in a model file."""
-    refits: ClassVar[bool] = False
-    """Whether each call works through the training segments, and so costs as much as a fit."""
 
     @abstractmethod
     def scores(self, table: FeatureTable) -> Floats:
@@ -111,6 +109,8 @@ class Classifier(ABC):
     """Whether its scores in different folds are on one scale, from which probabilities can come."""
     blends: ClassVar[bool] = False
     """Whether it weighs a model's families, and does without those that a piece lacks."""
+    refits: ClassVar[bool] = False
+    """Whether each use of a fit works through the training segments, and so costs as much again."""
     shares_folds: ClassVar[bool] = False
     """Whether its folds of whole pieces share most of their work, and so should stay together."""
 

@@ -67,8 +67,6 @@ class Estimator(ByExamples):
 
 @dataclass(frozen=True, eq=False)
 class FittedEstimator(Examples):
-    refits = False
-
     scaling: Scaling
     estimator: Any
 

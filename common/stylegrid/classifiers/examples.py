@@ -17,7 +17,6 @@ class Examples(Fitted):
     """They answer as one fold of their classifier does, whose tests are the new rows."""
 
     form = "examples"
-    refits = True
 
     classifier: Classifier
     training: Training
@@ -63,6 +62,8 @@ class ByExamples(Classifier):
 
 class AllFoldsAtOnce(ByExamples):
     """One with a kernel that takes every fold and nested model in one pass."""
+
+    refits = True
 
     @abstractmethod
     def score_folds(self, data: FoldedData) -> Floats: ...

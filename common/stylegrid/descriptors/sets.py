@@ -6,7 +6,7 @@ N most separable of the paper's 22 in each fold, and `top-N=list` those of a lis
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stylegrid import plugins
-from stylegrid.arrays import Bools, Floats, Ints
+from stylegrid.arrays import Bools, Ints
 from stylegrid.descriptors import paper, registry
+from stylegrid.descriptors.batches import map_batches
 from stylegrid.descriptors.family import Family
 from stylegrid.descriptors.needs import Need
-from stylegrid.descriptors.notes import Notes, in_batches
+from stylegrid.descriptors.notes import NOTES_AT_ONCE, Notes
 from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
@@ -31,7 +32,6 @@ from stylegrid.plugins import Plugin
 COMMON_PATTERNS = 500
 """How many patterns a classifier gets if it cannot take them all."""
 
-_FILES_AT_ONCE, _VALUES_AT_ONCE = 200, 2_000_000
 _LONGEST_TEXT = 2000
 """A key must fit in a PostgreSQL index entry."""
 
@@ -228,29 +228,23 @@ def load_plugins(descriptors: Sequence[str]) -> dict[str, Plugin]:
 
 
 def describe_pieces(
-    pieces: Sequence[Piece], window: Window, model: DescriptorSet, only: Columns | None = None
+    pieces: Sequence[Piece],
+    window: Window,
+    model: DescriptorSet,
+    only: Columns | None = None,
+    jobs: int | None = 1,
 ) -> tuple[FeatureTable, Ints]:
     """Their segments, and how many each has. What describing them takes does not grow with them."""
-    tables, sizes = [], []
-    for some in in_batches(pieces):
+
+    def describe(some: Sequence[Piece]) -> tuple[FeatureTable, Ints]:
         segments = cut(Notes(some), window)
-        tables.append(model.describe(segments, only=only))
-        sizes.append(segments.sizes)
+        return model.describe(segments, only=only), segments.sizes
+
+    # A plug-in's code may not survive a fork.
+    jobs = 1 if model.plugins else jobs
+    found = map_batches(describe, pieces, NOTES_AT_ONCE, jobs, "describing")
+    tables, sizes = zip(*found, strict=True)
     return one_below_another(tables), np.concatenate(sizes)
-
-
-def describe_in_parts(
-    pieces: Sequence[Piece], window: Window, model: DescriptorSet
-) -> Iterator[tuple[Floats, Ints, Floats]]:
-    """Some segments at a time: their descriptors, their pieces' numbers and their first bars."""
-    sizes = window.counts(np.array([piece.bars for piece in pieces])) * len(model.descriptors)
-    first, size = 0, 0.0
-    for stop, own in enumerate(sizes.tolist(), 1):
-        size += own
-        if size > _VALUES_AT_ONCE or stop in (first + _FILES_AT_ONCE, len(pieces)):
-            segments = cut(Notes(pieces[first:stop]), window)
-            yield model.describe(segments).dense, segments.piece + first, segments.start_bar
-            first, size = stop, 0
 
 
 def _built_in(item: str) -> tuple[str | Family, ...] | None:

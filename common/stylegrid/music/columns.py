@@ -38,8 +38,12 @@ def typed(columns: NoteColumns) -> dict[str, NDArray[Any]]:
     return {name: columns[name][order].astype(COLUMNS[name]) for name in COLUMNS if name in columns}
 
 
+def voice_views(columns: NoteColumns) -> tuple[str, ...]:
+    """The columns with the lengths of the notes in its voices."""
+    return ("in_line", "in_bass", "in_chord") if "line" in columns else ("in_melody",)
+
+
 def end_of(columns: NoteColumns) -> int:
     """The pulse at which the last note ends."""
-    views = ("in_line", "in_bass", "in_chord") if "line" in columns else ("in_melody",)
-    longest = np.max([columns[view] for view in views], axis=0)
+    longest = np.max([columns[view] for view in voice_views(columns)], axis=0)
     return int((rounded(columns["onset"]) + longest).max())

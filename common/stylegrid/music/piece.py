@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from stylegrid.arrays import Floats, Ints, from_ranges
 from stylegrid.errors import InputError
-from stylegrid.music.columns import PERFORMED, NoteColumns, end_of
+from stylegrid.music.columns import PERFORMED, NoteColumns, end_of, voice_views
 from stylegrid.music.frames import notes_frame, sheet_of
 from stylegrid.music.making import ReadOptions, piece_fields
 from stylegrid.music.melody import Melody, length_in_bars
@@ -154,8 +154,8 @@ class Piece:
     @property
     def voiced_onsets(self) -> Ints:
         """Those of all the notes of its `voices`, in order."""
-        views = [self.columns[view] > 0 for view in ("in_line", "in_bass", "in_chord")]
-        return rounded(self.columns["onset"]).repeat(np.add.reduce(views))
+        times = np.add.reduce([self.columns[view] > 0 for view in voice_views(self.columns)])
+        return rounded(self.columns["onset"]).repeat(times)
 
     def rows_of(self, view: str) -> Ints:
         return self.columns[view].nonzero()[0]

@@ -227,7 +227,7 @@ def _describe(
             f"{segments:,} segments of {len(model.descriptors)} descriptors are more than "
             f"{MOST_VALUES:,} values, which is the limit: give a larger delta"
         )
-    table, sizes = describe_pieces(some, window, model)
+    table, sizes = describe_pieces(some, window, model, jobs=recipe.reading.jobs)
     if not sizes.all():
         pieces = _some(pieces, np.flatnonzero(sizes))
         held, sizes = np.arange(len(pieces)), sizes[sizes > 0]

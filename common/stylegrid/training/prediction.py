@@ -1,14 +1,15 @@
 """The style of new pieces, as a whole and bar by bar."""
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from stylegrid.arrays import Floats, Ints, offsets_of
+from stylegrid.descriptors.batches import map_batches
 from stylegrid.descriptors.notes import Notes
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import describe_pieces
@@ -17,10 +18,7 @@ from stylegrid.descriptors.window import Window
 from stylegrid.music.piece import Piece
 from stylegrid.training.trained_model import TrainedModel
 
-_NOTES_AT_ONCE, _WORTH_A_POOL = 60_000, 40_000
-_JOB_BYTES, _PARTS_FOR_A_JOB = 300_000_000, 48
-
-_log = logging.getLogger(__name__)
+_NOTES_AT_ONCE = 60_000
 
 
 @dataclass(frozen=True)
@@ -50,46 +48,12 @@ def predict_styles(
 ) -> list[Prediction]:
     """A prediction on each piece, which does not depend on the others."""
     # Patterns take many times the memory of descriptors.
-    work = np.cumsum([0, *(len(piece.columns["pitch"]) for piece in pieces)])
-    work *= 4 if trained.described.counted else 1
-    most = _NOTES_AT_ONCE
-    if trained.learned.refits:
-        jobs, most = 1, 4 * most
+    notes = _NOTES_AT_ONCE / (3 if trained.described.counted else 1)
+    if trained.method.refits:
+        jobs, notes = 1, 4 * notes
     # A plug-in's code may not survive a fork.
-    if work[-1] < _WORTH_A_POOL or trained.plugins:
-        jobs = 1
-    if jobs != 1:
-        from stylegrid import processes
-
-        jobs = min(processes.usable_jobs(jobs, _JOB_BYTES), int(2 * work[-1] // _WORTH_A_POOL))
-    count = jobs * math.ceil(work[-1] / (jobs * most))
-    bounds = np.unique(work.searchsorted(np.linspace(0, work[-1], count + 1))).tolist()
-    parts = [pieces[first:stop] for first, stop in pairwise(bounds)]
-    if jobs == 1:
-        return [one for part in parts for one in _predict_styles(trained, part)]
-    predictions = []
-    # A forked child keeps its own copy of each page that this process goes on to touch.
-    for first in range(0, len(parts), _PARTS_FOR_A_JOB * jobs):
-        some = parts[first : first + _PARTS_FOR_A_JOB * jobs]
-        for found in processes.map_in_pool(
-            _predict_part, some, jobs, "classifying", _start_process, trained
-        ):
-            predictions += found
-        if len(some) < len(parts):
-            _log.info(f"classified {len(predictions):,} of {len(pieces):,} pieces")
-    return predictions
-
-
-_trained: TrainedModel
-
-
-def _start_process(trained: TrainedModel) -> None:
-    global _trained
-    _trained = trained
-
-
-def _predict_part(pieces: Sequence[Piece]) -> list[Prediction]:
-    return _predict_styles(_trained, pieces)
+    jobs, predict = 1 if trained.plugins else jobs, partial(_predict_styles, trained)
+    return [*chain(*map_batches(predict, pieces, math.ceil(notes), jobs, "classifying"))]
 
 
 def passage_evidence(trained: TrainedModel, pieces: Sequence[Piece]) -> tuple[Floats, Ints]:

@@ -11,7 +11,7 @@ from stylegrid.descriptors.sets import DescriptorSet
 from stylegrid.descriptors.table import FeatureTable
 from stylegrid.experiment import metrics
 from stylegrid.experiment.cross_validation import FOLDS, why_no_source_folds
-from stylegrid.experiment.resampling import DEPENDENCE, RESAMPLES, Interval, Resamples
+from stylegrid.experiment.resampling import DEPENDENCE, Interval, Resamples
 from stylegrid.experiment.run import fold_data, usable_folds
 from stylegrid.experiment.study import Study, make_study
 from stylegrid.music.piece import Piece
@@ -20,7 +20,6 @@ from stylegrid.training.typicality import Standard
 
 HELD_OUT = ("sources", "groups", "pieces")
 
-_MOST_DRAWN = 20_000_000
 _MOST_FOLDS = ((300, 40), (2500, 25))
 """Up to so many segments, up to so many folds."""
 
@@ -119,18 +118,15 @@ def passages_of(evidence: Floats, styles: Ints, groups: Ints) -> Passages:
 
 
 def validate(held_out: str, study: Study, evidence: Floats) -> Validation:
-    draws = min(RESAMPLES, _MOST_DRAWN // len(evidence))
     right = 1.0 * (highest(evidence) == study.file_styles)
-    resamples, by_source = Resamples(study, draws), {}
+    resamples, by_source = Resamples(study), {}
     calibration = calibrate(evidence, study.file_styles, resamples.size)
     if held_out == "sources":
         sources = np.array(study.sources)
         by_source = {one: float(right[sources == one].mean()) for one in sorted({*study.sources})}
         # New music comes a source at a time, so those are what is drawn.
         firsts = dict(zip(study.sources[::-1], study.names[::-1], strict=True))
-        resamples = Resamples(
-            replace(study, groups=tuple(map(firsts.__getitem__, study.sources))), draws
-        )
+        resamples = Resamples(replace(study, groups=tuple(map(firsts.__getitem__, study.sources))))
     return Validation(
         **vars(calibration),
         held_out=held_out,

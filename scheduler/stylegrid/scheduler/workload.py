@@ -65,9 +65,9 @@ class Workload:
         That is their table, by its ω, or for the folds of one point also that point's rows.
         """
         window = unit.batches[0].window
-        if self._table_bytes[window.omega] < MOST_BYTES:
-            return ()
-        return window if unit.folds else (window.omega,)
+        if unit.folds:
+            return window
+        return (window.omega,) if self._table_bytes[window.omega] >= MOST_BYTES else ()
 
     def units(self, processes: int, fold_count: int) -> Iterator[WorkUnit]:
         """Shares that each keep to one ω, so that its descriptor table is built once."""

@@ -30,6 +30,13 @@ def best_recipe(stored: StoredSweep, jobs: int | None) -> Recipe:
     return Recipe(best.window, best.model, classifier, stored.bootstrap.study.seed, reading)
 
 
+def corpus_of(stored: StoredSweep) -> Corpus:
+    """With its test rows and its doubtful pieces."""
+    tests = (piece for piece in stored.set_aside if piece.style)
+    doubtful = tuple(piece for piece in stored.set_aside if not piece.style)
+    return Corpus((*stored.pieces, *tests), (), doubtful=doubtful)
+
+
 def fit_best(
     stored: StoredSweep, corpus: Music | None, descriptors: Named, jobs: int | None
 ) -> FreshModel:
@@ -37,16 +44,14 @@ def fit_best(
 
     It expects less by as much as the sweep's pieces flattered it in being picked.
     """
-    sweep, pieces, _, bootstrap, set_aside = stored
+    sweep, pieces, _, bootstrap, _ = stored
     if not bootstrap.top:
         raise InputError(f"sweep {sweep.name!r} has no experiment with a score for every style")
     if (done := bootstrap.done) < len(sweep.grid):
         _log.warning("sweep %s has done %d of %d experiments", sweep.name, done, len(sweep.grid))
     best, recipe = bootstrap.top[0], best_recipe(stored, jobs)
     if corpus is None:
-        tests = (piece for piece in set_aside if piece.style)
-        doubtful = tuple(piece for piece in set_aside if not piece.style)
-        given = Corpus((*pieces, *tests), (), doubtful=doubtful)
+        given = corpus_of(stored)
     else:
         given = with_tables(read_corpus(corpus, recipe.reading), read_tables(descriptors))
     trained = train_on(given, recipe)

@@ -16,7 +16,12 @@ from stylegrid.descriptors.passages import Passage
 from stylegrid.descriptors.registry import family_of
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
-from stylegrid.descriptors.sets import COMMON_PATTERNS, DescriptorSet, resolve_descriptor_set
+from stylegrid.descriptors.sets import (
+    COMMON_PATTERNS,
+    DescriptorSet,
+    describe_pieces,
+    resolve_descriptor_set,
+)
 from stylegrid.descriptors.table import FeatureTable
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
@@ -70,7 +75,7 @@ def survey(findings: Findings) -> Survey:
         pieces = [findings.pieces[file] for file in files]
         pieces += [piece for piece in findings.set_aside if not piece.style]
         segments = cut(Notes(pieces), window)
-        table = model.describe(segments)
+        table, _ = describe_pieces(pieces, window, model, jobs=None)
     except InputError:
         return Survey([], None)
     styles = study.file_styles[files[segments.piece[segments.piece < len(files)]]]

@@ -10,15 +10,16 @@ from stylegrid.analysis.evidence.examples import ShownReason, main_reasons
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.registry import resolve_classifier
-from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.notes import NOTES_AT_ONCE, Notes, note_count
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import describe_pieces, resolve_descriptor_set
 from stylegrid.errors import InputError
 from stylegrid.experiment import metrics
+from stylegrid.experiment.footprint import footprint
 from stylegrid.experiment.result import Result, ranked
 from stylegrid.experiment.study import Study
+from stylegrid.processes import map_in_pool, usable_jobs
 from stylegrid.training.explanation import Explanation, bars_under, explain
 from stylegrid.training.fit import fit_described
 from stylegrid.training.recipe import Recipe
@@ -31,6 +32,8 @@ _MOST_VALUES = 30_000_000
 """Descriptor values, over all fits."""
 _MOST_COST = 6_000_000
 """Training segments times the classifier's cost, over all fits."""
+
+Why = tuple[Explanation, list[ShownReason]]
 
 
 @dataclass
@@ -50,7 +53,7 @@ class Mistakes:
     given: Ints
     wrong: list[int]
     bars: dict[int, Bools] = field(default_factory=dict)
-    why: dict[int, tuple[Explanation, list[ShownReason]]] = field(default_factory=dict)
+    why: dict[int, Why] = field(default_factory=dict)
     shortfall: str | None = None
 
 
@@ -115,21 +118,20 @@ def _look_again(
     wanted = len(asked.intersection(found.wrong))
     if not fits + wanted:
         return
-    table, sizes = describe_pieces(pieces, result.window, model)
+    table, sizes = describe_pieces(pieces, result.window, model, jobs=None)
     owners = np.arange(len(pieces)).repeat(sizes)
     folds = list(_tests_by_fold(study, counts, found.wrong))[: max(min(fits, _MOST_FOLDS), wanted)]
     at_hand = {file for _, tests in folds for file in tests}
     # Some classifiers are fitted four more times for each explanation.
-    room = (fits - len(folds)) // 4 if isinstance(classifier, AllFoldsAtOnce) else most
+    room = (fits - len(folds)) // 4 if classifier.refits else most
     explained = [file for file in found.wrong if file in at_hand][: max(min(room, most), wanted)]
-    why = {}
-    for fold, tests in folds:
-        if result.window.is_whole and tests.keys().isdisjoint(explained):
-            continue
+    recipe = Recipe(result.window, result.model, result.classifier, study.seed)
+
+    def refit(job: tuple[int, dict[int, int]]) -> tuple[dict[int, Bools], dict[int, Why]]:
+        (fold, tests), bars, why = job, {}, {}
         trains = ~study.withheld.held_out[fold] & (sizes > 0)
         known = [pieces[file] for file in np.flatnonzero(trains)]
         training = table.take(np.flatnonzero(trains[owners])), sizes[trains]
-        recipe = Recipe(result.window, result.model, result.classifier, study.seed)
         trained = fit_described(known, *training, recipe)
         if tests.keys() & explained:
             trained = replace(
@@ -144,12 +146,22 @@ def _look_again(
                 raise InputError("the version installed here gives other answers than those stored")
             piece, is_wrong = pieces[file], styles[own] != study.file_styles[file]
             starts = cut(Notes([piece]), result.window).start_bar
-            found.bars[file] = bars_under(piece, result.window, starts[is_wrong])
+            bars[file] = bars_under(piece, result.window, starts[is_wrong])
             if file in explained and piece.style in trained.styles:
                 taken = study.styles[np.bincount(styles[own][is_wrong]).argmax()]
                 reasons = explain(trained, piece, taken, piece.style)
                 why[file] = reasons, main_reasons(trained, piece, reasons, _REASONS)
-    found.why = {file: why[file] for file in explained if file in why}
+        return bars, why
+
+    if result.window.is_whole:
+        folds = [(fold, tests) for fold, tests in folds if tests.keys() & explained]
+    jobs, reasons = 1, dict[int, Why]()
+    if note_count(pieces) > NOTES_AT_ONCE and not (model.plugins or classifier.plugin):
+        jobs = usable_jobs(None, footprint(pieces, [result.window], [model], [classifier]))
+    for bars, why in map_in_pool(refit, folds, max(min(jobs, len(folds)), 1), "explaining"):
+        found.bars |= bars
+        reasons |= why
+    found.why = {file: reasons[file] for file in explained if file in reasons}
 
 
 def _tests_by_fold(

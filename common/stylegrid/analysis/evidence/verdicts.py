@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from stylegrid.analysis.evidence.best_model import best_recipe
+from stylegrid.analysis.evidence.best_model import best_recipe, corpus_of
 from stylegrid.analysis.statistics.findings import StoredSweep
 from stylegrid.analysis.statistics.records import SetAside
-from stylegrid.corpus.corpus import Corpus
 from stylegrid.errors import InputError
 from stylegrid.experiment.piece_scores import piece_scores
-from stylegrid.training.classification import classify_corpus
-from stylegrid.training.fit import fit
+from stylegrid.training.train import train_on
 
 
 def judge_set_aside(stored: StoredSweep) -> SetAside:
@@ -18,13 +16,13 @@ def judge_set_aside(stored: StoredSweep) -> SetAside:
     if not (stored.set_aside and stored.bootstrap.top):
         return found
     try:
-        model = fit(stored.pieces, best_recipe(stored, 1))
-        rows = classify_corpus(model, Corpus(tuple(stored.set_aside), ()), may_be_empty=True).files
+        model = train_on(corpus_of(stored), best_recipe(stored, None))
     except InputError as error:
         found["why_not"] = str(error)
         return found
-    found["doubtful"] = [row for row in rows if not row["label"]]
-    if tested := [row for row in rows if row["label"] and row["style"]]:
+    found["doubtful"] = model.doubtful.files if model.doubtful else []
+    # Unlike in `classify`, a test row with a copy in training counts, as in published figures.
+    if model.tested and (tested := [row for row in model.tested.files if row["style"]]):
         labels = [str(row["label"]) for row in tested]
         styles = sorted({*labels, *model.styles})
         group_of = {piece.name: piece.group for piece in stored.set_aside}

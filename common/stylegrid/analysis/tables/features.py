@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from stylegrid.analysis.tables.output import COUNT, NUMBER, TEXT, Table, check_output
-from stylegrid.arrays import Floats, Ints, whole_if_possible
+from stylegrid.arrays import Floats, Ints, batches, whole_if_possible
 from stylegrid.corpus.corpus import Music
 from stylegrid.corpus.label_rules import label_rows
 from stylegrid.corpus.reading import read_corpus, read_files
 from stylegrid.descriptors import paper
-from stylegrid.descriptors.notes import Notes
+from stylegrid.descriptors.notes import Notes, note_count
 from stylegrid.descriptors.registry import label_of
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.separability import best_first, separability
-from stylegrid.descriptors.sets import DescriptorSet, describe_in_parts, resolve_descriptor_set
+from stylegrid.descriptors.sets import DescriptorSet, resolve_descriptor_set
 from stylegrid.descriptors.table import Columns
 from stylegrid.descriptors.window import Window
 from stylegrid.errors import InputError
@@ -27,6 +27,7 @@ from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import Piece
 
 MOST_PATTERNS = 5000
+_VALUES_AT_ONCE = 2_000_000
 
 _log = logging.getLogger(__name__)
 
@@ -121,9 +122,9 @@ def _fixed_model(text: str | int, options: ReadOptions) -> DescriptorSet:
 def _columns(
     pieces: Sequence[Piece], window: Window, model: DescriptorSet, plain: bool
 ) -> tuple[Sequence[str], Iterator[tuple[Floats, Ints, Floats]]]:
-    """The columns' names, and `describe_in_parts` with the commonest patterns too."""
+    """The columns' names, and for some segments at a time their values, pieces and first bars."""
     if not model.counted:
-        return model.descriptors, describe_in_parts(pieces, window, model)
+        return model.descriptors, _in_batches(pieces, window, model)
     segments = cut(Notes(pieces), window)
     table = model.describe(segments, plain)
     columns = Columns((*table.keys, *table.commonest(MOST_PATTERNS).tolist()))
@@ -136,6 +137,17 @@ def _columns(
         (table.take(rows).select(columns).dense, segments.piece[rows], segments.start_bar[rows])
         for rows in blocks
     )
+
+
+def _in_batches(
+    pieces: Sequence[Piece], window: Window, model: DescriptorSet
+) -> Iterator[tuple[Floats, Ints, Floats]]:
+    # Describing a note takes about as much memory as ten values.
+    sizes = window.counts(np.array([piece.bars for piece in pieces])) * len(model.descriptors)
+    sizes += [10 * note_count([one]) for one in pieces]
+    for some in batches(sizes, _VALUES_AT_ONCE):
+        segments = cut(Notes(pieces[some]), window)
+        yield model.describe(segments).dense, segments.piece + some.start, segments.start_bar
 
 
 def _check_table_fits(pieces: Sequence[Piece], window: Window, columns: int, what: str) -> None:
