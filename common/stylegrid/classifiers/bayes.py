@@ -20,4 +20,4 @@ class Bayes(AllFoldsAtOnce):
     def score_folds(self, data: FoldedData) -> Floats:
         from stylegrid.classifiers.mahalanobis import measure
 
-        return -measure(data, keeps_distances=True)[1].transpose(1, 0, 2)
+        return -measure(data, keeps_distances=True)[1].transpose(0, 2, 1)

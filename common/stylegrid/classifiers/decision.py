@@ -8,25 +8,12 @@ from stylegrid.classifiers.folded_data import TIE
 
 
 @helper
-def winner(distances: Floats) -> int:
-    """The first style that is within TIE of the nearest."""
-    nearest = np.inf
-    for style in range(len(distances)):
-        if distances[style] < nearest:
-            nearest = distances[style]
-    for style in range(len(distances)):
-        if distances[style] <= nearest + TIE:
-            return style
-    return 0
-
-
-@helper
 def vote(nearest: Floats, votes: Floats) -> int:
     """Count each style's votes, and give the first with the most.
 
     `nearest` has the k least distances to each style, and last to any. Segments as near as the k-th
     all count, style by style in order of name, until there are k: so the order of the files does
-    not matter, and with one vote this is `winner`.
+    not matter.
     """
     seats = nearest.shape[1]
     while nearest[-1, seats - 1] == np.inf and seats > 1:

@@ -92,10 +92,11 @@ def _merge_files(
             whole, before = merged[fold, group], count[fold, group]
             count[fold, group] += size
             weight = size / (before + size)
+            mean, squares, low, high = whole[_MEAN], whole[_SQUARES], whole[_LOW], whole[_HIGH]
             for j in range(columns):
-                gap = part[_MEAN, j] - whole[_MEAN, j]
-                whole[_MEAN, j] += gap * weight
-                whole[_SQUARES, j] += part[_SQUARES, j] + gap * gap * (before * weight)
-                low, high = part[_LOW, j], part[_HIGH, j]
-                whole[_LOW, j] = low if low < whole[_LOW, j] else whole[_LOW, j]
-                whole[_HIGH, j] = high if high > whole[_HIGH, j] else whole[_HIGH, j]
+                gap = part[_MEAN, j] - mean[j]
+                mean[j] += gap * weight
+                squares[j] += part[_SQUARES, j] + gap * gap * (before * weight)
+            for j in range(columns):
+                low[j] = part[_LOW, j] if part[_LOW, j] < low[j] else low[j]
+                high[j] = part[_HIGH, j] if part[_HIGH, j] > high[j] else high[j]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylegrid.arrays import Bools, Ints, offsets_of
+from stylegrid.arrays import Bools, Ints, offsets_of, slices
 from stylegrid.classifiers.folded_data import MOST_NESTED, FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.cache import MOST_BYTES, DescriptorCache
@@ -19,6 +19,8 @@ from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import NO_FOLD, Result, pack
 from stylegrid.experiment.study import Study
+
+_COUNTS_IN_CACHE = 100_000
 
 
 class PredictionCounts(NamedTuple):
@@ -164,12 +166,12 @@ def results_of(
             else:
                 scored.append(((*window, *config, segments), floor))
                 stack.append(counts[config])
-    if scored:
-        stacked = np.array(stack)
+    for some in slices(len(stack), 1 + _COUNTS_IN_CACHE // baselines[0].size):
+        stacked = np.array(stack[some])
         measures = (metrics.accuracy, metrics.balanced_accuracy, metrics.melody_accuracy)
         columns = (measure(study, stacked).tolist() for measure in measures)
         for (key, floor), accuracy, balanced, votes, packed in zip(
-            scored, *columns, pack(stacked), strict=True
+            scored[some], *columns, pack(stacked), strict=True
         ):
             results.append(
                 Result._make((*key, accuracy, floor, balanced, votes, packed, None, False))
