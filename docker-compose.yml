@@ -1,5 +1,5 @@
 # `docker compose up` sweeps the demo corpus, and `CORPUS=/path/to/melodies docker compose up` yours.
-# .env.example lists the settings, and docs/cluster.md explains them.
+# .env.example explains the settings, and docs/cluster.md the commands.
 name: stylegrid
 
 # Only so that a service is made anew when you choose another password. It reads it from /secrets.
