@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import mmap
 import multiprocessing
 import os
 import signal
@@ -37,6 +38,8 @@ _ONE_THREAD = {
 Value = TypeVar("Value")
 
 _while_waiting: ContextVar[Callable[[], None]] = ContextVar("while_waiting")
+_spare = mmap.mmap(-1, 1)
+"""A byte that forked children share with their parent."""
 _log = logging.getLogger(__name__)
 
 
@@ -89,7 +92,18 @@ def process_pool(
                 os.kill(child, getattr(signal, "SIGKILL", signal.SIGTERM))
         raise
     finally:
+        lend_cores(0)
         pool.shutdown()
+
+
+def lend_cores(count: int) -> None:
+    """Let each of this process's forked jobs use so many cores beside its own, from now on."""
+    _spare[0] = min(max(count, 0), 255)
+
+
+def cores_at_hand() -> int:
+    """In a job: its own core, and those that are lent to it because other jobs have no work."""
+    return 1 + _spare[0]
 
 
 def first_completed(futures: Collection[Future[Value]]) -> set[Future[Value]]:

@@ -1,12 +1,14 @@
 """Linear algebra that the ridges share."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, slices
 
 _TOLERANCE, _MOST_STEPS = 1e-3, 1000
+_WORTH_THREADS = 2000
 
 
 class SolvedSystem:
@@ -18,9 +20,13 @@ class SolvedSystem:
 
     def __init__(self, system: Floats, targets: Floats, units: Ints) -> None:
         from scipy.linalg import cho_factor, lapack
+        from threadpoolctl import threadpool_limits
 
-        factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        self._inverse = inverse = mirrored(lapack.dpotri(factor, overwrite_c=True)[0].T)
+        # Threads move only the last digits of double precision, far less than a TIE.
+        cores = cores_for(len(system))
+        with threadpool_limits(cores) if cores > 1 else nullcontext():
+            factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            self._inverse = inverse = mirrored(lapack.dpotri(factor, overwrite_c=True)[0].T)
         self.duals: Floats = inverse @ targets
         order = units.argsort(kind="stable")
         sizes = np.bincount(units)[units[order]]
@@ -47,6 +53,12 @@ class SolvedSystem:
             errors[at] = np.linalg.solve(system, duals[at])
         errors[is_out] = np.linalg.solve(lower.T, pull)
         return duals, errors
+
+
+def cores_for(rows: int) -> int:
+    from stylegrid.processes import cores_at_hand
+
+    return cores_at_hand() if rows >= _WORTH_THREADS else 1
 
 
 def mirrored(lower: Floats) -> Floats:

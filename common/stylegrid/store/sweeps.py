@@ -1,5 +1,6 @@
 """Sweeps: starting, finding, changing their state and deleting them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -204,7 +205,9 @@ def _select(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list
     query = sa.select(*columns, studies.c.digest).outerjoin_from(sweeps, studies).where(*conditions)
     found = []
     for row in connection.execute(query.order_by(sweeps.c.started_at, sweeps.c.id)):
-        windows = tuple(Window(omega, float(delta)) for omega, delta in row.grid["points"])
+        windows = tuple(Window(int(omega), float(delta)) for omega, delta in row.grid["points"])
+        if not windows or not math.isfinite(sum(window.delta for window in windows)):
+            raise ValueError(row.grid)
         grid = Grid(windows, tuple(row.grid["models"]), tuple(row.grid["classifiers"]))
         # SQLite keeps no time zone.
         started = row.started_at.replace(tzinfo=row.started_at.tzinfo or UTC).astimezone(UTC)

@@ -16,7 +16,7 @@ from stylegrid.experiment.result import KILLED, Result
 from stylegrid.experiment.run import PredictionCounts, merge, results_of
 from stylegrid.experiment.study import Study
 from stylegrid.music.piece import Piece
-from stylegrid.processes import FORKS, first_completed, process_pool, usable_jobs
+from stylegrid.processes import FORKS, first_completed, lend_cores, process_pool, usable_jobs
 from stylegrid.scheduler.plan import Plan
 from stylegrid.scheduler.progress import Bar, EtaEstimator
 from stylegrid.scheduler.workload import Workload, WorkUnit, job_bytes
@@ -84,7 +84,7 @@ def _run_all(
     runner: Runner, waiting: deque[WorkUnit], jobs: int
 ) -> Generator[list[Result], None, None]:
     while waiting:
-        unfinished = yield from _run_until_a_process_dies(runner, waiting, min(jobs, len(waiting)))
+        unfinished = yield from _run_until_a_process_dies(runner, waiting, jobs)
         # Alone and one at a time, the experiment that kills its process is plain to see.
         suspects = deque(
             WorkUnit((Batch(window, (config,)),))
@@ -106,12 +106,13 @@ def _run_until_a_process_dies(
     parts: dict[Window, list[PredictionCounts]] = {}
     started: set[Batch] = set()
     try:
-        with process_pool(jobs, _start_process, runner) as pool:
+        with process_pool(min(jobs, len(waiting)), _start_process, runner) as pool:
             while waiting or running:
                 while waiting and len(running) < ahead * jobs:
                     future = pool.submit(_work, waiting[0])
                     running[future] = waiting.popleft()
                     started.update(running[future].batches)
+                lend_cores(jobs // len(running) - 1)
                 results: list[Result] = []
                 finished: list[Batch] = []
                 for future in first_completed(running):
