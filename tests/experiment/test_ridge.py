@@ -60,13 +60,24 @@ def test_the_scores_equal_those_of_refitting(columns):
     np.testing.assert_allclose(ridge.Ridge().score_folds(data)[0], expected, atol=1e-8)
 
 
+def test_borrowed_cores_and_small_parts_change_no_score(monkeypatch):
+    expected = ridge.Ridge().score_folds(folded())
+    monkeypatch.setattr("stylegrid.processes.cores_at_hand", lambda: 3)
+    monkeypatch.setattr("stylegrid.classifiers.matrices._WORTH_THREADS", 0)
+    for name in ("_ROWS_AT_ONCE", "_COLUMNS_AT_ONCE", "_VALUES_IN_CACHE"):
+        monkeypatch.setattr(f"stylegrid.classifiers.row_products.{name}", 7)
+    np.testing.assert_allclose(ridge.Ridge().score_folds(folded()), expected, atol=1e-10)
+
+
 def test_rounded_weights_of_styles_change_the_scores_little(monkeypatch):
     exact = ridge.Ridge().score_folds(folded())
     monkeypatch.setattr(ridge, "MOST_PRECISE", 0)
     assert 0 < abs(ridge.Ridge().score_folds(folded()) - exact).max() < 0.005
 
 
-def test_conjugate_gradients_learn_the_same_weights(monkeypatch):
+@pytest.mark.parametrize("solved_outright", [0, 200, 10**6])
+def test_conjugate_gradients_learn_the_same_weights(monkeypatch, solved_outright):
+    monkeypatch.setattr(ridge, "_MOST_MAIN", solved_outright)
     exact = ridge.Ridge().fit(folded(columns=2).training(0)[0])
     monkeypatch.setattr(ridge, "MOST_SOLVED", 0)
     stepped = ridge.Ridge().fit(folded(columns=2).training(0)[0])

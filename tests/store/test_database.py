@@ -102,6 +102,14 @@ def test_a_url_in_the_wrong_place_keeps_its_password(stylegrid):
         assert "w0rd" not in stylegrid(*arguments, status=2).stderr
 
 
+def test_a_sweep_counts_only_its_own_windows(tmp_path):
+    corpus, db = write_corpus(tmp_path / "tunes", files=3), tmp_path / "shared.db"
+    for name, delta in {"a": "1/64,1/3,2", "b": "1/63,33/100,1/3"}.items():
+        api.sweep(corpus, name=name, omega="2,3", delta=delta, models=6, db=db, jobs=1)
+    assert api.status("a", db=db)["done"] == api.status("b", db=db)["done"] == 12
+    assert set(api.results("b", db=db)["delta"]) == {1 / 63, 0.33, 1 / 3}
+
+
 def test_damage_inside_a_page_gets_one_line_or_does_no_harm(tmp_path):
     sound, db, rng = tmp_path / "sound.db", tmp_path / "damaged.db", np.random.default_rng(0)
     corpus = write_corpus(tmp_path / "tunes", files=3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,8 @@ class SolvedSystem:
 
     def __init__(self, system: Floats, targets: Floats, units: Ints) -> None:
         from scipy.linalg import cho_factor, lapack
-        from threadpoolctl import threadpool_limits
 
-        # Threads move only the last digits of double precision, far less than a TIE.
-        cores = cores_for(len(system))
-        with threadpool_limits(cores) if cores > 1 else nullcontext():
+        with _threads_for(len(system)):
             factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
             self._inverse = inverse = mirrored(lapack.dpotri(factor, overwrite_c=True)[0].T)
         self.duals: Floats = inverse @ targets
@@ -39,10 +37,11 @@ class SolvedSystem:
 
         crossed = self._inverse[is_out]
         lower = np.linalg.cholesky(crossed[:, is_out])
-        taken, pull = (
-            solve_triangular(lower, one, lower=True, check_finite=False) if len(one) else one
-            for one in (crossed, self.duals[is_out])
-        )
+        with _threads_for(4 * len(crossed)):
+            taken, pull = (
+                solve_triangular(lower, one, lower=True, check_finite=False) if len(one) else one
+                for one in (crossed, self.duals[is_out])
+            )
         duals = (self.duals - taken.T @ pull) * ~is_out[:, None]
         errors = np.empty_like(duals)
         for members, block in self._blocks:
@@ -59,6 +58,13 @@ def cores_for(rows: int) -> int:
     from stylegrid.processes import cores_at_hand
 
     return cores_at_hand() if rows >= _WORTH_THREADS else 1
+
+
+def _threads_for(rows: int) -> Any:
+    """In double precision they move only the last digits, by far less than a TIE."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(cores) if (cores := cores_for(rows)) > 1 else nullcontext()
 
 
 def mirrored(lower: Floats) -> Floats:

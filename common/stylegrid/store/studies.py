@@ -79,7 +79,10 @@ def load_pieces(engine: Engine, digest: str) -> list[Piece]:
 def _insert(connection: Connection, study: Study, pieces: Sequence[Piece]) -> None:
     connection.execute(
         upsert(connection.dialect.name, schema.melodies).on_conflict_do_nothing(),
-        [{"digest": one.digest, "content": pack_piece(replace(one, header={}))} for one in pieces],
+        [
+            {"digest": one.digest, "content": pack_piece(replace(one, header={}))}
+            for one in sorted(pieces, key=lambda one: one.digest)
+        ],
     )
     settings = {name: getattr(study, name) for name in ("digest", *_SETTINGS)}
     connection.execute(studies.insert().values(**settings, fold_count=len(study.held_out)))

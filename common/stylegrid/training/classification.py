@@ -18,9 +18,6 @@ from stylegrid.training.explanation import Explanation, explain
 from stylegrid.training.prediction import Prediction, predict_styles
 from stylegrid.training.trained_model import TrainedModel
 
-_THOUSANDTHS = (np.arange(1001) / 1000).astype(object)
-"""Shared by all rows, which have one for each bar and style."""
-
 _log = logging.getLogger(__name__)
 
 
@@ -191,11 +188,10 @@ def _passages(model: TrainedModel, found: Prediction, is_measured: bool) -> Pass
     if (window := model.voting_window).is_whole:
         return None
     known = model.validation.passages if model.validation and is_measured else None
-    thousandths = (1000 * found.along.T).round().astype(np.int64)
     return PassageEvidence(
         width=window.omega,
         balanced_accuracy=known.balanced_accuracy if known else None,
-        by_bar=dict(zip(model.styles, _THOUSANDTHS[thousandths].tolist(), strict=True)),
+        by_bar=dict(zip(model.styles, found.along.T.round(3).tolist(), strict=True)),
     )
 
 
