@@ -75,6 +75,7 @@ class WindowTable:
 
     @property
     def nbytes(self) -> int:
+        # Four arrays of places, and the rows.
         return 5 * self._rows.nbytes + sum(values.nbytes for values in self._values.values())
 
     def _positions(self, bar_grid: BarGrid) -> Ints:

@@ -123,6 +123,7 @@ class _Occurrences(NamedTuple):
             size = min(step, spans.shape[1] - top)
             begin = np.maximum(since - top, 0)
             times = np.maximum(np.minimum(until - top, size) - begin, 0)
+            # An occurrence gives a cell for each of its rows, with its column in the low bits.
             cells = (((begin - offsets_of(times)[:-1]) << bits) + columns).repeat(times)
             cells = (cells + (np.arange(len(cells)) << bits)).astype(np.int32)
             cells.sort()

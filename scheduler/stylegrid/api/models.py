@@ -51,7 +51,7 @@ def train(
             chosen.
         parts: "melody", or "all" for every voice; by default all if the model needs them.
         descriptors: Your own, as in a sweep. By default they are weighed with all the rest.
-        jobs: How many processes read the files; by default one per core.
+        jobs: How many processes share the files; by default one per core.
 
     Returns:
         The model, for `save_model` and `classify`. Its `validation` has the accuracy to expect.
@@ -89,7 +89,7 @@ def train_best(
         db: A SQLite file or a PostgreSQL URL; by default STYLEGRID_DB, or stylegrid.db.
         corpus: What to learn from; by default the sweep's own melodies, which the database holds.
         descriptors: The tables for `corpus`, if the experiment uses any.
-        jobs: How many processes read the files; by default one per core.
+        jobs: How many processes share the files; by default one per core.
 
     Returns:
         The model, for `save_model` and `classify`.

@@ -22,7 +22,6 @@ DEEPEST = 12
 
 _ROW_BITS = 40
 
-
 Shorts = NDArray[np.uint16]
 
 
@@ -72,7 +71,7 @@ def _lay_out(counts: tuple[int, ...]) -> tuple[Ints, Floats]:
     return np.arange(counts[-1]) + offsets_of(widths % 2)[first_model], weights
 
 
-@lru_cache(1024)
+@lru_cache(256)
 def _link_blocks(leaves_by_style: tuple[int, ...]) -> tuple[Ints, Ints, Ints]:
     """With where each style's leaves start."""
     leaves, counts = sum(leaves_by_style), np.array(leaves_by_style)
@@ -114,8 +113,9 @@ def _sort_into_boxes(
     for style in range(len(starts) - 1):
         stop = starts[style]
         for file in range(len(file_styles)):
-            for row in range(offsets[file], offsets[file + 1] * (file_styles[file] == style)):
-                order[stop], stop = row, stop + 1
+            if file_styles[file] == style:
+                for row in range(offsets[file], offsets[file + 1]):
+                    order[stop], stop = row, stop + 1
         work[0, 0], work[0, 1], pending = starts[style], stop, 1
         while pending:
             pending -= 1
@@ -162,6 +162,7 @@ def _split(points: Shorts, rows: Ints, axis: int, block: int) -> int:
     for at in range(len(rows)):
         lower += rows[at] < mean
     middle = min(max(int(lower + block // 2) // block, 1), (len(rows) - 1) // block) * block
+    # Quickselect. No two keys are equal, so a pivot above the least leaves rows on both sides.
     left, right = np.int64(0), np.int64(len(rows))
     while left < middle < right:
         a, b, c = rows[left], rows[middle], rows[right - 1]
