@@ -70,6 +70,7 @@ PARTS = {
     "scores": reading_scores,
     "commands": lambda corpora: commands.compare(cases(corpora)),
     "reading": reading_midi,
+    "classify": lambda corpora: scaling.new_melodies(corpora / "large"),
     "melodies": lambda _: scaling.many_melodies(),
     "segments": lambda _: scaling.many_segments(),
     "voices": lambda _: scaling.many_voices(),

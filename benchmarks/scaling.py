@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.invented import invented_corpus
-from benchmarks.measure import STYLEGRID, Cost, as_options, heading, row, run
+from benchmarks.measure import STYLEGRID, Cost, as_options, heading, median, row, run
 from stylegrid import api
 from stylegrid.classifiers.folded_data import FoldedData
 from stylegrid.classifiers.registry import resolve_classifier
@@ -47,6 +47,17 @@ def many_segments() -> None:
 def many_voices() -> None:
     trains = {n: {"`train`": ["train", invented_corpus(n, 4), "-o", "m"]} for n in (2000, 20_000)}
     _table("Four voices, from unread files", trains)
+
+
+def new_melodies(corpus: Path) -> None:
+    heading(f"`classify` on {corpus.name}, as unread files", "model", "seconds", "files a second")
+    count = sum(path.is_file() for path in corpus.glob("*/*"))
+    for model in ("everything", "broad"):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            run(STYLEGRID, "train", corpus, "--model", model, "-o", "model")
+            command = STYLEGRID, "classify", "model", corpus
+            cost = median([run(*command, memory=False, STYLEGRID_CACHE=n) for n in range(5)])
+        row(model, f"{cost.seconds:.2f}", f"{count / cost.seconds:.0f}")
 
 
 def _table(title: str, by_size: dict[int, dict[str, list[object]]]) -> None:
