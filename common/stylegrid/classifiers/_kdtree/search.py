@@ -20,7 +20,7 @@ from stylegrid.classifiers._kdtree.state import FAR, Search, Wanted
 from stylegrid.classifiers._kdtree.tree import FIRST_CHILD, PARENT, SLOT, STYLE
 from stylegrid.classifiers.compiled import LANES, ZERO, helper, kernel
 
-_GLANCE = 4
+_GLANCE = 5
 """A first look for near segments opens only boxes within the limit halved this many times."""
 _CHILD, _DEPTH, _TO_GO = range(3)
 
