@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary
 PINNED := --constraint constraints.txt
 
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint benchmark
 
 demo: $(VENV)/.user

@@ -23,8 +23,9 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_read_only_installation_runs_a_sweep(source):
+# The neighbour search takes long to compile, so only one of them has it.
+@pytest.mark.parametrize(("source", "classifier"), [("wheel", "nn"), ("git", "bayes")])
+def test_a_read_only_installation_runs_a_sweep(source, classifier):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if source == "wheel":
@@ -53,8 +54,9 @@ def test_a_read_only_installation_runs_a_sweep(source):
             "STYLEGRID_CACHE": str(folder / "cache"),
         }
         command = [*obedient, sys.executable, "-S", folder / "site/bin/stylegrid"]
-        output = run(*command, "sweep", "tunes", "--omega", "2", cwd=folder, env=env)
-        assert "20 of 20 experiments done" in output
+        grid = ("--omega", "2", "--classifiers", classifier)
+        output = run(*command, "sweep", "tunes", *grid, cwd=folder, env=env)
+        assert "10 of 10 experiments done" in output
         assert list((folder / "cache/kernels").rglob("*.nbc"))
         run(*command, "report", "-o", "report.html", cwd=folder, env=env)
         assert not list((folder / "site").rglob("__pycache__"))
