@@ -1,4 +1,4 @@
-ARG BASE=python:3.11-slim-bookworm
+ARG BASE=python:3.15-slim
 
 FROM ${BASE} AS build
 ENV PATH=/opt/stylegrid/bin:$PATH \

@@ -26,7 +26,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 # Where a pinned version has no wheel, as on a new Python or an Intel Mac, pip chooses the versions.

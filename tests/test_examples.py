@@ -51,7 +51,7 @@ def test_a_docstrings_example(example, swept_folder, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", [name for name in api.__all__ if name.islower()])
 def test_every_function_of_the_api_explains_its_parameters(name):
     function = getattr(api, name)
-    described = re.findall(r"\w+", " ".join(re.findall(r"(?m)^ {8}([\w, ]+): ", function.__doc__)))
+    described = re.findall(r"\w+", " ".join(re.findall(r"(?m)^ {4}([\w, ]+): ", function.__doc__)))
     assert set(inspect.signature(function).parameters) <= set(described)
     assert ">>>" in function.__doc__
 

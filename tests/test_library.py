@@ -138,7 +138,7 @@ def test_two_folders_get_the_columns_of_the_first(scores):
 def test_both_estimators_work_in_cross_validation(scores):
     pieces = api.load(scores)
     styles, groups = [10 if one.style == "plain" else 2 for one in pieces], np.arange(16) % 4
-    pipeline = make_pipeline(api.Describe("top-20=ngrams"), LogisticRegression(C=1e4))
+    pipeline = make_pipeline(api.Describe("top-20=ngrams"), LogisticRegression(alpha=1e-4))
     for estimator in (pipeline, api.StyleClassifier(parts="all")):
         assert (
             cross_val_score(estimator, pieces, styles, cv=GroupKFold(2), groups=groups).min() > 0.8

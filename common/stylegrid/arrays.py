@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Bools = NDArray[np.bool_]
-Value = TypeVar("Value")
+type Ints = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
+type Bools = NDArray[np.bool_]
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -57,7 +56,7 @@ def means_of_runs(rows: Floats, sizes: Ints) -> Floats:
     return np.asarray(np.add.reduceat(rows, offsets_of(sizes)[:-1]) / sizes[:, None])
 
 
-def runs_of_bars(by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
+def runs_of_bars[Value](by_bar: Iterable[Value]) -> Iterator[tuple[int, int, Value]]:
     """The first and last bar, counted from 1, and the value, of each run of equal values."""
     last = 0
     for value, run in groupby(by_bar):

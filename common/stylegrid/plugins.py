@@ -10,11 +10,11 @@ from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+
+lazy import cloudpickle
 
 from stylegrid.errors import InputError, describe
-
-Found = TypeVar("Found")
 
 # Compiled files differ between the machines of a cluster; the version stands in for them.
 _COMPILED = {".pyc", ".so", ".pyd", ".dylib", ".dll", ".nbi", ".nbc"}
@@ -32,7 +32,7 @@ _given: dict[tuple[str, str], Plugin] = {}
 _caches: list[Any] = []
 
 
-def cached(function: Callable[[str], Found]) -> Callable[[str], Found]:
+def cached[Found](function: Callable[[str], Found]) -> Callable[[str], Found]:
     """Keep what a function makes of a name, until `offer` gives some name another meaning."""
     _caches.append(keeping := cache(function))
     return keeping
@@ -73,8 +73,6 @@ def is_object(digest: str) -> bool:
 
 def _object_digest(code: Any, defined_by: Any) -> str:
     """Of its code and the values that it uses. If those cannot be had, it matches no other."""
-    import cloudpickle
-
     module = sys.modules.get(getattr(defined_by, "__module__", ""))
     library = module and sys.modules[module.__name__.partition(".")[0]]
     is_users = module and "-packages" not in str(getattr(module, "__file__", ""))
@@ -84,7 +82,7 @@ def _object_digest(code: Any, defined_by: Any) -> str:
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
             content = cloudpickle.dumps(code).hex()
-        except (pickle.PicklingError, TypeError, AttributeError):
+        except pickle.PicklingError, TypeError, AttributeError:
             content = uuid.uuid4().hex
     return digest(content, str(getattr(library, "__version__", "")))
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 import psutil
@@ -35,7 +35,6 @@ _ONE_THREAD = {
     for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
 }
 
-Value = TypeVar("Value")
 
 _while_waiting: ContextVar[Callable[[], None]] = ContextVar("while_waiting")
 _spare = mmap.mmap(-1, 1)
@@ -106,7 +105,7 @@ def cores_at_hand() -> int:
     return 1 + _spare[0]
 
 
-def first_completed(futures: Collection[Future[Value]]) -> set[Future[Value]]:
+def first_completed[Value](futures: Collection[Future[Value]]) -> set[Future[Value]]:
     """Wait in short spells, because on Windows Ctrl-C does not interrupt a wait."""
     while not (done := wait(futures, 0.2, FIRST_COMPLETED).done):
         pass
@@ -123,7 +122,7 @@ def meanwhile(work: Callable[[], None]) -> Iterator[None]:
         _while_waiting.reset(token)
 
 
-def map_in_pool(
+def map_in_pool[Value](
     function: Callable[[Any], Value], items: Sequence[Any], jobs: int, doing: str
 ) -> Iterator[Value]:
     """`map` in `jobs` processes, with a message if one dies. With one job, it is `map` itself.

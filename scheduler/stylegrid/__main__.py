@@ -14,7 +14,7 @@ def main() -> None:
             interrupts.append(number)
             raise KeyboardInterrupt
 
-    def unraisable(report: "sys.UnraisableHookArgs") -> None:
+    def unraisable(report: sys.UnraisableHookArgs) -> None:
         """Python drops an exception in a finaliser or a callback, so Ctrl-C is sent again."""
         import threading
 

@@ -274,7 +274,17 @@ def test_parameters_are_refused_for_their_own_faults_and_not_the_toys():
     warm_up(resolve_classifier("mlp:early_stopping=true:validation_fraction=0.01"))
     warm_up(resolve_classifier("forest:max_samples=500:n_estimators=2"))
     with pytest.raises(InputError, match="lbfgs"):
-        warm_up(resolve_classifier("logistic:dual=true"))
+        warm_up(resolve_classifier("logistic:solver=lbfgs:l1_ratio=1"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_logistic_takes_a_c_as_the_inverse_of_its_penalty():
+    data = folded_data_of(np.random.default_rng(0).normal(size=(600, 9)), 3, 30, [9])
+    strong = predict("logistic:C=0.001", data)
+    np.testing.assert_array_equal(strong, predict("logistic:alpha=1000", data))
+    assert (strong != predict("logistic", data)).any()
+    with pytest.raises(InputError, match="C must be a number above 0"):
+        resolve_classifier("logistic:C=0")
 
 
 @pytest.mark.parametrize(

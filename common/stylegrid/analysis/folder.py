@@ -12,6 +12,8 @@ from stylegrid.errors import InputError
 from stylegrid.store.portable import check_nothing_is_lost, export_sweep
 from stylegrid.store.results import count_progress
 from stylegrid.store.sweeps import Sweep
+lazy from stylegrid.analysis.plots.report import write_report
+lazy from stylegrid.analysis.tables.exports import export
 
 
 def check_folder(folder: Path) -> None:
@@ -28,9 +30,6 @@ def write_folder(engine: Engine, sweep: Sweep, folder: Path) -> list[Path]:
 
     They replace the same sweep's files. Beside any others of that name, they are numbered.
     """
-    from stylegrid.analysis.plots.report import write_report
-    from stylegrid.analysis.tables.exports import export
-
     if not count_progress(engine, sweep).done:
         return []
     stem = re.sub(r"[^\w-]+", "-", sweep.name)[:50].strip("-") or "sweep"

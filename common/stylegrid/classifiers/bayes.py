@@ -3,6 +3,7 @@
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
+lazy from stylegrid.classifiers.mahalanobis import measure
 
 
 class Bayes(AllFoldsAtOnce):
@@ -13,11 +14,7 @@ class Bayes(AllFoldsAtOnce):
     memory = (1.2, 0)
 
     def predict_folds(self, data: FoldedData) -> Ints:
-        from stylegrid.classifiers.mahalanobis import measure
-
         return measure(data, keeps_distances=False)[0]
 
     def score_folds(self, data: FoldedData) -> Floats:
-        from stylegrid.classifiers.mahalanobis import measure
-
         return -measure(data, keeps_distances=True)[1].transpose(0, 2, 1)

@@ -11,6 +11,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from stylegrid.arrays import Bools, Floats, Ints, slices
 from stylegrid.classifiers.classifier import Arrays, Classifier, Fitted, Saved, check_parameters
@@ -290,8 +291,6 @@ def _importance(styles: Ints) -> Floats:
 
 def _weights(scores: list[Floats], styles: Ints, units: Ints) -> Floats:
     """Those of the least squared error that are not negative, scaled to add up to 1."""
-    from scipy.optimize import nnls
-
     count, roots = len(scores), np.sqrt(_importance(styles))[:, None]
     flat = np.array([(own * roots).ravel() for own in scores])
     targets = np.eye(scores[0].shape[1])[styles]

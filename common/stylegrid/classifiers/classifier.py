@@ -19,7 +19,7 @@ from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.registry import needs_met
 from stylegrid.descriptors.table import Columns, FeatureTable
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 _VALUES_AT_ONCE = 10_000_000
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,8 +14,6 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 
 from stylegrid.files import cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they go without Numba's runtime, which a quick load does not set up.
 # They release the GIL so that a worker's process can take its lease meanwhile.
@@ -56,7 +54,7 @@ class _SelfRepairingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code for later processes."""
     function.__qualname__ += f"_{_HELPERS_STAMP:x}"
     dispatcher = numba.njit(**_OPTIONS)(function)
@@ -75,7 +73,7 @@ def _announce_compiling() -> None:
     logging.getLogger(__name__).info("Compiling the classifiers, which takes a little while, once.")
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` into the kernels that call it."""
     return cast(
         Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -12,7 +12,7 @@ from stylegrid.classifiers.registry import resolve_classifier
 from stylegrid.descriptors.table import unnamed_table
 from stylegrid.errors import describe
 
-Predict = Callable[[FoldedData], Ints]
+type Predict = Callable[[FoldedData], Ints]
 
 
 def check_classifier(classifier: str | Classifier) -> None:

@@ -7,6 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from sklearn.ensemble import RandomForestClassifier
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.neural_network import MLPClassifier
+lazy from sklearn.svm import SVC
 
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.classifier import Fitted
@@ -17,29 +22,26 @@ from stylegrid.descriptors.table import FeatureTable
 
 def svm(**parameters: Any) -> Any:
     """a support vector machine"""
-    from sklearn.svm import SVC
-
     return SVC(**parameters)
 
 
 def forest(**parameters: Any) -> Any:
     """a random forest of decision trees"""
-    from sklearn.ensemble import RandomForestClassifier
-
     return RandomForestClassifier(**parameters)
 
 
 def mlp(hidden: int | str = 64, **parameters: Any) -> Any:
     """a small neural network"""
-    from sklearn.neural_network import MLPClassifier
-
     return MLPClassifier([int(units) for units in str(hidden).split("x")], **parameters)
 
 
 def logistic(**parameters: Any) -> Any:
     """logistic regression"""
-    from sklearn.linear_model import LogisticRegression
-
+    # Saved models and sweeps may have a C, which scikit-learn is giving up for its inverse.
+    if "C" in parameters and "alpha" not in parameters:
+        if isinstance(c := parameters.pop("C"), str) or not c or c < 0:
+            raise ValueError(f"C must be a number above 0, not {c}")
+        parameters["alpha"] = 1 / c
     return LogisticRegression(**{"max_iter": 1000, **parameters})
 
 
@@ -50,8 +52,6 @@ class Estimator(ByExamples):
     prototype: Any = field(compare=False)
 
     def fit(self, training: Training) -> Fitted:
-        from sklearn.exceptions import ConvergenceWarning
-
         estimator, scaling = deepcopy(self.prototype), training.scaling()
         estimator.set_params(**dict.fromkeys(self._unseeded, training.seed % 2**32))
         # A limit on iterations is part of a classifier's definition.

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stylegrid.arrays import Bools, Floats, Ints, count_within, offsets_of
 from stylegrid.classifiers.training import Training
 from stylegrid.descriptors.table import FeatureTable
-
-if TYPE_CHECKING:
-    from stylegrid.classifiers.moments import Moments
+lazy from stylegrid.classifiers.moments import Moments, file_moments, ranges_of, training_moments
 
 TIE = 1e-9
 """Scores and squared distances this close are equal, and the first style by name wins."""
@@ -73,10 +70,8 @@ class FoldedData:
         return self.held_out.nonzero()
 
     @cached_property
-    def moments(self) -> "Moments":
+    def moments(self) -> Moments:
         """What each fold learns from its training segments to standardise with."""
-        from stylegrid.classifiers.moments import training_moments
-
         return training_moments(
             self._of_files, self.sizes, self.file_styles, self.style_count, self.held_out
         )
@@ -84,14 +79,10 @@ class FoldedData:
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
         """Each column's lowest value in all the segments, and how much greater its highest is."""
-        from stylegrid.classifiers.moments import ranges_of
-
         return ranges_of(self._of_files)
 
     @cached_property
     def _of_files(self) -> Floats:
-        from stylegrid.classifiers.moments import file_moments
-
         return file_moments(self.values, self.offsets)
 
     def training(self, fold: int) -> tuple[Training, Ints]:

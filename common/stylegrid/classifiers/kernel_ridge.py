@@ -9,6 +9,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import cho_factor, cho_solve
+lazy from threadpoolctl import ThreadpoolController
 
 from stylegrid.arrays import Floats, Ints, slices
 from stylegrid.classifiers.classifier import Arrays, Classifier, Fitted, Saved, check_parameters
@@ -135,14 +137,11 @@ def _lower_kernel(rows: Floats, sharpness: float) -> Floats:
 @cache
 def _thread_pools() -> Any:
     import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 def _solve(lower: Floats, targets: Floats) -> Floats:
     """For a positive definite system, whose lower half this overwrites."""
-    from scipy.linalg import cho_factor, cho_solve
-
     factor = cho_factor(lower.T, overwrite_a=True, check_finite=False)
     return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))

@@ -5,8 +5,11 @@ from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import cho_factor, lapack, solve_triangular
+lazy from threadpoolctl import threadpool_limits
 
 from stylegrid.arrays import Bools, Floats, Ints, slices
+lazy from stylegrid.processes import cores_at_hand
 
 _TOLERANCE, _MOST_STEPS = 1e-3, 1000
 _WORTH_THREADS = 2000
@@ -20,8 +23,6 @@ class SolvedSystem:
     """
 
     def __init__(self, system: Floats, targets: Floats, units: Ints) -> None:
-        from scipy.linalg import cho_factor, lapack
-
         with _threads_for(len(system)):
             factor, _ = cho_factor(system.T, overwrite_a=True, check_finite=False)
             self._inverse = inverse = mirrored(lapack.dpotri(factor, overwrite_c=True)[0].T)
@@ -33,8 +34,6 @@ class SolvedSystem:
 
     def without(self, is_out: Bools) -> tuple[Floats, Floats]:
         """The duals without some rows, and each row's error when its own unit is out as well."""
-        from scipy.linalg import solve_triangular
-
         crossed = self._inverse[is_out]
         lower = np.linalg.cholesky(crossed[:, is_out])
         with _threads_for(4 * len(crossed)):
@@ -55,15 +54,11 @@ class SolvedSystem:
 
 
 def cores_for(rows: int) -> int:
-    from stylegrid.processes import cores_at_hand
-
     return cores_at_hand() if rows >= _WORTH_THREADS else 1
 
 
 def _threads_for(rows: int) -> Any:
     """In double precision they move only the last digits, by far less than a TIE."""
-    from threadpoolctl import threadpool_limits
-
     return threadpool_limits(cores) if (cores := cores_for(rows)) > 1 else nullcontext()
 
 

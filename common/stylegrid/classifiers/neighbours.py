@@ -7,6 +7,7 @@ import numpy as np
 from stylegrid.arrays import Floats, Ints
 from stylegrid.classifiers.examples import AllFoldsAtOnce
 from stylegrid.classifiers.folded_data import FoldedData
+lazy from stylegrid.classifiers import _kdtree
 
 
 class Nearest(AllFoldsAtOnce):
@@ -17,13 +18,9 @@ class Nearest(AllFoldsAtOnce):
     memory = (2.2, 0)
 
     def predict_folds(self, data: FoldedData) -> Ints:
-        from stylegrid.classifiers import _kdtree
-
         return _kdtree.winners(data, self._scales(data), 1)
 
     def score_folds(self, data: FoldedData) -> Floats:
-        from stylegrid.classifiers import _kdtree
-
         return _kdtree.closeness(data, self._scales(data))
 
     def _scales(self, data: FoldedData) -> Floats:
@@ -57,12 +54,8 @@ class Neighbours(AllFoldsAtOnce):
         return 1 + self.k / 5
 
     def predict_folds(self, data: FoldedData) -> Ints:
-        from stylegrid.classifiers import _kdtree
-
         return _kdtree.winners(data, data.moments.scale, self.k)
 
     def score_folds(self, data: FoldedData) -> Floats:
-        from stylegrid.classifiers import _kdtree
-
         trained = (data.moments.count > 0).repeat(np.diff(data.fold_offsets), axis=0)
         return np.where(trained, _kdtree.votes(data, data.moments.scale, self.k), -np.inf)

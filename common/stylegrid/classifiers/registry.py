@@ -9,6 +9,8 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn import __version__ as version
+lazy from sklearn.base import clone
 
 from stylegrid import plugins
 from stylegrid.classifiers.classifier import Classifier
@@ -77,6 +79,12 @@ def parse_classifier(text: str) -> ClassifierSetting:
     return ClassifierSetting(name, dict(sorted(parameters.items())), digest)
 
 
+def as_installed(key: str) -> str:
+    """To run a stored classifier again. A built-in one may have changed, and a plug-in may not."""
+    setting = parse_classifier(key)
+    return setting.label if setting.name in BUILT_IN else key
+
+
 @plugins.cached
 def resolve_classifier(text: str) -> Classifier:
     """The classifier for a name with parameters, or for a stored key if its code is unchanged."""
@@ -108,9 +116,6 @@ def make_classifier(setting: ClassifierSetting, is_plugin: bool) -> Classifier:
                 raise InputError(f"{min(unknown)} is unknown, since {name} {has}")
             key = "@".join(filter(None, [label, code or make.revision]))
             return make(**parameters, key=key, plugin=code)
-        from sklearn import __version__ as version
-        from sklearn.base import clone
-
         key = f"{label}@{plugins.digest(code, version)}"
         return Estimator(clone(make(**parameters)), key=key, plugin=code)
     except Exception as error:

@@ -30,6 +30,7 @@ from stylegrid.classifiers.folded_data import FoldedData, single_fold
 from stylegrid.classifiers.matrices import SolvedSystem, solve_by_steps
 from stylegrid.classifiers.training import Scaling, Training
 from stylegrid.descriptors.table import FeatureTable
+lazy from stylegrid.classifiers.row_products import row_products
 
 MOST_SOLVED, MOST_SOLVED_DENSE = 11_000, 500
 """Training rows. With more, conjugate gradients take the place of an inverse."""
@@ -171,8 +172,6 @@ class _Problem:
 
     @cached_property
     def _gram(self) -> Floats:
-        from stylegrid.classifiers.row_products import row_products
-
         is_large = self.patterns.shape[0] > MOST_PRECISE
         patterns = self.patterns.astype(np.float32) if is_large else self.patterns
         return row_products(patterns, patterns)

@@ -13,6 +13,7 @@ from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.registry import by_family, emphasis_of, sparse_ranges
 from stylegrid.descriptors.separability import CONSTANT
 from stylegrid.descriptors.table import Columns, FeatureTable
+lazy from stylegrid.classifiers.row_products import row_products
 
 _PLAYING = ("dynamics", "timing", "pedalling")
 _TOGETHER = (
@@ -50,7 +51,7 @@ class View:
         ]
 
     @property
-    def kernel(self) -> type["Kernel"]:
+    def kernel(self) -> type[Kernel]:
         return Gaussian if self.columns.keys else Linear
 
 
@@ -222,8 +223,6 @@ class Linear(Kernel):
         return replace(self, landmarks=None)
 
     def likeness(self, rows: Any = None) -> Floats:
-        from stylegrid.classifiers.row_products import row_products
-
         rows = self.landmarks if rows is None else rows.astype(np.float32)
         return row_products(rows, self.landmarks) / self._spread
 

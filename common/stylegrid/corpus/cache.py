@@ -31,7 +31,7 @@ class ReadingCache:
         try:
             name, text, blob = zlib.decompress((self._folder / key).read_bytes()).split(b"\n", 2)
             return (json.loads(text), blob) if name.decode() == key else None
-        except (OSError, ValueError, zlib.error):
+        except OSError, ValueError, zlib.error:
             return None
 
     def save(self, key: str, record: object, blob: bytes) -> None:

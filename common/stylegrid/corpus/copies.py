@@ -42,7 +42,7 @@ class KnownPieces:
         self._textures, self._are_played = textures, are_played
 
     @classmethod
-    def of(cls, pieces: Sequence[Fingerprint], most_runs: int = _MOST_RUNS) -> "KnownPieces":
+    def of(cls, pieces: Sequence[Fingerprint], most_runs: int = _MOST_RUNS) -> KnownPieces:
         """Past `most_runs` of either kind, the longest pieces are known by a sample of theirs."""
         melodies = RunIndex.of([one.melody for one in pieces], most_runs)
         rhythms = (one.rhythms[:size] for one, size in zip(pieces, melodies.kept, strict=True))
@@ -62,7 +62,7 @@ class KnownPieces:
         return arrays
 
     @classmethod
-    def from_arrays(cls, wholes: Sequence[bytes], read: Callable[..., Any]) -> "KnownPieces":
+    def from_arrays(cls, wholes: Sequence[bytes], read: Callable[..., Any]) -> KnownPieces:
         """`read` takes an array's name, and the type and shape that it must have."""
 
         def index(name: str) -> RunIndex:

@@ -73,7 +73,7 @@ class InMemory:
         return "pieces"
 
 
-Music = Path | InMemory
+type Music = Path | InMemory
 
 
 @dataclass(frozen=True)

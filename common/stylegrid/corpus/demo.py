@@ -108,7 +108,7 @@ def _is_whole(folder: Path) -> bool:
     """Cache cleaners take single files, so a folder that is there may still lack some."""
     try:
         listed = re.findall(r"^\| (\S+\.mid) \|", (folder / "SOURCES.md").read_text("utf-8"), re.M)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return bool(listed) and all((folder / name).is_file() for name in listed)
 

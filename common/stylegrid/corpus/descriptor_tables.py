@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from stylegrid.arrays import Floats
 from stylegrid.corpus.corpus import Corpus, clean_name
@@ -20,7 +21,7 @@ from stylegrid.errors import InputError, describe
 from stylegrid.files import user_path
 from stylegrid.music.piece import Piece
 
-Named = str | Iterable[str] | Mapping[str, Any] | None
+type Named = str | Iterable[str] | Mapping[str, Any] | None
 """Each as NAME=TABLE, or a dictionary of paths or data frames."""
 
 _MOST_COLUMNS = 20_000
@@ -101,8 +102,6 @@ def with_tables(corpus: Corpus, tables: Mapping[str, DescriptorTable]) -> Corpus
 
 
 def _read(name: str, source: Any) -> DescriptorTable:
-    import pandas as pd
-
     is_taken = False
     with suppress(InputError):
         is_taken = bool(resolve_descriptor_set(name))
@@ -137,8 +136,6 @@ def _read(name: str, source: Any) -> DescriptorTable:
 
 
 def _frame(path: Path) -> Any:
-    import pandas as pd
-
     if path.suffix.lower() == ".parquet":
         return pd.read_parquet(path)
     with path.open(encoding="utf-8-sig") as file:

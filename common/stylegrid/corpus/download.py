@@ -8,6 +8,9 @@ from importlib import resources
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+lazy import pooch
+lazy import requests
+
 from stylegrid.errors import InputError
 from stylegrid.files import replacing
 
@@ -36,8 +39,8 @@ scores.csv, from github.com/fosfrancesco/asap-dataset.
 }
 """The credit and terms of each corpus. Its files are listed in NAME.csv, beside this module."""
 
-Row = dict[str, str]
-Done = Callable[[], object] | None
+type Row = dict[str, str]
+type Done = Callable[[], object] | None
 
 _ORIGIN = "https://raw.githubusercontent.com"
 _ATTEMPTS = 3
@@ -89,8 +92,6 @@ def get_corpus(
 def download(
     files: list[Row], folder: Path, mirror: str | None, done: Done = None
 ) -> dict[str, str]:
-    import pooch
-
     base = (mirror or _ORIGIN).rstrip("/")
     _check_url(base)
     pooch.get_logger().setLevel(logging.WARNING)
@@ -128,9 +129,6 @@ def _check_url(url: str) -> None:
 
 def _fetch(url: str, sha256: str, target: Path) -> str | None:
     """None, or why the file could not be had. Only a whole, right file ever has its name."""
-    import pooch
-    import requests
-
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     cause = None
     for _ in range(_ATTEMPTS):

@@ -16,8 +16,8 @@ from stylegrid.music.analysis.melody_selection import is_drums
 from stylegrid.music.piece import Piece
 from stylegrid.music.sheet import Sheet
 
-Runs = NDArray[np.uint32]
-Rhythms = NDArray[np.uint8]
+type Runs = NDArray[np.uint32]
+type Rhythms = NDArray[np.uint8]
 
 # A scale or an ostinato has so few different runs that sharing them proves nothing. With fewer than
 # the first number, the rhythm must recur too. With fewer than the second, or if it is mostly
@@ -50,7 +50,7 @@ class Fingerprint(NamedTuple):
     is_played: bool
 
     @classmethod
-    def of_whole(cls, whole: bytes) -> "Fingerprint":
+    def of_whole(cls, whole: bytes) -> Fingerprint:
         """All that models before format 3 hold."""
         return cls.from_bytes(_HEADER.pack(whole, False, 0))
 
@@ -60,7 +60,7 @@ class Fingerprint(NamedTuple):
         return header + self.rhythms.tobytes() + runs.tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Fingerprint":
+    def from_bytes(cls, stored: bytes) -> Fingerprint:
         whole, is_played, size = _HEADER.unpack_from(stored)
         rhythms = np.frombuffer(stored, np.uint8, size, _HEADER.size)
         runs = np.frombuffer(stored[_HEADER.size + size :], "<u4")

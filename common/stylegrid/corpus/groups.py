@@ -86,7 +86,7 @@ class Seen(NamedTuple):
     works: Sequence[str] = ()
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece]) -> "Seen":
+    def of(cls, pieces: Sequence[Piece]) -> Seen:
         groups, works = (
             sorted({name for piece in pieces if (name := piece.info.get(label))})
             for label in ("group", "work")

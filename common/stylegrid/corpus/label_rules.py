@@ -14,7 +14,7 @@ from stylegrid.music.formats import file_bytes, format_names, format_of
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.sheet import Sheet
 
-Rule = Callable[[CorpusFile, Sheet], str]
+type Rule = Callable[[CorpusFile, Sheet], str]
 
 _log = logging.getLogger(__name__)
 

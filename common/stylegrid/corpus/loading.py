@@ -18,6 +18,7 @@ from stylegrid.music.formats import file_bytes, format_of, read_sheets
 from stylegrid.music.packing import pack_piece, unpack_piece
 from stylegrid.music.piece import Piece, make_piece
 from stylegrid.music.sheet import Sheet
+lazy from stylegrid.processes import JOB_BYTES, map_in_pool, usable_jobs
 
 READER_VERSION = 12
 """Raise it with any change to the pieces or facts that a file gives."""
@@ -110,8 +111,6 @@ def _by_file(entries: Sequence[CorpusFile]) -> list[list[CorpusFile]]:
 def _read_all(files: list[list[CorpusFile]], size: int) -> Iterator[tuple[Any, bytes]]:
     jobs = files[0][0].options.jobs if len(files) > 1 and size >= _WORTH_A_POOL else 1
     if jobs != 1:
-        from stylegrid.processes import JOB_BYTES, map_in_pool, usable_jobs
-
         memory = max(format_of(of_file[0].path).memory for of_file in files)
         jobs = min(usable_jobs(jobs, JOB_BYTES * memory), len(files))
     yield from map(_read, files) if jobs == 1 else map_in_pool(_read, files, jobs, "reading")

@@ -153,7 +153,7 @@ def assemble(entries: Sequence[CorpusFile], outcomes: list[Outcome], keys: list[
     rows = [row for row in facts if not row["skipped"]]
     music = [outcome.piece for outcome in outcomes if outcome.piece]
     note_groups(rows, music)
-    pieces = map(with_facts, music, rows)
+    pieces = map(with_facts, music, rows, strict=True)
     return Corpus(tuple(pieces), tuple(facts), fingerprint(entries, keys), as_given)
 
 

@@ -26,7 +26,7 @@ class RunIndex:
         self._offsets = offsets_of(kept)
 
     @classmethod
-    def of(cls, sets: Sequence[Runs], most_runs: int) -> "RunIndex":
+    def of(cls, sets: Sequence[Runs], most_runs: int) -> RunIndex:
         sizes = np.array([len(runs) for runs in sets], np.int64)
         kept = _cut_evenly(sizes, most_runs)
         samples = [runs[:size] for runs, size in zip(sets, kept, strict=True)]
@@ -61,7 +61,7 @@ class RunIndex:
         return pieces[hits >= enough].astype(np.int64)
 
     @cached_property
-    def _table(self) -> "_HolderTable":
+    def _table(self) -> _HolderTable:
         return _HolderTable(self.runs, self.kept)
 
 

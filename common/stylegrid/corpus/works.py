@@ -33,11 +33,11 @@ class Work(NamedTuple):
         return ", ".join(self[:3]).rstrip(", ")
 
     @classmethod
-    def named(cls, name: str) -> "Work":
+    def named(cls, name: str) -> Work:
         title, composer, number, *_ = *name.split(", "), "", ""
         return cls(title, composer, number)
 
-    def may_be(self, other: "Work") -> bool:
+    def may_be(self, other: Work) -> bool:
         fields = zip(self[:3], other[:3], strict=True)
         return all(own == theirs or not (own and theirs) for own, theirs in fields)
 

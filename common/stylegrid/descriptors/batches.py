@@ -3,20 +3,18 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from stylegrid.arrays import slices
 from stylegrid.descriptors.notes import in_batches, note_count
 from stylegrid.music.piece import Piece
-
-Value = TypeVar("Value")
+lazy from stylegrid.processes import map_in_pool, usable_jobs
 
 _JOB_BYTES, _BATCHES_FOR_A_JOB = 500_000_000, 48
 
 _log = logging.getLogger(__name__)
 
 
-def map_batches(
+def map_batches[Value](
     function: Callable[[Sequence[Piece]], Value],
     pieces: Sequence[Piece],
     notes: int,
@@ -28,8 +26,6 @@ def map_batches(
     if jobs == 1 or total <= notes:
         yield from map(function, in_batches(pieces, notes))
         return
-    from stylegrid.processes import map_in_pool, usable_jobs
-
     jobs = min(usable_jobs(jobs, _JOB_BYTES), 2 * total // notes)
     batches = in_batches(pieces, 1 + total // (jobs * math.ceil(total / (jobs * notes))))
     # In rounds, since a forked child keeps its own copy of each page that this process touches.

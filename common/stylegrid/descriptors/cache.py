@@ -20,7 +20,7 @@ from stylegrid.music.piece import Piece
 MOST_BYTES, MOST_NOTES = 64 * 2**20, 2_000_000
 _MOST_KEPT = 4
 
-_Columns = tuple[tuple[str, ...], tuple[str, ...]]
+type _Columns = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class WindowTable:

@@ -18,7 +18,7 @@ from stylegrid.descriptors.table import FeatureTable, Key
 from stylegrid.descriptors.units import ROOT_SHARE, Unit
 from stylegrid.music.piece import Piece
 
-Observer = Callable[[Chords], Observed]
+type Observer = Callable[[Chords], Observed]
 
 _NOTES_AT_ONCE = 100_000
 

@@ -38,7 +38,7 @@ class Observed(NamedTuple):
     last: Ints
     notes: Callable[[int], Ints] = lambda _: np.empty(0, np.int64)
 
-    def where(self, kept: Bools) -> "Observed":
+    def where(self, kept: Bools) -> Observed:
         def notes(at: int) -> Ints:
             return self.notes(np.flatnonzero(kept)[at])
 

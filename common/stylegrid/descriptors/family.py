@@ -18,7 +18,7 @@ from stylegrid.descriptors.table import FeatureTable, Key
 from stylegrid.descriptors.units import Unit
 from stylegrid.music.piece import Piece
 
-Measure = Callable[[Segments], Floats]
+type Measure = Callable[[Segments], Floats]
 """One value for each segment."""
 
 
@@ -39,7 +39,7 @@ class Places(NamedTuple):
     last: Ints
 
     @classmethod
-    def along(cls, codes: Ints, times: Ints) -> "Places":
+    def along(cls, codes: Ints, times: Ints) -> Places:
         """With `n` codes fewer than times, each runs from its time to the `n`th after it."""
         return cls(codes, times[: len(codes)], times[len(times) - len(codes) :])
 

@@ -7,7 +7,7 @@ import numpy as np
 from stylegrid.arrays import Ints
 from stylegrid.descriptors.notes import Notes, SeriesMaker
 
-Locator = Callable[[Notes], Ints]
+type Locator = Callable[[Notes], Ints]
 
 
 def having(series: SeriesMaker, value: int | None = None, notes: int = 1) -> Locator:

@@ -29,7 +29,7 @@ class NoteCategory:
     def __call__(self, notes: Notes) -> Series:
         return Series(self.classes(notes), reach=self.reach)
 
-    def paired(self, other: "NoteCategory", later: int = 0) -> "NoteCategory":
+    def paired(self, other: NoteCategory, later: int = 0) -> NoteCategory:
         """This category at a note, together with `other` at the note `later` places on."""
 
         def classes(notes: Notes) -> Ints:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from stylegrid.music.piece import Piece
 
 NOTES_AT_ONCE, _FEW_NOTES = 300_000, 50_000
 
-Shares = Mapping[int, Floats]
-Kept = TypeVar("Kept")
+type Shares = Mapping[int, Floats]
 
 
 class Series:
@@ -67,7 +66,7 @@ class Series:
         return offsets_of(self.values.astype(np.int64) ** 2)
 
 
-SeriesMaker = Callable[["Notes"], Series]
+type SeriesMaker = Callable[[Notes], Series]
 
 
 class Notes:
@@ -105,7 +104,7 @@ class Notes:
             self._series[make] = make(self)
         return self._series[make]
 
-    def found_in(self, piece: Piece, find: Callable[[Piece], Kept]) -> Kept:
+    def found_in[Kept](self, piece: Piece, find: Callable[[Piece], Kept]) -> Kept:
         """`find(piece)`, which is kept for another window if there are few notes."""
         found = {} if self._found is None else self._found
         if (piece, find) not in found:
@@ -168,8 +167,8 @@ class Statistics:
         stretches[self._first] = stretches[self._stop] = 1
         stretches.cumsum(out=stretches)
         width = int(stretches[-1]) + 1
-        found = np.bincount(values * width + stretches, minlength=classes * width)
-        found = found.cumsum(out=found).reshape(classes, width)
+        counts = np.bincount(values * width + stretches, minlength=classes * width)
+        found = counts.cumsum(out=counts).reshape(classes, width)
         first, stop = (found.take(stretches[at] - 1, axis=1) for at in (self._first, self._stop))
         shares = (stop - first) / np.maximum(self.count, 1)
         return defaultdict(lambda: np.zeros(len(self.count)), enumerate(shares))

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from stylegrid.arrays import Floats, Ints, distinct, offsets_of, run_starts
 from stylegrid.descriptors.family import Family, Found, Places, places_of
@@ -46,8 +47,6 @@ class PatternFamily(Family):
         its kind, times the kind's share of that weight. So a row depends on its segment alone, and
         its length is at most 1.
         """
-        from scipy.sparse import csr_array
-
         sizes, values = [np.empty(0, np.int64)], [np.empty(0)]
         found: list[tuple[Ints, Any]] = []
         weights, occurring = _WEIGHTS / (among or 1), [sizes[0]]
@@ -98,7 +97,7 @@ class PatternFamily(Family):
                 places = Places(columns[known], first[known], last[known])
                 yield Found(places, partial(_notes_among, notes, known))
 
-    def _occurrences(self, piece: Piece) -> "_Occurrences":
+    def _occurrences(self, piece: Piece) -> _Occurrences:
         codes, first, last = places_of(self.find(piece))
         # With its number in its low bits, a code is sorted sooner than by `argsort`.
         ordered = np.sort(codes - self.codes[0] << _NUMBER_BITS | np.arange(len(codes)))

@@ -129,7 +129,7 @@ class DescriptorSet:
                 "so give --parts all"
             )
 
-    def meeting(self, needs: Collection[Need]) -> "DescriptorSet":
+    def meeting(self, needs: Collection[Need]) -> DescriptorSet:
         """Without the families that need anything else."""
         names = tuple(one for one in self.descriptors if registry.family_of(one).need in needs)
         counted = tuple(
@@ -168,7 +168,7 @@ class DescriptorSet:
         best = best_first(separability(table.dense[training], styles[training]))[: self.top]
         return FeatureTable(tuple(table.keys[at] for at in best), table.dense.take(best, axis=1))
 
-    def behind(self, columns: Columns) -> "DescriptorSet":
+    def behind(self, columns: Columns) -> DescriptorSet:
         """Only as much of it as these columns need."""
         names = tuple(key for key in columns.keys if isinstance(key, str))
         counted = self.counted if columns.size > len(names) else ()
@@ -183,7 +183,7 @@ class DescriptorSet:
         """Whether `choose` depends on the training rows."""
         return bool(self.top or (self.counted and not (sparse and len(table.codes))))
 
-    def extends(self, smaller: "DescriptorSet") -> bool:
+    def extends(self, smaller: DescriptorSet) -> bool:
         """Whether the other's columns are always the first of these."""
         if self.counted or smaller.counted:
             return False

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array, hstack, vstack
 
 from stylegrid.arrays import Floats, Ints, distinct
 
-Key = str | int
+type Key = str | int
 """A column: a descriptor's name, or a pattern's code."""
 
 _NO_CODES = np.empty(0, np.int64)
@@ -49,20 +50,20 @@ class FeatureTable:
     def nbytes(self) -> int:
         return self.dense.nbytes + (0 if self.sparse is None else 12 * self.sparse.nnz)
 
-    def take(self, rows: Ints) -> "FeatureTable":
+    def take(self, rows: Ints) -> FeatureTable:
         """`rows` rise."""
         if len(rows) == len(self):
             return self
         sparse = None if self.sparse is None else self.sparse[rows]
         return FeatureTable(self.keys, self.dense.take(rows, axis=0), self.codes, sparse)
 
-    def first(self, count: int) -> "FeatureTable":
+    def first(self, count: int) -> FeatureTable:
         """With only so many dense columns."""
         if count == len(self.keys):
             return self
         return replace(self, keys=self.keys[:count], dense=self.dense[:, :count].copy())
 
-    def select(self, columns: Columns) -> "FeatureTable":
+    def select(self, columns: Columns) -> FeatureTable:
         """With just these columns. A pattern that does not occur here is all zeros."""
         keys, codes = columns
         dense = self.dense
@@ -83,7 +84,7 @@ class FeatureTable:
         common = np.argsort(-spread, kind="stable")[: min(count, np.count_nonzero(spread))]
         return self.codes[np.sort(common)]
 
-    def with_commonest(self, count: int, rows: Ints | None = None) -> "FeatureTable":
+    def with_commonest(self, count: int, rows: Ints | None = None) -> FeatureTable:
         """All dense, with only those patterns."""
         return self.select(Columns((*self.keys, *self.commonest(count, rows).tolist())))
 
@@ -93,8 +94,6 @@ class FeatureTable:
         return means if self.sparse is None else np.append(means, self.sparse.sum(0) / len(self))
 
     def _patterns(self, codes: Ints) -> Any:
-        from scipy.sparse import csr_array
-
         if self.sparse is None:
             return csr_array((len(self), len(codes)))
         if np.array_equal(codes, self.codes):
@@ -119,8 +118,6 @@ def side_by_side(tables: Sequence[FeatureTable]) -> FeatureTable:
     dense = np.hstack([table.dense for table in tables])
     if not (counted := [table for table in tables if table.sparse is not None]):
         return FeatureTable(keys, dense)
-    from scipy.sparse import hstack
-
     codes = np.concatenate([table.codes for table in counted])
     return FeatureTable(keys, dense, codes, hstack([table.sparse for table in counted], "csr"))
 
@@ -132,8 +129,6 @@ def one_below_another(tables: Sequence[FeatureTable]) -> FeatureTable:
     keys, dense = tables[0].keys, np.vstack([table.dense for table in tables])
     if not len(codes := distinct(np.concatenate([table.codes for table in tables]))):
         return FeatureTable(keys, dense)
-    from scipy.sparse import vstack
-
     sparse = vstack([table.select(Columns(keys, codes)).sparse for table in tables], "csr")
     return FeatureTable(keys, dense, codes, sparse)
 

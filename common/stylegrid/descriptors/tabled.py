@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from stylegrid.descriptors.table import FeatureTable, Key
 from stylegrid.descriptors.units import Unit
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece
-
-Value = TypeVar("Value")
 
 _MARK = r"([\w.-]+)\[([0-9]{1,5})-[0-9a-f]{6}\]"
 _COLUMN = re.compile(f"({_MARK})([0-9]+)")
@@ -40,7 +37,7 @@ def mark_of(heading: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Matching(Mapping[str, Value]):
+class _Matching[Value](Mapping[str, Value]):
     """Has every key that matches, and lists none."""
 
     pattern: re.Pattern[str]

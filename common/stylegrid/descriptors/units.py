@@ -21,7 +21,7 @@ class Unit(NamedTuple):
     counted: bool = False
     is_total: bool = False
 
-    def of_roots(self) -> "Unit":
+    def of_roots(self) -> Unit:
         return self._replace(amounts=lambda roots: self.amounts(np.square(roots)))
 
 

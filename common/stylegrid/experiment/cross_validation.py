@@ -23,7 +23,7 @@ FOLDS = 10
 MOST_REPEATS = 100
 MOST_FOLDS = 11_000
 
-Splitter = Callable[[dict[str, list[str]], int], list[list[str]]]
+type Splitter = Callable[[dict[str, list[str]], int], list[list[str]]]
 """From the styles of each group, and a seed, to the groups that each fold tests."""
 
 
@@ -37,7 +37,7 @@ class Labels(NamedTuple):
     split: str | None = None
 
 
-Labelled = Piece | Labels
+type Labelled = Piece | Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Folds:
         return np.array([self.styles.index(label) for label in self.labels])
 
     @property
-    def withheld(self) -> "Folds":
+    def withheld(self) -> Folds:
         """The same, but holding out all that a fold must not train on."""
         return self
 

@@ -36,7 +36,7 @@ def footprint(
         if not any(other.width > model.width and other.extends(model) for other in sets)
     )
     per_note = 200 if all(one.families == [paper.FAMILY] for one in sets) else 450
-    working = max(
+    working: float = max(
         8 * segments * widest * copies + fixed
         for copies, fixed in [_DESCRIBING, *(one.memory for one in classifiers)]
     )

@@ -20,7 +20,7 @@ PAPER_CLASSIFIERS = ("bayes", "nn")
 WIDEST = 10_000
 MOST_WINDOWS = 200_000
 
-Listing = str | float | Iterable[str | float]
+type Listing = str | float | Iterable[str | float]
 """Text such as "1-8,16", a single value, or several of either."""
 
 
@@ -58,7 +58,7 @@ class Grid:
     def configs(self) -> tuple[Configuration, ...]:
         return tuple(Configuration(*keys) for keys in product(self.models, self.classifiers))
 
-    def covers(self, other: "Grid") -> bool:
+    def covers(self, other: Grid) -> bool:
         return set(self.windows) >= set(other.windows) and set(self.configs) >= set(other.configs)
 
 

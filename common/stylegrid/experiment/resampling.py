@@ -13,7 +13,7 @@ from stylegrid.arrays import Bools, Floats, Singles
 from stylegrid.experiment import metrics
 from stylegrid.experiment.study import Study
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 LEVEL = 0.95
 RESAMPLES, FEWEST_RESAMPLES = 1000, 200

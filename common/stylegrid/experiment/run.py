@@ -19,6 +19,7 @@ from stylegrid.experiment import metrics
 from stylegrid.experiment.grid import Batch, Configuration
 from stylegrid.experiment.result import NO_FOLD, Result, pack
 from stylegrid.experiment.study import Study
+lazy from stylegrid.classifiers.decision import count_by_style
 
 _COUNTS_IN_CACHE = 100_000
 
@@ -35,8 +36,6 @@ def count_predictions(
     study: Study, batch: Batch, tables: DescriptorCache, folds: Sequence[int] | None = None
 ) -> PredictionCounts:
     """Classify the test segments of some folds, or of all. The others' counts are 0."""
-    from stylegrid.classifiers.decision import count_by_style
-
     configs, table, withheld = batch.configs, tables.at(batch.window), study.withheld
     rows, sizes = table.select(batch.window)
     usable = usable_folds(study, sizes)

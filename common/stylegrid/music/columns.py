@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stylegrid.music.sheet import rounded
 
-NoteColumns = Mapping[str, NDArray[Any]]
+type NoteColumns = Mapping[str, NDArray[Any]]
 
 COLUMNS = {
     "part": "<i2",

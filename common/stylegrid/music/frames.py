@@ -3,9 +3,10 @@
 import math
 import re
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from pandas import DataFrame, to_numeric
 
 from stylegrid.arrays import Floats
 from stylegrid.errors import InputError
@@ -15,9 +16,6 @@ from stylegrid.music.formats.measures import bar_length, checked_signature
 from stylegrid.music.key import Key
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet, Signature, rounded
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _WHOLE_NOTE = 4 * PULSES_PER_QUARTER
 _SPELLINGS = {
@@ -37,9 +35,7 @@ _RANGES |= {"onset_seconds": (-1e6, 1e6), "duration_seconds": (0, 1e6)}
 
 def notes_frame(
     columns: NoteColumns, bar_lines: Floats, beats: Floats, bar_numbers: list[int]
-) -> "DataFrame":
-    from pandas import DataFrame
-
+) -> DataFrame:
     bars = bar_lines.searchsorted(rounded(columns["onset"]), "right") - 1
     unknown, names = np.full(len(bars), np.nan), {at: name for name, at in _SPELLINGS.items()}
     keys = np.array([str(Key(tonic, minor)) for tonic in range(12) for minor in (False, True)])
@@ -54,7 +50,7 @@ def notes_frame(
             "key": keys[2 * columns["tonic"] + columns["minor"]],
             "bar": np.array(bar_numbers)[bars],
             "bar_onset": bar_lines[bars] / PULSES_PER_QUARTER,
-            "meter": np.array([*map(_meter, np.diff(bar_lines), beats)])[bars],
+            "meter": np.array([*map(_meter, np.diff(bar_lines), beats, strict=True)])[bars],
         }
     )
 
@@ -97,8 +93,6 @@ def sheet_of(notes: Any, meter: str, key: str | None, pedal: Any) -> tuple[Sheet
 
 
 def _checked(notes: Any) -> Any:
-    from pandas import DataFrame, to_numeric
-
     frame = DataFrame(notes).reset_index(drop=True).dropna(axis=1, how="all")
     frame = frame.rename(columns={a: b for a, b in _FROM_PARTITURA.items() if b not in frame})
     times = {"onset", "duration"} if "onset" in frame else {"onset_seconds", "duration_seconds"}

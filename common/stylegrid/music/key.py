@@ -41,21 +41,21 @@ class Key(NamedTuple):
         return f"{_MAJOR_NAMES[self.tonic]} major"
 
     @property
-    def relative(self) -> "Key":
+    def relative(self) -> Key:
         """The other key with the same signature."""
         return Key((self.tonic + (3 if self.minor else 9)) % 12, not self.minor)
 
-    def transposed(self, semitones: int) -> "Key":
+    def transposed(self, semitones: int) -> Key:
         return Key((self.tonic + semitones) % 12, self.minor)
 
     @classmethod
-    def of_signature(cls, sharps: int, mode: str = "") -> tuple["Key", bool]:
+    def of_signature(cls, sharps: int, mode: str = "") -> tuple[Key, bool]:
         """Also whether the mode is a known one. A church mode is major or minor by its third."""
         above = _MODES.get(mode.strip().lower())
         return cls(7 * (sharps + (above or 0)) % 12, (above or 0) >= 2), above is not None
 
     @classmethod
-    def named(cls, name: str) -> "Key":
+    def named(cls, name: str) -> Key:
         """From `Bb`, `F#m`, `E flat minor` and the like. With no mode, the key is major."""
         # music21 writes a flat as a hyphen: "E- major".
         found = _NAME.fullmatch(re.sub(r"(?<=^[A-Ga-g])-(?= +[Mm])", "b", name.strip()))

@@ -8,10 +8,11 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from pandas import DataFrame
 
 from stylegrid.arrays import Floats, Ints, from_ranges
 from stylegrid.errors import InputError
@@ -22,9 +23,6 @@ from stylegrid.music.melody import Melody, length_in_bars
 from stylegrid.music.places import place_words
 from stylegrid.music.sheet import Sheet, rounded
 from stylegrid.music.voices import Line, Voices
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _OF_A_MELODY = ("part", "onset", "duration", "pitch", "tonic", "minor", "spelling", "in_melody")
 
@@ -84,7 +82,7 @@ class Piece:
         style: str = "",
         group: str = "",
         source: str | None = None,
-    ) -> "Piece":
+    ) -> Piece:
         """A piece from music that is in no file.
 
         Args:
@@ -109,7 +107,7 @@ class Piece:
         return replace(piece, name=name, style=str(style), group=str(group), source=source)
 
     @property
-    def notes(self) -> "DataFrame":
+    def notes(self) -> DataFrame:
         """A new data frame with a row for each note, which `from_notes` takes back.
 
         `onset`, `duration` and `bar_onset` are in quarter notes. `melody` marks the melody's notes,
@@ -212,7 +210,7 @@ class Piece:
             digest.update(heading.encode() + row.astype("<f8").tobytes())
         return digest.hexdigest()
 
-    def as_read(self, parts: str) -> "Piece":
+    def as_read(self, parts: str) -> Piece:
         """With "all" its parts, or as if only its "melody" had been read, with that one's bars."""
         if self.has_all_parts == (parts == "all"):
             return self

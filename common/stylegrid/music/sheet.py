@@ -51,7 +51,7 @@ class Part:
         return part_label(self.track, self.channel)
 
 
-Signature = tuple[int, int | Fraction]
+type Signature = tuple[int, int | Fraction]
 """Beats in a bar, and beats in a whole note: 1/2 where the beat is a breve."""
 
 

@@ -13,6 +13,8 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy import URL, Connection, Engine
+lazy from alembic import command, config
+lazy from sqlalchemy.dialects import postgresql, sqlite
 
 from stylegrid.errors import Damaged, InputError
 from stylegrid.files import user_path
@@ -23,7 +25,7 @@ _READ_AS_THEY_ARE = ("0001", "0002")
 """Earlier revisions, which are left as they are until a sweep is run in them."""
 VERSION_TABLE = "stylegrid_version"
 
-Database = str | Path | None
+type Database = str | Path | None
 """A SQLite file or a URL. None means STYLEGRID_DB, or else stylegrid.db."""
 
 # Taken for a file's name, a mistyped URL would show its password in messages and in the folder.
@@ -76,7 +78,7 @@ def database_url(db: Database) -> URL:
         return URL.create("sqlite", database=str(user_path(text)))
     try:
         url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise InputError(f"{_URL_ADVICE}; a file of such a name is sqlite:///NAME") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         if "@" in f"{url.host}{url.database}":
@@ -205,11 +207,7 @@ def exclusive(engine: Engine) -> Iterator[Connection]:
 def upsert(dialect: str, table: sa.Table) -> Any:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     if dialect == "sqlite":
-        from sqlalchemy.dialects import sqlite
-
         return sqlite.insert(table)
-    from sqlalchemy.dialects import postgresql
-
     return postgresql.insert(table)
 
 
@@ -242,8 +240,6 @@ def bring_up_to_date(engine: Engine, create: bool) -> None:
 
 
 def migrate(connection: Connection) -> None:
-    from alembic import command, config
-
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", "stylegrid.store:migrations")
     command.upgrade(settings, REVISION)

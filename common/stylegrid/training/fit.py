@@ -191,7 +191,7 @@ def _passages(
                 tests = np.flatnonzero(is_tested)[:: 1 + is_tested.sum() // _MOST_TESTED]
                 evidence, counts = passage_evidence(without, _some(pieces, tests))
                 found.append((evidence, tests.repeat(counts)))
-                if (tested := tested + is_tested.sum()) >= _ENOUGH_TESTED:
+                if (tested := tested + int(is_tested.sum())) >= _ENOUGH_TESTED:
                     break
     if not found:
         return None

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def predict_styles(
         jobs, notes = 1, 4 * notes
     # A plug-in's code may not survive a fork.
     jobs, predict = 1 if trained.plugins else jobs, partial(_predict_styles, trained)
-    return [*chain(*map_batches(predict, pieces, math.ceil(notes), jobs, "classifying"))]
+    return [*some for some in map_batches(predict, pieces, math.ceil(notes), jobs, "classifying")]
 
 
 def passage_evidence(trained: TrainedModel, pieces: Sequence[Piece]) -> tuple[Floats, Ints]:

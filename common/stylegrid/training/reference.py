@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from stylegrid.arrays import Floats, Ints, Singles, means_of_runs, offsets_of, slices
 from stylegrid.classifiers.ridge import BESIDE_PATTERNS
@@ -46,8 +47,6 @@ class Reference:
         if has_patterns := self.points.shape[1] > len(self.centre):
             columns.append(np.zeros((len(sizes), SKETCH)))
         if has_patterns and table.sparse is not None:
-            from scipy.sparse import csr_array
-
             mixed = table.codes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
             mixed = (
                 (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(40)

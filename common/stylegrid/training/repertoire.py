@@ -42,7 +42,7 @@ class Repertoire:
         return {"averages": self.averages, "quoted": np.frombuffer(self.quoted, np.uint8)}
 
     @classmethod
-    def load(cls, saved: Saved) -> "Repertoire":
+    def load(cls, saved: Saved) -> Repertoire:
         averages = saved.array("averages", np.float32, saved.styles, saved.columns.size)
         found = cls(averages, saved.array("quoted", np.uint8, None).tobytes())
         saved.check(all(0 <= a < b <= len(one.beats) for one, a, b in found.quotations), "quoted")

@@ -133,7 +133,7 @@ def blaming(classifier: Classifier) -> Iterator[None]:
     """An estimator is other people's code, which may raise anything."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(f"classifier {classifier.label}: {describe(error)}") from error

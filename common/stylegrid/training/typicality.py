@@ -34,7 +34,7 @@ class Standard:
         return bool(rank(self._best, evidence.max()) <= MISFIT_SHARE)
 
     @cached_property
-    def of_groups(self) -> "Standard":
+    def of_groups(self) -> Standard:
         """With the mean evidence of each group, or of its part in each style."""
         keys, members = np.unique([self.styles, self.groups], axis=1, return_inverse=True)
         sums = np.zeros((keys.shape[1], self.evidence.shape[1]))

@@ -52,7 +52,7 @@ class Validation(Calibration):
     strangers: dict[str, float] = field(default_factory=dict)
     passages: Passages | None = None
 
-    def lowered(self, by: float) -> "Validation":
+    def lowered(self, by: float) -> Validation:
         figures = self.balanced_accuracy, *(self.interval or (0, 1))
         score, low, high = (max(figure - by, 0) for figure in figures)
         return replace(self, balanced_accuracy=score, interval=(low, high))

@@ -11,9 +11,7 @@ a folder with the subfolders `calm` and `wild` of six MIDI files each, and its s
 20
 """
 
-# The command line calls these too. Each imports what it needs, so that every command starts fast.
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
 
 from stylegrid.api.corpora import features, folds, get_corpus, inspect, labels, load, rank
 from stylegrid.api.models import classify, train, train_best
@@ -35,9 +33,7 @@ from stylegrid.descriptors.plugin import Segment
 from stylegrid.errors import InputError
 from stylegrid.music.piece import Piece
 from stylegrid.training.model_file import load_model, save_model
-
-if TYPE_CHECKING:
-    from stylegrid.api.estimators import Describe, StyleClassifier
+lazy from stylegrid.api.estimators import Describe, StyleClassifier
 
 __version__ = version("stylegrid")
 __all__ = [
@@ -46,15 +42,6 @@ __all__ = [
     "labels", "list_sweeps", "load", "load_model", "rank", "report", "results", "save_model",
     "status", "summary", "sweep", "train", "train_best",
 ]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    """The two estimators, only when they are asked for: scikit-learn takes a second to import."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from stylegrid.api.estimators import Describe, StyleClassifier
-
-    return {"Describe": Describe, "StyleClassifier": StyleClassifier}[name]
 
 
 def __dir__() -> list[str]:

@@ -1,9 +1,8 @@
 """Reading and describing music, with no database."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from pandas import DataFrame
 
 from stylegrid.analysis.tables.output import data_frame
 from stylegrid.api.given import Given, models_as_text
@@ -14,9 +13,10 @@ from stylegrid.errors import InputError, whole_number
 from stylegrid.files import user_path
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import Piece
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from stylegrid.analysis.tables.features import feature_table, label_table_of, rank_table
+lazy from stylegrid.analysis.tables.output import write_table
+lazy from stylegrid.analysis.tables.splits import row_splits
+lazy from stylegrid.corpus import download
 
 
 def load(
@@ -75,8 +75,6 @@ def inspect(
     >>> api.inspect("melodies/calm/00.mid")["meter"].tolist()
     ['4/4']
     """
-    from pandas import DataFrame
-
     return DataFrame(read_files(all_music(paths), ReadOptions(keys, jobs, part)).facts)
 
 
@@ -103,9 +101,6 @@ def labels(
     >>> api.labels("melodies", group="name:([0-9]+)").loc[0].tolist()
     ['calm/00.mid', 'calm', '00', '', '']
     """
-    from stylegrid.analysis.tables.features import label_table_of
-    from stylegrid.analysis.tables.output import write_table
-
     path = None if output is None else user_path(output)
     table = label_table_of(user_path(folder), path, style=style, group=group, source=source)
     if path:
@@ -149,8 +144,6 @@ def features(
     >>> api.features("melodies", "whole", model=6).shape
     (12, 9)
     """
-    from stylegrid.analysis.tables.features import feature_table
-
     options = ReadOptions(keys, jobs, part, parts=parts)
     table = feature_table(
         one_corpus(path), omega, delta, models_as_text(model), options, streamed=False
@@ -175,8 +168,6 @@ def folds(
     >>> [len(rows) for rows in api.folds(api.features("melodies", "whole"), "leave-one-out")[0]]
     [11, 1]
     """
-    from stylegrid.analysis.tables.splits import row_splits
-
     is_described = is_frame(table) and "start_bar" in getattr(table, "columns", ())
     described = table if is_described else features(table, "whole", model="notes")
     return row_splits(
@@ -216,8 +207,6 @@ def rank(
     >>> api.rank("melodies")["descriptor"][0]
     'interval_max'
     """
-    from stylegrid.analysis.tables.features import rank_table
-
     return data_frame(
         rank_table(
             one_corpus(corpus),
@@ -245,6 +234,4 @@ def get_corpus(name: str, folder: str | Path, *, mirror: str | None = None) -> d
     Traceback (most recent call last):
     stylegrid.errors.InputError: there is no corpus named 'jazz'; ...
     """
-    from stylegrid.corpus import download
-
     return download.get_corpus(name, user_path(folder), mirror=mirror)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
+lazy from scipy.sparse import csr_array, hstack
 
 from stylegrid.api.given import classifiers_as_text, models_as_text
 from stylegrid.arrays import Floats
@@ -183,6 +184,4 @@ def _check_all_have(pieces: Sequence[Piece], segments: Any) -> None:
 def _matrix(table: FeatureTable) -> Any:
     if table.sparse is None:
         return table.dense
-    from scipy.sparse import csr_array, hstack
-
     return hstack([csr_array(table.dense), table.sparse], "csr")

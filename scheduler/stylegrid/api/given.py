@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+
+lazy from pandas import DataFrame
+lazy from sklearn.base import clone
 
 from stylegrid import plugins
 from stylegrid.classifiers import registry
@@ -14,10 +17,7 @@ from stylegrid.errors import InputError
 from stylegrid.experiment.grid import items
 from stylegrid.music.piece import Piece
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-Given: TypeAlias = "str | Path | DataFrame | Piece | Iterable[str | Path | Piece]"
+type Given = "str | Path | DataFrame | Piece | Iterable[str | Path | Piece]"
 
 
 def models_as_text(given: object) -> str:
@@ -75,14 +75,10 @@ def _offered(group: str, taken: dict[str, object], given: Any, name: str = "") -
         number += 1
     code: Any = given
     if is_estimator:
-        from sklearn.base import clone
-
         code = partial(_with_parameters, clone(given))
     plugins.offer(group, name, code, defined_by)
     return name
 
 
 def _with_parameters(estimator: Any, **parameters: Any) -> Any:
-    from sklearn.base import clone
-
     return clone(estimator).set_params(**parameters)

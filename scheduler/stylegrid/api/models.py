@@ -1,11 +1,9 @@
 """Training a model, and labelling new music with it."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stylegrid.api.given import Given, classifiers_as_text, models_as_text
+from stylegrid.api.sweeps import opened
 from stylegrid.corpus.descriptor_tables import Named, read_tables, with_marks, with_tables
 from stylegrid.corpus.frames import all_music, one_corpus
 from stylegrid.corpus.reading import read_corpus, read_files
@@ -17,11 +15,10 @@ from stylegrid.training.model_file import load_model
 from stylegrid.training.recipe import Recipe, make_recipe
 from stylegrid.training.train import FreshModel, train_on
 from stylegrid.training.trained_model import TrainedModel
-
-if TYPE_CHECKING:
-    from stylegrid.store.database import Database
-
-from stylegrid.api.sweeps import opened
+lazy from stylegrid.analysis.evidence.best_model import fit_best
+lazy from stylegrid.analysis.evidence.gathering import read_sweep
+lazy from stylegrid.analysis.plots.explanation_page import write_explanations
+lazy from stylegrid.store.database import Database
 
 
 def train(
@@ -98,9 +95,6 @@ def train_best(
     >>> api.train_best().classifier == api.summary()["best"]["classifier"]
     True
     """
-    from stylegrid.analysis.evidence.best_model import fit_best
-    from stylegrid.analysis.evidence.gathering import read_sweep
-
     with opened(sweep, db) as found:
         stored = read_sweep(*found)
     return fit_best(stored, None if corpus is None else one_corpus(corpus), descriptors, jobs)
@@ -146,6 +140,4 @@ def classify(
     corpus = with_tables(read_files(all_music(paths), options), tables)
     if output is None:
         return classify_corpus(trained, corpus, explain, together, jobs)
-    from stylegrid.analysis.plots.explanation_page import write_explanations
-
     return write_explanations(trained, corpus, together, user_path(output))

@@ -1,14 +1,16 @@
 """Running sweeps, and reading their results."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
+lazy from pandas import DataFrame
+lazy from sqlalchemy import Engine
 
 from stylegrid.analysis.tables.output import data_frame
 from stylegrid.api.given import Given, check_no_objects, classifiers_as_text, models_as_text
@@ -17,15 +19,19 @@ from stylegrid.corpus.frames import one_corpus
 from stylegrid.errors import InputError
 from stylegrid.experiment.grid import Listing, items
 from stylegrid.files import user_path
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-    from sqlalchemy import Engine
-
-    from stylegrid.analysis.summary import Summary
-    from stylegrid.store.database import Database
-    from stylegrid.store.sweeps import Sweep
+lazy from stylegrid.analysis.evidence.gathering import gather_findings
+lazy from stylegrid.analysis.plots.figures import draw, save_all
+lazy from stylegrid.analysis.plots.report import write_report
+lazy from stylegrid.analysis.summary import Summary, summarise
+lazy from stylegrid.analysis.tables import exports
+lazy from stylegrid.analysis.tables.exports import result_table
+lazy from stylegrid.scheduler.demo import run_demo
+lazy from stylegrid.scheduler.launch import run_sweep
+lazy from stylegrid.scheduler.settings import make_settings
+lazy from stylegrid.scheduler.status import describe_sweeps, sweep_status
+lazy from stylegrid.store.database import Database, open_store
+lazy from stylegrid.store.runs import cancel_sweep
+lazy from stylegrid.store.sweeps import Sweep, delete_sweep, find_sweep
 
 _log = logging.getLogger(__name__)
 
@@ -87,9 +93,6 @@ def sweep(
     >>> api.sweep("melodies", omega=[4, 8], delta=4, progress=False)["state"]
     'done'
     """
-    from stylegrid.scheduler.launch import run_sweep
-    from stylegrid.scheduler.settings import make_settings
-
     grid = {"omega": omega, "delta": delta}
     grid["models"] = None if models is None else models_as_text(models)
     grid["classifiers"] = None if classifiers is None else classifiers_as_text(classifiers)
@@ -130,8 +133,6 @@ def demo(
     >>> api.demo()["sweep"]["done"]
     22750
     """
-    from stylegrid.scheduler.demo import run_demo
-
     return run_demo(user_path(path), db, jobs)[0]
 
 
@@ -150,8 +151,6 @@ def status(sweep: str | None = None, *, db: Database = None) -> dict[str, Any]:
     >>> api.status()["total"]
     20
     """
-    from stylegrid.scheduler.status import sweep_status
-
     with opened(sweep, db) as found:
         return sweep_status(*found)
 
@@ -169,10 +168,6 @@ def list_sweeps(*, db: Database = None) -> DataFrame:
     >>> api.list_sweeps()["name"].tolist()
     ['melodies']
     """
-    from pandas import DataFrame
-
-    from stylegrid.scheduler.status import describe_sweeps
-
     return DataFrame(describe_sweeps(db))
 
 
@@ -190,8 +185,6 @@ def cancel(sweep: str | None = None, *, db: Database = None) -> bool:
     >>> api.cancel("melodies")
     False
     """
-    from stylegrid.store.runs import cancel_sweep
-
     with opened(sweep, db) as (engine, found):
         if cancelled := cancel_sweep(engine, found):
             _log.info("Cancelled sweep %s. Run it again to resume it.", found.name)
@@ -212,8 +205,6 @@ def delete(sweep: str, *, db: Database = None) -> None:
     >>> len(api.list_sweeps())
     0
     """
-    from stylegrid.store.sweeps import delete_sweep
-
     with opened(str(sweep), db) as found:
         delete_sweep(*found)
     _log.info("Deleted sweep %s.", sweep)
@@ -236,8 +227,6 @@ def results(sweep: str | None = None, *, per: str = "experiment", db: Database =
     >>> api.results(per="fold").shape
     (200, 10)
     """
-    from stylegrid.analysis.tables.exports import result_table
-
     with opened(sweep, db) as found:
         return data_frame(result_table(*found, per))
 
@@ -264,8 +253,6 @@ def export(
     >>> Path("results.csv").read_text()[:28]
     'omega,delta,model,classifier'
     """
-    from stylegrid.analysis.tables import exports
-
     with opened(sweep, db) as found:
         exports.export(*found, None if path is None else user_path(path), per)
 
@@ -285,9 +272,6 @@ def summary(sweep: str | None = None, *, db: Database = None) -> Summary:
     >>> api.summary()["best"]["corrected"] > api.summary()["chance"]
     True
     """
-    from stylegrid.analysis.evidence.gathering import gather_findings
-    from stylegrid.analysis.summary import summarise
-
     with opened(sweep, db) as found:
         plain: Summary = json.loads(json.dumps(summarise(gather_findings(*found)), allow_nan=False))
     return plain
@@ -315,8 +299,6 @@ def report(
     >>> from stylegrid import api
     >>> api.report("report.html")
     """
-    from stylegrid.analysis.plots.report import write_report
-
     if view and figures is None:
         raise InputError(f"--{next(iter(view))} is for saved figures, so give --figures too")
     with opened(sweep, db) as (engine, found):
@@ -326,8 +308,6 @@ def report(
     if figures is not None and not findings.bootstrap.top:
         _log.warning("No figures: no experiment has a score yet.")
     elif figures is not None:
-        from stylegrid.analysis.plots.figures import draw, save_all
-
         save_all(draw(findings, **view), user_path(figures), engine)
         _log.info("Figures: %s", figures)
 
@@ -355,17 +335,11 @@ def figures(
     >>> list(api.figures(model=22))
     ['plane', 'width', 'segments', 'confusion', 'map', 'separability', 'distributions']
     """
-    from stylegrid.analysis.evidence.gathering import gather_findings
-    from stylegrid.analysis.plots.figures import draw
-
     with opened(sweep, db) as found:
         return draw(gather_findings(*found), score, model, classifier)
 
 
 @contextmanager
 def opened(name: str | None, db: Database) -> Iterator[tuple[Engine, Sweep]]:
-    from stylegrid.store.database import open_store
-    from stylegrid.store.sweeps import find_sweep
-
     with open_store(db) as engine:
         yield engine, find_sweep(engine, name)

@@ -1,1 +1,1 @@
-"""The command line. `--help` imports every command, so each imports its work only when it runs."""
+"""The command line. `--help` imports every command, so their work is imported lazily."""

@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from tqdm import tqdm
 
 from stylegrid.cli import options
 from stylegrid.cli.options import commands
+lazy from stylegrid.analysis.plots.piano_roll import save_piano_rolls
+lazy from stylegrid.analysis.tables.features import feature_table, label_table_of, rank_table
+lazy from stylegrid.analysis.tables.output import check_output, write_table
+lazy from stylegrid.analysis.text.inspection import facts_text
+lazy from stylegrid.analysis.text.wording import columns
+lazy from stylegrid.corpus.download import CREDITS, get_corpus, pinned_files
+lazy from stylegrid.corpus.reading import read_files
+lazy from stylegrid.music.making import ReadOptions
 
 
 @commands.command()
@@ -35,14 +44,8 @@ def inspect(
 
     Tracks and channels count from 0. The exit status is 1 if no file could be read.
     """
-    from stylegrid.analysis.text.inspection import facts_text
-    from stylegrid.corpus.reading import read_files
-    from stylegrid.music.making import ReadOptions
-
     corpus = read_files(paths, ReadOptions(keys, jobs, part))
     if roll and corpus.pieces:
-        from stylegrid.analysis.plots.piano_roll import save_piano_rolls
-
         save_piano_rolls(corpus, roll)
     if as_json:
         click.echo(json.dumps(corpus.facts, indent=2))
@@ -70,9 +73,6 @@ def labels(
       file, which puts the tunes of each book together
       name:PATTERN, for what a regular expression's first brackets match in the file's name
     """
-    from stylegrid.analysis.tables.features import label_table_of
-    from stylegrid.analysis.tables.output import write_table
-
     write_table(label_table_of(folder, output, style=style, group=group, source=source), output)
 
 
@@ -96,10 +96,6 @@ def features(
     **settings: Any,
 ) -> None:
     """Write a row of descriptors for every segment of a file or corpus."""
-    from stylegrid.analysis.tables.features import feature_table
-    from stylegrid.analysis.tables.output import check_output, write_table
-    from stylegrid.music.making import ReadOptions
-
     check_output(output, path)
     reading = ReadOptions(keys, jobs, part, parts=parts or "melody")
     write_table(feature_table(path, **settings, options=reading), output)
@@ -131,11 +127,6 @@ def rank(
     The ranking sees every file, so scores of a model chosen from it are optimistic. To choose
     fairly, sweep with --models top-N, which ranks on each fold's training files.
     """
-    from stylegrid.analysis.tables.features import rank_table
-    from stylegrid.analysis.tables.output import check_output, write_table
-    from stylegrid.analysis.text.wording import columns
-    from stylegrid.music.making import ReadOptions
-
     check_output(output, corpus)
     table = rank_table(
         corpus, **settings, options=ReadOptions(keys, jobs, part, parts=parts or "melody")
@@ -171,10 +162,6 @@ def get(name: str, output: Path | None, mirror: str | None) -> None:
     for the paper's private corpus. renaissance is 732 movements by twelve composers, as kern, and
     performances is 466 piano performances with their scores, as MIDI.
     """
-    from tqdm import tqdm
-
-    from stylegrid.corpus.download import CREDITS, get_corpus, pinned_files
-
     folder, total = output or Path(name), len(pinned_files(name))
     with tqdm(total=total, unit="file", disable=None, leave=False) as bar:
         failures = get_corpus(name, folder, mirror=mirror, done=bar.update)

@@ -9,6 +9,10 @@ from click.core import ParameterSource
 
 from stylegrid.cli import options
 from stylegrid.cli.options import commands
+lazy from stylegrid import api
+lazy from stylegrid.analysis.text.classification import explanations_text, files_table, scores_text
+lazy from stylegrid.analysis.text.training import training_text
+lazy from stylegrid.training.model_file import check_replaceable, save_model
 
 
 @commands.command(short_help="Train a model on a corpus, for `classify`.")
@@ -57,11 +61,6 @@ def train(
     By default it weighs whatever the music has: melody, voices and performance. A table's test rows
     are scored, and its pieces with no style get a verdict. Neither is trained on.
     """
-    from stylegrid import api
-    from stylegrid.analysis.text.classification import files_table, scores_text
-    from stylegrid.analysis.text.training import training_text
-    from stylegrid.training.model_file import check_replaceable, save_model
-
     check_replaceable(output)
     if best or sweep is not None:
         for name in choices:
@@ -108,9 +107,6 @@ def classify(
     MODEL is from `stylegrid train`, and each PATH is a file or a folder. A folder with a subfolder
     for each style is scored too; with --json, the scores go to standard error.
     """
-    from stylegrid import api
-    from stylegrid.analysis.text.classification import explanations_text, files_table, scores_text
-
     classification = api.classify(model, paths, **reading)
     rows = classification.groups if by_group or reading["together"] else classification.files
     click.echo(json.dumps(rows) if as_json else files_table(classification))

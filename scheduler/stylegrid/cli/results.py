@@ -8,6 +8,8 @@ import click
 
 from stylegrid.cli import options
 from stylegrid.cli.options import commands
+lazy from stylegrid import api
+lazy from stylegrid.analysis.text.summary import summary_text
 
 
 @commands.command(short_help="Say what a sweep shows, and how surely.")
@@ -16,9 +18,6 @@ from stylegrid.cli.options import commands
 @options.db
 def summary(sweep: str | None, as_json: bool, db: str | None) -> None:
     """Say how well style is recognised, by which classifier and window, and how surely."""
-    from stylegrid import api
-    from stylegrid.analysis.text.summary import summary_text
-
     found = api.summary(sweep, db=db)
     click.echo(json.dumps(found, indent=2) if as_json else summary_text(found))
 
@@ -53,8 +52,6 @@ def report(
     sweep: str | None, output: Path, folder: Path | None, db: str | None, **view: Any
 ) -> None:
     """Write a sweep's report, finished or not, as one HTML file that works offline."""
-    from stylegrid import api
-
     chosen = {name: value for name, value in view.items() if value is not None}
     api.report(output, sweep, figures=folder, db=db, **chosen)
 
@@ -71,6 +68,4 @@ def report(
 @options.db
 def export(sweep: str | None, output: Path | None, per: str, db: str | None) -> None:
     """Write a sweep's results as a table, or the whole sweep as a portable SQLite database."""
-    from stylegrid import api
-
     api.export(output, sweep, per=per, db=db)

@@ -13,6 +13,20 @@ from click.core import ParameterSource
 from stylegrid.cli import options
 from stylegrid.cli.options import commands
 from stylegrid.errors import printable
+lazy from stylegrid import api
+lazy from stylegrid.analysis.text.overview import overview
+lazy from stylegrid.analysis.text.summary import summary_text
+lazy from stylegrid.analysis.text.wording import columns
+lazy from stylegrid.scheduler.demo import run_demo
+lazy from stylegrid.scheduler.launch import run_sweep
+lazy from stylegrid.scheduler.queue.monitor import run_flower
+lazy from stylegrid.scheduler.queue.service import serve_sweeps
+lazy from stylegrid.scheduler.settings import make_settings
+lazy from stylegrid.scheduler.status import describe_state, describe_status, describe_sweeps, follow
+lazy from stylegrid.store.database import open_store
+lazy from stylegrid.store.results import count_progress
+lazy from stylegrid.store.sweeps import CANCELLED
+lazy from stylegrid.worker.serve import serve
 
 _CAUSES_SHOWN = 5
 
@@ -75,13 +89,6 @@ def sweep(corpus: Path, db: str | None, **chosen: Any) -> int:
     CORPUS is a folder with a subfolder for each style, a CSV table of labels, or a TOML file that
     describes the sweep. Experiments that the database already holds are not run again.
     """
-    from stylegrid.analysis.text.overview import overview
-    from stylegrid.scheduler.launch import run_sweep
-    from stylegrid.scheduler.settings import make_settings
-    from stylegrid.store.database import open_store
-    from stylegrid.store.results import count_progress
-    from stylegrid.store.sweeps import CANCELLED
-
     if click.get_current_context().get_parameter_source("keys") is ParameterSource.DEFAULT:
         del chosen["keys"]  # A TOML file's choice stands.
     how = {
@@ -117,9 +124,6 @@ def demo(output: Path, jobs: int | None, db: str | None) -> int:
 
     Nothing is downloaded. It ends with the findings, a heat map and the report.
     """
-    from stylegrid.analysis.text.summary import summary_text
-    from stylegrid.scheduler.demo import run_demo
-
     found, whereabouts = run_demo(output, db, jobs)
     click.echo(f"{summary_text(found, tables=False)}\n\n{whereabouts}")
     return 0 if found["sweep"]["done"] == found["sweep"]["total"] else 1
@@ -132,16 +136,12 @@ def demo(output: Path, jobs: int | None, db: str | None) -> int:
 @options.db
 def status(sweep: str | None, watch: bool, as_json: bool, db: str | None) -> int:
     """Show a sweep's progress, time left, failures and workers."""
-    from stylegrid import api
-
     status = api.status(sweep, db=db)
     if not watch:
         click.echo(
             json.dumps(status, indent=2) if as_json else printable("\n".join(_lines(status)))
         )
         return 0
-    from stylegrid.scheduler.status import follow
-
     shown, redraws = "", sys.stdout.isatty() and not as_json
     for latest in follow(status, db, 1 if redraws else 2):
         text = json.dumps(latest) if as_json else printable("\n".join(_lines(latest)))
@@ -153,9 +153,6 @@ def status(sweep: str | None, watch: bool, as_json: bool, db: str | None) -> int
 
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:
-    from stylegrid.analysis.text.wording import columns
-    from stylegrid.scheduler.status import describe_state, describe_status
-
     yield f"Sweep {status['name']} ({describe_state(status)}): {describe_status(status)}"
     yield from status["notices"]
     if failures := status["failures"]:
@@ -177,9 +174,6 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
 @options.db
 def list_sweeps(as_json: bool, db: str | None) -> None:
     """List the sweeps in a database, the latest last."""
-    from stylegrid.analysis.text.wording import columns
-    from stylegrid.scheduler.status import describe_state, describe_sweeps
-
     rows = describe_sweeps(db)
     if as_json:
         click.echo(json.dumps(rows, indent=2))
@@ -198,8 +192,6 @@ def cancel(sweep: str | None, db: str | None) -> None:
 
     Experiments that have started on a worker finish. Running the sweep again resumes it.
     """
-    from stylegrid import api
-
     api.cancel(sweep, db=db)
 
 
@@ -208,8 +200,6 @@ def cancel(sweep: str | None, db: str | None) -> None:
 @options.db
 def delete(sweep: str, db: str | None) -> None:
     """Delete a sweep, and the results that no other sweep uses."""
-    from stylegrid import api
-
     api.delete(sweep, db=db)
 
 
@@ -228,8 +218,6 @@ def worker(broker: str | None, db: str | None, jobs: int | None, health_file: Pa
     A worker needs no corpus, and may join or leave at any time. Ctrl-C lets its experiments
     finish; another stops it at once, and other workers take them over.
     """
-    from stylegrid.worker.serve import serve
-
     return serve(broker, db, jobs, health_file)
 
 
@@ -242,8 +230,6 @@ def scheduler(broker: str | None, db: str | None, output: Path | None) -> None:
 
     It keeps nothing but in the database, so it can be killed and restarted, and several can run.
     """
-    from stylegrid.scheduler.queue.service import serve_sweeps
-
     serve_sweeps(broker, db, output)
 
 
@@ -262,6 +248,4 @@ def flower(broker: str | None, port: int, address: str, db: str | None) -> None:
 
     It is read-only. Flower's own pages show the tasks that run while it does.
     """
-    from stylegrid.scheduler.queue.monitor import run_flower
-
     run_flower(broker, db, address, port)

@@ -14,6 +14,7 @@ from stylegrid.corpus.demo import CREDIT, demo_corpus
 from stylegrid.scheduler.launch import run_sweep
 from stylegrid.scheduler.settings import make_settings
 from stylegrid.store.database import Database, open_store, shown
+lazy from stylegrid.analysis.plots import figures
 
 _log = logging.getLogger(__name__)
 
@@ -30,9 +31,6 @@ def run_demo(report: Path, db: Database, jobs: int | None) -> tuple[Summary, str
         check_output(report, engine, SUFFIXES)
         check_output(image, engine, (".png",))
         findings = gather_findings(engine, sweep)
-
-    # Only now, so that the pool's processes do not carry Matplotlib.
-    from stylegrid.analysis.plots import figures
 
     write_page(findings, report, "Classical against folk", CREDIT)
     figures.save(figures.plane(findings), image)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
@@ -37,9 +36,9 @@ from stylegrid.store.sweeps import (
     reload_sweep,
     set_state,
 )
-
-if TYPE_CHECKING:
-    from stylegrid.scheduler.queue.cluster import QueueOptions
+lazy from stylegrid.scheduler.queue.cluster import QueueOptions, QueueScheduler
+lazy from stylegrid.scheduler.status import lease_seconds
+lazy from stylegrid.worker.broker import Broker
 
 TASK_SIZES = ("experiment", "point")
 
@@ -75,11 +74,6 @@ def run_sweep(
                 "a detached sweep's files are written by `stylegrid scheduler -o FOLDER`"
             )
     elif broker:
-        # Here, so that a local sweep does not wait for these imports.
-        from stylegrid.scheduler.queue.cluster import QueueOptions
-        from stylegrid.scheduler.status import lease_seconds
-        from stylegrid.worker.broker import Broker
-
         queue = QueueOptions(Broker(broker), lease_seconds(), task_size == "point", progress)
         queue.broker.check()
     elif task_size or not retry:
@@ -124,10 +118,8 @@ def _reopen(engine: Engine, sweep: Sweep) -> None:
         set_state(engine, sweep, RUNNING)
 
 
-def _run_on_queue(engine: Engine, sweep: Sweep, plan: Plan, options: "QueueOptions") -> None:
+def _run_on_queue(engine: Engine, sweep: Sweep, plan: Plan, options: QueueOptions) -> None:
     """If this process is killed, a service takes the sweep over. Ctrl-C stops it for good."""
-    from stylegrid.scheduler.queue.cluster import QueueScheduler
-
     is_ours = submit(engine, sweep, options.task_per_window)
     try:
         QueueScheduler(engine, sweep, plan.pieces, options).run()

@@ -69,7 +69,7 @@ _runner: Runner
 
 def compute(
     study: Study, pieces: Sequence[Piece], workload: Workload, jobs: int
-) -> Generator[list[Result], None, None]:
+) -> Generator[list[Result]]:
     """Each experiment's result, once, in lists as they finish. Closing this stops the work."""
     runner = Runner(study, pieces)
     units = workload.units(jobs, len(study.held_out))
@@ -80,9 +80,7 @@ def compute(
         yield from _run_all(runner, waiting, jobs)
 
 
-def _run_all(
-    runner: Runner, waiting: deque[WorkUnit], jobs: int
-) -> Generator[list[Result], None, None]:
+def _run_all(runner: Runner, waiting: deque[WorkUnit], jobs: int) -> Generator[list[Result]]:
     while waiting:
         unfinished = yield from _run_until_a_process_dies(runner, waiting, jobs)
         # Alone and one at a time, the experiment that kills its process is plain to see.

@@ -62,12 +62,12 @@ class EtaEstimator:
         self._asked_at, self._asked = now, (self._left, cost_left)
         if not is_working:
             return Pace(self._done, self._failed, share, None, None)
-        latest = self._measured = _Measure(*map(add, self._measured, since))
+        latest = self._measured = _Measure(*map(add, self._measured, since, strict=True))
         if history[-1].experiments != latest.experiments:
             history.append(latest)
         while len(history) > 5 and history[1].seconds < latest.seconds - _MEMORY:
             history.popleft()
-        seconds, experiments, cost = map(sub, latest, history[0])
+        seconds, experiments, cost = map(sub, latest, history[0], strict=True)
         rate = experiments / seconds if seconds else 0
         seconds_left = cost_left * seconds / cost if experiments and cost > 0 else None
         return Pace(self._done, self._failed, share, rate, seconds_left)

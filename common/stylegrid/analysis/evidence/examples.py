@@ -76,7 +76,7 @@ def main_reasons(
             found = (
                 {one: _quoted_cases(one, key) for one in theirs} if lack else {own: own.cases(key)}
             )
-            notes = np.hstack([np.zeros(0, np.bool_), *map(_covered, found, found.values())])
+            notes = np.hstack([np.zeros(0, np.bool_), *(_covered(*one) for one in found.items())])
             if any(_repeats(reason, notes, *earlier) for earlier in said):
                 continue
             said.append((reason, notes))

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+lazy import verovio
+
 _OPTIONS = {
     "pageWidth": 1300,
     "pageHeight": 60_000,
@@ -55,8 +57,6 @@ def engrave(scores: Sequence[str]) -> list[str | None]:
 
 
 if __name__ == "__main__":
-    import verovio
-
     toolkit = verovio.toolkit()
     print("started", flush=True)
     for score in json.load(sys.stdin):

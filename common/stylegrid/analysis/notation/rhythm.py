@@ -29,7 +29,7 @@ class Span(NamedTuple):
     start: int
     stop: int
     written: int
-    parts: tuple["Span", ...] = ()
+    parts: tuple[Span, ...] = ()
 
     @property
     def is_tuplet(self) -> bool:

@@ -68,7 +68,7 @@ def _map(model: TrainedModel, pieces: list[Piece]) -> PieceMap | None:
     if not (known := model.reference):
         return None
     styles = (model.styles[style] for style in known.styles)
-    dots = [*map(Dot, known.names, styles), *(Dot(piece.name, "") for piece in pieces)]
+    dots = [*map(Dot, known.names, styles, strict=True), *(Dot(piece.name, "") for piece in pieces)]
     points = known.locate(*describe_pieces(pieces, model.window, model.described))
     return piece_map(dots, np.vstack([known.points, points]))
 

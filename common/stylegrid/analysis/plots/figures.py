@@ -31,7 +31,7 @@ from stylegrid.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 
-Label = str | int | None
+type Label = str | int | None
 
 _RANKING = "balanced_accuracy"
 _WIDTH = "Window width ω (bars)"

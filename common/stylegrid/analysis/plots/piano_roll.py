@@ -110,9 +110,10 @@ def _draw(
 
 def _name_pitches(axes: Axes, pitches: Ints) -> None:
     """Every C and G, or every C in a wide range."""
-    bottom, top = max(pitches.min() - 2, 0), min(pitches.max() + 2, 127)
+    lowest, highest = int(pitches.min()), int(pitches.max())
+    bottom, top = max(lowest - 2, 0), min(highest + 2, 127)
     named = (0, 7) if top - bottom < 40 else (0,)
-    ticks = [pitch for pitch in range(bottom, top + 1) if pitch % 12 in named] or [pitches.min()]
+    ticks = [pitch for pitch in range(bottom, top + 1) if pitch % 12 in named] or [lowest]
     axes.set_yticks(ticks, [PITCH_NAMES[pitch] for pitch in ticks])
     axes.set_ylim(bottom, top)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stylegrid.analysis.evidence.examples import Example
 from stylegrid.analysis.notation.engraver import engrave
 from stylegrid.analysis.notation.mei import as_mei
+lazy from stylegrid.analysis.plots.piano_roll import excerpt_svg
 
 _log = logging.getLogger(__name__)
 
@@ -39,8 +40,6 @@ def pictures(examples: Iterable[Example | None], room: float) -> Callable[[Examp
 
 
 def _roll(example: Example) -> str:
-    from stylegrid.analysis.plots.piano_roll import excerpt_svg
-
     return _tried(excerpt_svg, example)
 
 

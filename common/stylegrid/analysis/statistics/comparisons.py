@@ -93,7 +93,9 @@ def plane(
     if not complete.any():
         return Plane(means, None, np.zeros(len(compared), np.bool_))
     deviations = bootstrap.deviations[part]
-    moves = deviations[:, 0, 0] if live.size == 1 else deviations.sum(axis=(1, 2)) / configs
+    moves = deviations[:, 0, 0]
+    if live.size > 1:
+        moves = deviations.sum(axis=(1, 2)) / np.float32(configs)
     balanced = means["balanced_accuracy"]
     return Plane(means, int(np.nanargmax(balanced)), _worse(bootstrap, balanced, moves))
 

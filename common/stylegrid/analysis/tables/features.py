@@ -31,7 +31,7 @@ _VALUES_AT_ONCE = 2_000_000
 
 _log = logging.getLogger(__name__)
 
-Bars = str | float
+type Bars = str | float
 
 
 def feature_table(

@@ -30,7 +30,7 @@ def _is_ours(path: Path) -> bool:
         with path.open(encoding="utf-8", newline="") as file:
             header, *rows = islice(csv.reader(file), 1 + _ROWS_CHECKED)
         return bool(_EXPORTS.fullmatch(",".join(header))) or _holds_descriptors(header, rows)
-    except (ValueError, csv.Error, InputError):
+    except ValueError, csv.Error, InputError:
         return False
 
 

@@ -8,7 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
+
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from pyarrow.parquet import ParquetWriter
+lazy from sqlalchemy import Engine
 
 from stylegrid.analysis.tables.layouts import is_label_table
 from stylegrid.corpus.listing import LABELS
@@ -17,17 +22,13 @@ from stylegrid.errors import InputError
 from stylegrid.files import replacing
 from stylegrid.music.formats import is_music
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from sqlalchemy import Engine
-
 FORMATS = (".csv", ".json", ".parquet")
 TEXT, COUNT, NUMBER = "string", "int64", "float64"
 
 _CELLS_AT_ONCE = 500_000
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 
 
 class Table(NamedTuple):
@@ -43,7 +44,7 @@ class Table(NamedTuple):
 
 
 def check_output(
-    path: Path | None, source: "Path | Engine | None" = None, suffixes: tuple[str, ...] = FORMATS
+    path: Path | None, source: Path | Engine | None = None, suffixes: tuple[str, ...] = FORMATS
 ) -> None:
     """Refuse a file that is being read, is of a corpus, or has no known format."""
     if path is None:
@@ -85,9 +86,7 @@ def write_table(table: Table, path: Path | None, as_json: bool = False) -> None:
             (_write_json if suffix == ".json" else _write_csv)(table, stream)
 
 
-def data_frame(table: Table) -> "pd.DataFrame":
-    import pyarrow as pa
-
+def data_frame(table: Table) -> pd.DataFrame:
     frame: pd.DataFrame = pa.Table.from_batches(_batches(table), _schema(table)).to_pandas()
     return frame
 
@@ -122,22 +121,16 @@ def _write_json(table: Table, stream: TextIO) -> None:
 
 
 def _write_parquet(table: Table, path: Path) -> None:
-    from pyarrow.parquet import ParquetWriter
-
     with path.open("wb") as stream, ParquetWriter(stream, _schema(table)) as writer:
         for batch in _batches(table):
             writer.write_batch(batch)
 
 
 def _schema(table: Table) -> Any:
-    import pyarrow as pa
-
     return pa.schema(table.columns.items())
 
 
 def _batches(table: Table) -> Iterator[Any]:
-    import pyarrow as pa
-
     schema = _schema(table)
     return (pa.record_batch(columns, schema) for columns in _blocks(table))
 

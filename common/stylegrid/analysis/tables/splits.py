@@ -1,6 +1,5 @@
 """A sweep's folds as the lists of rows that scikit-learn takes."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ def row_splits(table: Any, kind: str, seed: int, repeats: int) -> list[tuple[Int
     rows = files.astype(object).where(files.notna(), None).filter(regex=_LABELS).to_dict("records")
     # A merge with another table that has groups gives group_x and group_y.
     links = (links_by(row[name] for row in rows) for name in rows[0] if name.startswith("group"))
-    firsts = connected(len(rows), chain.from_iterable(map(list, links)))
+    firsts = connected(len(rows), (*pairs for pairs in links))
     # A sweep knows a group by its first file, and shuffles by that name.
     pieces = [
         Labels(row["file"], row["style"], rows[first]["file"], row.get("source"))

@@ -23,8 +23,8 @@ def averages_words(averages: Mapping[str, float], unit: str, is_named: bool = Fa
     """Unless the unit `is_named` already, the first amount has it."""
     short = "%" * unit.startswith("%")
     units = [short if is_named else unit, *[short] * len(averages)]
-    amounts = map(amount, averages.values(), units)
-    return listed([f"{own} in {style}" for own, style in zip(amounts, averages, strict=True)])
+    pairs = zip(averages.items(), units, strict=False)
+    return listed([f"{amount(value, own)} in {style}" for (style, value), own in pairs])
 
 
 def comparison(reason: Reason, styles: Sequence[str]) -> str:

@@ -1,15 +1,10 @@
 """How numbers, names and tables are written for readers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from stylegrid.corpus.corpus import PieceInfo
 from stylegrid.errors import printable
-
-if TYPE_CHECKING:
-    from stylegrid.analysis.statistics.records import Experiment, Place
+lazy from stylegrid.analysis.statistics.records import Experiment, Place
 
 SCORE_NAMES = {
     "balanced_accuracy": "Balanced accuracy",

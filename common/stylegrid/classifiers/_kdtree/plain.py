@@ -1,6 +1,7 @@
 """The same votes by SciPy's tree, for what the rounded search is slow at."""
 
 import numpy as np
+lazy from scipy.spatial import cKDTree
 
 from stylegrid.arrays import Bools, Floats, Ints
 from stylegrid.classifiers.folded_data import TIE, FoldedData
@@ -29,8 +30,6 @@ def plain_votes(data: FoldedData, fold: int, scale: Floats, k: int, rows: Ints) 
 
 def _vote_by_tree(known: Floats, styles: Ints, tests: Floats, k: int, votes: Floats) -> Bools:
     """Fill in the `votes`, and say which tests have a tie for the last of them."""
-    from scipy.spatial import cKDTree
-
     tree, step = cKDTree(known, 32, balanced_tree=False), 1 + _NEIGHBOURS_AT_ONCE // k
     are_tied = []
     for first in range(0, len(tests), step):

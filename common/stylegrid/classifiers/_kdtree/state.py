@@ -13,7 +13,7 @@ from stylegrid.classifiers._kdtree.tree import DEEPEST, TOP, Shorts, build_tree
 from stylegrid.classifiers.compiled import LANES
 from stylegrid.classifiers.folded_data import TIE, FoldedData
 
-Vectors = NDArray[np.int32]
+type Vectors = NDArray[np.int32]
 
 FAR = 2**30
 """More than any rounded distance, and what a slot with no training segment starts from."""

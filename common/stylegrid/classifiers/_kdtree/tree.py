@@ -22,7 +22,7 @@ DEEPEST = 12
 
 _ROW_BITS = 40
 
-Shorts = NDArray[np.uint16]
+type Shorts = NDArray[np.uint16]
 
 
 class KDTree(NamedTuple):

@@ -23,7 +23,7 @@ class Bars:
     beats: Floats
     signatures: list[str]
 
-    def around(self, first_onset: int, end: int) -> "Bars":
+    def around(self, first_onset: int, end: int) -> Bars:
         """The bars from the one that holds `first_onset` to the one in which `end` falls."""
         first = int(self.lines.searchsorted(first_onset, "right")) - 1
         stop = int(self.lines.searchsorted(end))

@@ -21,7 +21,7 @@ from stylegrid.music.sheet import Signature
 
 WHOLE_NOTE = 4.0 * PULSES_PER_QUARTER
 
-Note = tuple[int, float, float, int, bool, int] | list[Any]
+type Note = tuple[int, float, float, int, bool, int] | list[Any]
 """Its measure, start, length and MIDI pitch, whether it is tied to the next, and its spelling."""
 
 FREE_METER = (0, 4)

@@ -5,6 +5,8 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import lru_cache
 
+lazy from ftfy import fix_encoding
+
 _LONGEST_NAME = 120
 
 
@@ -19,8 +21,6 @@ def name_from(raw: bytes | str) -> str:
     text = raw[: 4 * _LONGEST_NAME]
     text = text if isinstance(text, str) else text.decode("latin-1")
     if not text.isascii():
-        from ftfy import fix_encoding
-
         text = fix_encoding(text)
     return one_line(text)
 

@@ -161,7 +161,7 @@ def _with_repeats(staff: Staff, played: Ints) -> Ints:
     """The measures whose notes a staff plays."""
     if not staff.repeats:
         return played
-    source = np.arange(max(played.max(), *staff.repeats) + 1)
+    source = np.arange(max(int(played.max()), *staff.repeats) + 1)
     for measure in sorted(staff.repeats.keys() - {note[0] for note in staff.notes}):
         source[measure] = source[staff.repeats[measure]]
     return source.take(played)

@@ -7,18 +7,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from html.entities import html5
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lxml import etree
+from lxml.etree import _Element as Element
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
 from stylegrid.music.formats.text import one_line
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
-else:
-    Element = etree._Element
 
 __all__ = ["Element", "OtherRoot", "check_counts", "text_of", "tree_of", "worded"]
 

@@ -16,6 +16,7 @@ from stylegrid.store.database import Database, open_store
 from stylegrid.store.results import count_progress, mean_scores
 from stylegrid.store.sweeps import RUNNING, Sweep, find_sweep, list_sweeps
 from stylegrid.store.workers import live_workers
+lazy from stylegrid.analysis.plots.report import write_report
 
 _FILES = Path(__file__).with_name("page")
 
@@ -47,8 +48,6 @@ class Board:
         return state
 
     def report(self, name: str) -> bytes:
-        from stylegrid.analysis.plots.report import write_report
-
         with self._writing, open_store(self._db) as engine:
             sweep = find_sweep(engine, name)
             key = name, sweep.study, sweep.grid, count_progress(engine, sweep)

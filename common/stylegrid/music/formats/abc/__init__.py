@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 
 from stylegrid.errors import InputError
 from stylegrid.music import limits
@@ -35,14 +35,14 @@ _LETTERS_OF_PROSE = frozenset("hijklmnopqrstw")
 _NOT_A_DECORATION = re.compile(r"!(?!f+z?!|[0-9])(?=.*[A-Ga-gz])[^h-tw]+!")
 _LONGEST_FIELD = 2000
 
-Lines = list[tuple[int, str]]
+type Lines = list[tuple[int, str]]
 
 
 def abc_sheets(data: bytes) -> list[Sheet]:
     opening, *tunes = _split(lines_of(data))
     if not any(line[:2] == "K:" for tune in tunes for _, line in tune):
         # A tune alone may lack its X: line, or have it last.
-        opening, tunes = [], [[*opening, *chain.from_iterable(tunes)]]
+        opening, tunes = [], [[*lines for lines in (opening, *tunes)]]
         if not any(line[:2] == "K:" for _, line in tunes[0]):
             raise InputError("is not ABC: it has no K: line")
     # The fields of a file's header are for every tune, but not those of a tune with no number.

@@ -62,7 +62,7 @@ class Voice:
         self._signs: set[str] = set()
         self._plays = 2
 
-    def follower(self) -> "Voice":
+    def follower(self) -> Voice:
         """An empty voice with the settings that this one has reached."""
         voice = Voice(self._allowance)
         voice.tuning, voice.signature, voice.unit = self.tuning, self.signature, self.unit

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from copy import deepcopy
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +60,7 @@ def mei_sheets(data: bytes) -> list[Sheet]:
         del empty.getparent().attrib[empty.attrname]
     _write_out_copies(root)
     check_counts(root, ".//note", ".//staff", ".//staffDef")
-    for rejected in chain.from_iterable(map(root.xpath, _REJECTED)):
+    for rejected in (*root.xpath(path) for path in _REJECTED):
         rejected.getparent().remove(rejected)
     _fill_in_notes(root)
     _drop_grace_notes(root)

@@ -115,7 +115,7 @@ class Score:
         implied = [_accidentals(line.notes) for line in lines]
         stated = [[_RAISED.get(_sign(one.element), 0) for one in line.notes] for line in lines]
         # Where accid.ges is the rule and not the exception, a bare note is a natural.
-        unstated = sum(map(ne, chain(*implied), chain(*stated)))
+        unstated = sum(map(ne, chain(*implied), chain(*stated), strict=True))
         says_what_sounds = root.xpath("count(.//@accid.ges)") > unstated
         for line, raised_by in zip(lines, stated if says_what_sounds else implied, strict=True):
             self._sound_notes(line, raised_by)

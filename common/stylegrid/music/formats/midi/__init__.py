@@ -21,7 +21,7 @@ from stylegrid.music.key import Key
 from stylegrid.music.melody import PULSES_PER_QUARTER
 from stylegrid.music.sheet import KeyEvent, MeterEvent, Part, Sheet
 
-Clock = Callable[[Any], Floats]
+type Clock = Callable[[Any], Floats]
 """From ticks to pulses, or to seconds."""
 
 _DRUM_CHANNEL = 9
@@ -74,7 +74,7 @@ def _decoded(kind: int, data: bytes) -> Any:
     """The mido message of a meta event, or None if its data is impossible."""
     try:
         return mido.MetaMessage.from_bytes([0xFF, kind, len(data), *data])
-    except (mido.KeySignatureError, ValueError, IndexError):
+    except mido.KeySignatureError, ValueError, IndexError:
         return None
 
 

@@ -1,7 +1,6 @@
 """MusicXML, plain or compressed, partwise or timewise. Each staff is a part, at sounding pitch."""
 
 from bisect import bisect_right
-from itertools import chain
 
 from stylegrid.music import limits
 from stylegrid.music.formats.format import Format
@@ -26,7 +25,7 @@ def musicxml_sheets(data: bytes) -> list[Sheet]:
     sheet = Sheet(tune="1")
     root = tree_of(data, FORMAT.name, FORMAT.xml_roots, sheet.repairs)
     check_counts(root, "*/*/note", "*/*[self::measure or self::part]", "*/*/attributes/*")
-    for element in chain.from_iterable(map(root.iterfind, _HEADER_FIELDS)):
+    for element in (*root.iterfind(path) for path in _HEADER_FIELDS):
         if text := one_line(element.text or ""):
             name = element.get("type") or element.get("name") or str(element.tag)
             sheet.header.setdefault(name, text)
