@@ -1,4 +1,7 @@
+import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -46,6 +49,17 @@ def test_a_copy_is_left_out_of_training_and_merges_no_sources(table):
     peer = make_pipeline(StandardScaler(), KNeighborsClassifier(1))
     given = cross_val_predict(peer, features.loc[:, "pitch_range":], features["style"], cv=splits)
     assert api.results(per="file")["predicted_calm"].tolist() == (given == "calm").tolist()
+
+
+def test_a_sweep_from_an_earlier_scikit_learn_is_still_looked_into(table, stylegrid, tmp_path):
+    table.loc[[2, 3], "style"] = "wild"
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    program = "import sklearn; sklearn.__version__ = '1.6.0'; from stylegrid import api\n"
+    program += f"api.sweep('labels.csv', folds='stratified', **{SWEEP | {'classifiers': 'svm'}})"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert len(api.summary()["sources"]["by_source"]) == 3
+    stylegrid("report", "-o", "report.html")
+    assert re.search(r'"explained":\[[^]]', (tmp_path / "report.html").read_text("utf-8"))
 
 
 def test_the_summary_holds_out_sources_whatever_the_folds(table, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stylegrid.analysis.statistics.findings import StoredSweep
-from stylegrid.classifiers.registry import BUILT_IN, parse_classifier
+from stylegrid.classifiers.registry import as_installed
 from stylegrid.corpus.corpus import Corpus, Music
 from stylegrid.corpus.descriptor_tables import Named, read_tables, with_tables
 from stylegrid.corpus.fingerprints import fingerprint_of
@@ -22,9 +22,7 @@ _log = logging.getLogger(__name__)
 def best_recipe(stored: StoredSweep, jobs: int | None) -> Recipe:
     """With the sweep's seed and way of reading."""
     best, settings = stored.bootstrap.top[0], stored.sweep.provenance["settings"]
-    # Only a plug-in's digest matters here: a built-in estimator's follows scikit-learn's version.
-    setting = parse_classifier(best.classifier)
-    classifier = setting.label if setting.name in BUILT_IN else best.classifier
+    classifier = as_installed(best.classifier)
     parts = str(settings.get("parts", "melody"))
     reading = ReadOptions(str(settings["keys"]), jobs, settings.get("part"), parts=parts)
     return Recipe(best.window, best.model, classifier, stored.bootstrap.study.seed, reading)

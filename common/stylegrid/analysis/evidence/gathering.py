@@ -10,7 +10,7 @@ from stylegrid.analysis.statistics.bootstrap import BootstrapScores
 from stylegrid.analysis.statistics.findings import Findings, StoredSweep
 from stylegrid.analysis.statistics.records import OtherSources
 from stylegrid.analysis.statistics.sources import by_source, unmeasured
-from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.classifiers.registry import as_installed, resolve_classifier
 from stylegrid.descriptors.cache import DescriptorCache
 from stylegrid.descriptors.sets import resolve_descriptor_set
 from stylegrid.errors import InputError
@@ -51,10 +51,11 @@ def _on_other_sources(stored: StoredSweep) -> OtherSources:
         study.held_out, make_folds(pieces, "sources")
     ):
         return by_source(study, sources, stored.bootstrap.counts(best), own_folds=True)
-    config = Configuration(best.model, best.classifier)
+    config = Configuration(best.model, as_installed(best.classifier))
     try:
         study = replace(study, held_out=make_folds(pieces, "sources", study.seed, 1, _MOST_REFITS))
-        model, classifier = resolve_descriptor_set(best.model), resolve_classifier(best.classifier)
+        model = resolve_descriptor_set(config.model)
+        classifier = resolve_classifier(config.classifier)
         check_fits(footprint(pieces, [best.window], [model], [classifier]), "that")
         found = count_predictions(study, Batch(best.window, (config,)), DescriptorCache(pieces))
         if found.errors:

@@ -10,7 +10,7 @@ from stylegrid.analysis.evidence.examples import ShownReason, main_reasons
 from stylegrid.analysis.statistics.findings import Findings
 from stylegrid.analysis.statistics.records import Experiment
 from stylegrid.arrays import Bools, Floats, Ints
-from stylegrid.classifiers.registry import resolve_classifier
+from stylegrid.classifiers.registry import as_installed, resolve_classifier
 from stylegrid.descriptors.notes import NOTES_AT_ONCE, Notes, note_count
 from stylegrid.descriptors.segments import cut
 from stylegrid.descriptors.sets import describe_pieces, resolve_descriptor_set
@@ -33,7 +33,7 @@ _MOST_VALUES = 30_000_000
 _MOST_COST = 6_000_000
 """Training segments times the classifier's cost, over all fits."""
 
-Why = tuple[Explanation, list[ShownReason]]
+type Why = tuple[Explanation, list[ShownReason]]
 
 
 @dataclass
@@ -113,7 +113,7 @@ def _look_again(
         return
     study, pieces, model = findings.study, findings.pieces, resolve_descriptor_set(result.model)
     rows = result.segments or 1
-    classifier = resolve_classifier(result.classifier)
+    classifier = resolve_classifier(as_installed(result.classifier))
     fits = int(min(_MOST_VALUES / model.width, _MOST_COST / classifier.cost) / rows)
     wanted = len(asked.intersection(found.wrong))
     if not fits + wanted:
@@ -125,7 +125,7 @@ def _look_again(
     # Some classifiers are fitted four more times for each explanation.
     room = (fits - len(folds)) // 4 if classifier.refits else most
     explained = [file for file in found.wrong if file in at_hand][: max(min(room, most), wanted)]
-    recipe = Recipe(result.window, result.model, result.classifier, study.seed)
+    recipe = Recipe(result.window, result.model, classifier.key, study.seed)
 
     def refit(job: tuple[int, dict[int, int]]) -> tuple[dict[int, Bools], dict[int, Why]]:
         (fold, tests), bars, why = job, {}, {}
