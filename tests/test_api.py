@@ -1,4 +1,6 @@
 import hashlib
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -152,3 +154,9 @@ def test_folds_keep_copies_together_after_a_merge_and_a_csv_file(tmp_path):
     tunes, folds = table["file"].str[:7], api.folds(table)
     assert sum(len(tested) for _, tested in folds) == 16
     assert all(set(tunes[trained]).isdisjoint(tunes[tested]) for trained, tested in folds)
+
+
+def test_a_sweep_beside_pandas_raises_no_warning(tmp_path):
+    write_corpus(tmp_path / "tunes")
+    program = "import pandas; from stylegrid import api; api.sweep('tunes', omega='2-3', jobs=2)"
+    subprocess.run([sys.executable, "-W", "error", "-c", program], cwd=tmp_path, check=True)

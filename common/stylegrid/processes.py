@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
@@ -83,6 +84,10 @@ def process_pool(
     try:
         # Forked children inherit the limit. Setting it there would first start OpenBLAS's threads.
         with threadpool_limits(1):
+            # The first task starts them all. Python warns of forking beside any thread, and pandas
+            # has one, in Arrow's allocator, which is safe to fork.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pool.submit(int)
             yield pool
     except BaseException:
         # By id, since loky's processes have no `kill`.
