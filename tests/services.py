@@ -26,6 +26,13 @@ def program(name, *folders):
     return found
 
 
+def obeying_permissions():
+    """What to start a command with. Root may read and write anything, unless it gives that up."""
+    if os.geteuid():
+        return []
+    return [program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+
+
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))

@@ -13,7 +13,7 @@ from stylegrid.errors import InputError
 from stylegrid.files import replacing
 from stylegrid.music.making import ReadOptions
 from stylegrid.store.database import connect, open_store
-from tests.services import program
+from tests.services import obeying_permissions
 from tests.tunes import write_corpus, write_scores
 
 
@@ -67,16 +67,36 @@ def test_an_error_names_the_file_and_not_its_scratch_copy(tmp_path):
     assert str(raised.value).startswith(f"{path}: ")
 
 
+def errors_within_permissions(*arguments):
+    command = [*obeying_permissions(), sys.executable, "-m", "stylegrid", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300).stderr
+
+
 def test_a_read_only_file_is_not_replaced(features, tmp_path):
     path = tmp_path / "kept.csv"
     path.write_text("old")
     path.chmod(0o444)
-    # Root may write anything, unless it gives that up.
-    bound = [program("setpriv"), "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
-    command = [*bound, sys.executable, "-m", "stylegrid", *features, "-o", path]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert done.stderr == f"stylegrid: {path}: cannot be written: it is read-only\n"
+    said = errors_within_permissions(*features, "-o", path)
+    assert said == f"stylegrid: {path}: cannot be written: it is read-only\n"
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("train tunes -o a.model", "tunes/third"),
+        ("train locked/tunes -o a.model", "locked/tunes"),
+        ("summary --db locked/a.db", "locked/a.db"),
+    ],
+)
+def test_what_may_not_be_looked_at_is_not_taken_for_absent(command, named, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (write_corpus(tmp_path / "tunes") / "third").symlink_to(tmp_path / "locked/tunes/calm")
+    write_corpus(tmp_path / "locked/tunes", seed=1)
+    (tmp_path / "locked").chmod(0)
+    said = errors_within_permissions(*command.split())
+    (tmp_path / "locked").chmod(0o700)
+    assert said == f"stylegrid: {named}: cannot be opened: Permission denied\n"
 
 
 @pytest.mark.parametrize(

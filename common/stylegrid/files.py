@@ -1,5 +1,6 @@
 """Where stylegrid keeps its cache, and how it writes a file without risking the old one."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -18,6 +19,18 @@ def user_path(path: str | Path) -> Path:
         raise InputError(f"a path is wanted here, and not an object of type {type(path).__name__}")
     # Path.expanduser raises an error for a file with a name like ~old.db.
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def mode_of(path: Path) -> int:
+    """0 if nothing is there. `exists` and `is_dir` would also deny what may not be looked at."""
+    try:
+        return path.stat().st_mode
+    except ValueError:
+        return 0
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return 0
+        raise InputError(f"{path}: cannot be opened: {error.strerror}") from error
 
 
 def cache_folder() -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.services import program
+from tests.services import obeying_permissions
 from tests.tunes import write_corpus
 
 PROJECT = Path(__file__).parents[2]
@@ -43,17 +43,13 @@ def test_a_read_only_installation_runs_a_sweep(source, classifier):
         write_corpus(folder / "tunes")
         (folder / "home").mkdir()
         run("chmod", "-R", "a-w", folder / "site", folder / "home")
-        # Without this capability, root too must obey the permissions.
-        obedient = []
-        if os.geteuid() == 0:
-            obedient = [program("setpriv"), "--bounding-set=-dac_override"]
         env = {
             # With -S, the libraries are found but not the link to the checkout.
             "PYTHONPATH": os.pathsep.join([str(folder / "site"), *site.getsitepackages()]),
             "HOME": str(folder / "home"),
             "STYLEGRID_CACHE": str(folder / "cache"),
         }
-        command = [*obedient, sys.executable, "-S", folder / "site/bin/stylegrid"]
+        command = [*obeying_permissions(), sys.executable, "-S", folder / "site/bin/stylegrid"]
         grid = ("--omega", "2", "--classifiers", classifier)
         output = run(*command, "sweep", "tunes", *grid, cwd=folder, env=env)
         assert "10 of 10 experiments done" in output

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from stylegrid.corpus.corpus import CorpusFile, InMemory, Music, clean_name
 from stylegrid.corpus.label_table import table_entries
 from stylegrid.errors import InputError
+from stylegrid.files import mode_of
 from stylegrid.music.formats import format_names, is_music
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import Piece
@@ -71,7 +73,7 @@ def _entries_of(path: Music, options: ReadOptions, several: bool) -> list[Corpus
             for name in [clean_name(one.name) or f"piece {at:0{digits}}"]
         ]
     try:
-        if not path.exists():
+        if not mode_of(path):
             raise InputError(f"{path}: no such file or folder")
         if table := label_table(path):
             folder, entries = table.parent, table_entries(table, options)
@@ -133,7 +135,7 @@ def _folder_entries(
         if child.name.startswith(".") or child.name == "__MACOSX":
             continue
         path, name = folder / child.name, prefix + clean_name(child.name)
-        if path.is_dir():
+        if stat.S_ISDIR(mode_of(path)):
             yield from _folder_entries(path, f"{name}/", options, above | {real})
         else:
             yield CorpusFile(path, name, prefix.partition("/")[0], options)

@@ -17,7 +17,7 @@ lazy from alembic import command, config
 lazy from sqlalchemy.dialects import postgresql, sqlite
 
 from stylegrid.errors import Damaged, InputError
-from stylegrid.files import user_path
+from stylegrid.files import mode_of, user_path
 from stylegrid.store.schema import metadata
 
 REVISION = "0003"
@@ -134,7 +134,7 @@ def open_store(db: Database, create: bool = False) -> Iterator[Engine]:
     engine = connect(db)
     name, opened = shown(engine.url), False
     try:
-        if engine.name == "sqlite" and not Path(name).exists():
+        if engine.name == "sqlite" and not mode_of(Path(name)):
             if not create:
                 raise NoDatabase(f"{name}: no such database; `stylegrid sweep` makes one")
             _make_file(Path(name))
