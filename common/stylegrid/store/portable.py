@@ -1,6 +1,6 @@
 """One sweep as a SQLite file, which every command that reads results opens."""
 
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -41,7 +41,7 @@ def export_sweep(engine: Engine, sweep: Sweep, path: Path) -> None:
                 connection.execute(sa.insert(sweeps).values(row))
                 save_set_aside(connection, sweep.id, set_aside)
             results = load_results(engine, sweep, counts=True)
-            while some := list(islice(results, _ROWS_AT_ONCE)):
+            for some in batched(results, _ROWS_AT_ONCE, strict=False):
                 save_results(copy, sweep.study, some)
 
 

@@ -1,8 +1,8 @@
 """One pass over a sweep's stored counts, which keeps all that the statistics need."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import batched
 
 import numpy as np
 
@@ -53,8 +53,7 @@ class BootstrapScores:
         self._winners = np.zeros((count, len(study.names)), np.float32)
         self._votes = np.zeros((2, len(grid.configs), len(study.names)))
         step = min(_ROWS_AT_ONCE, 1 + _COUNTS_AT_ONCE // len(study.styles) // len(study.test_files))
-        pending = iter(results)
-        while block := list(islice(pending, step)):
+        for block in batched(results, step, strict=False):
             self._add(block)
 
     @property
@@ -87,7 +86,7 @@ class BootstrapScores:
         variance = float(outcomes.var()) / (np.e - 1)
         return estimate, interval(estimate, variance, self.resamples.size_of(~np.isnan(shares)))
 
-    def _add(self, block: list[Result]) -> None:
+    def _add(self, block: Sequence[Result]) -> None:
         for result in block:
             self.failed += result.failed
             self.done += not result.failed

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -145,6 +145,6 @@ def _spelled_out(table: Table) -> Iterator[list[Row]]:
 
 def _blocks(table: Table) -> Iterator[list[Row]]:
     """Some rows at a time, as columns."""
-    rows = iter(table.rows)
-    while block := list(islice(rows, max(1, _CELLS_AT_ONCE // len(table.columns)))):
+    size = max(1, _CELLS_AT_ONCE // len(table.columns))
+    for block in batched(table.rows, size, strict=False):
         yield list(zip(*block, strict=True))
