@@ -130,6 +130,22 @@ def test_the_counts_equal_a_plain_reading(seed):
     assert len(set(names)) == len(names)
 
 
+def test_a_row_is_the_same_beside_other_pieces_and_many_other_segments():
+    rng = np.random.default_rng(0)
+    first, long, last = (
+        stored(midi(*(played(random_notes(rng, bars)) for _ in range(3)))) for bars in (9, 400, 9)
+    )
+    model = resolve_descriptor_set("tune+ngrams+vertical+figures")
+    segments = cut(Notes([first, long, last]), Window(16, 0.5))
+    table = model.describe(segments)
+    for number, piece in enumerate([first, long, last]):
+        few = cut(Notes([piece]), Window(16, 16.0))
+        rows = np.flatnonzero((segments.piece == number) & (segments.start_bar % 16 == 0))
+        alone = model.describe(few).select(table.columns).sparse[: len(rows)]
+        assert alone.nnz
+        assert (alone != table.sparse[rows]).nnz == 0
+
+
 @pytest.mark.parametrize(
     ("data", "file_format"),
     [

@@ -104,12 +104,12 @@ class Notes:
             self._series[make] = make(self)
         return self._series[make]
 
-    def found_in[Kept](self, piece: Piece, find: Callable[[Piece], Kept]) -> Kept:
-        """`find(piece)`, which is kept for another window if there are few notes."""
+    def found_in[Kept](self, piece: Piece, find: Callable[..., Kept], *wanted: object) -> Kept:
+        """`find(piece, *wanted)`, which is kept for another window if there are few notes."""
         found = {} if self._found is None else self._found
-        if (piece, find) not in found:
-            found[piece, find] = find(piece)
-        return cast(Kept, found[piece, find])
+        if (key := (piece, find, wanted)) not in found:
+            found[key] = find(piece, *wanted)
+        return cast(Kept, found[key])
 
 
 def note_count(pieces: Sequence[Piece]) -> int:

@@ -20,6 +20,7 @@ from stylegrid.descriptors.batches import map_batches
 from stylegrid.descriptors.family import Family
 from stylegrid.descriptors.needs import Need
 from stylegrid.descriptors.notes import NOTES_AT_ONCE, Notes
+from stylegrid.descriptors.pattern_counts import count_patterns
 from stylegrid.descriptors.plugin import PLUGIN_GROUP, plugin_family
 from stylegrid.descriptors.segments import Segments, cut
 from stylegrid.descriptors.separability import best_first, separability
@@ -152,7 +153,9 @@ class DescriptorSet:
         counted = [one for one in registry.counted_families() if one.name in self.counted]
         weight = None if plain else sum(family.weight for family in counted)
         wanted = [one for one in counted if only is None or one in registry.sparse_ranges(only)]
-        table = side_by_side([*tables, *(family.count(segments, weight) for family in wanted)])
+        if wanted:
+            tables.append(count_patterns(tuple(wanted), segments, weight))
+        table = side_by_side(tables)
         return self.restricted(table) if only is None else table.select(only)
 
     def choose(

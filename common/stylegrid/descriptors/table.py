@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from scipy.sparse import csr_array, hstack, vstack
+lazy from scipy.sparse import csr_array, vstack
 
 from stylegrid.arrays import Floats, Ints, distinct
 
@@ -111,15 +111,11 @@ class FeatureTable:
 
 
 def side_by_side(tables: Sequence[FeatureTable]) -> FeatureTable:
-    """The columns of one table or more, whose codes rise from each to the next."""
+    """The columns of one table or more, of which only the last may have sparse ones."""
     if len(tables) == 1:
         return tables[0]
-    keys = tuple(key for table in tables for key in table.keys)
-    dense = np.hstack([table.dense for table in tables])
-    if not (counted := [table for table in tables if table.sparse is not None]):
-        return FeatureTable(keys, dense)
-    codes = np.concatenate([table.codes for table in counted])
-    return FeatureTable(keys, dense, codes, hstack([table.sparse for table in counted], "csr"))
+    keys = tuple(*table.keys for table in tables)
+    return replace(tables[-1], keys=keys, dense=np.hstack([table.dense for table in tables]))
 
 
 def one_below_another(tables: Sequence[FeatureTable]) -> FeatureTable:
