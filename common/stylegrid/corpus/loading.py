@@ -178,7 +178,7 @@ def _piece(sheet: Sheet, entry: CorpusFile, is_book: bool) -> tuple[dict[str, An
         piece = make_piece(sheet, entry.options)
     except InputError as error:
         return names | {"skipped": describe(error)}, b""
-    return names | dict(piece.info), pack_piece(with_fingerprint(piece, sheet))
+    return names | dict(piece.info), pack_piece(with_fingerprint(piece, sheet), compressed=False)
 
 
 def _unpacked(entries: list[CorpusFile], records: Any, music: bytes) -> Iterator[Outcome]:

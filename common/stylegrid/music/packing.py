@@ -22,7 +22,7 @@ _MARK = b"\0\0\0\0"
 """Revisions 0001 and 0002 start with their number of notes, which is never 0."""
 
 
-def pack_piece(piece: Piece) -> bytes:
+def pack_piece(piece: Piece, compressed: bool = True) -> bytes:
     sizes = len(piece.columns["pitch"]), len(piece.beats), len(piece.pedal)
     tables = {heading: row.tolist() for heading, row in piece.tables.items()}
     layout = json.dumps(
@@ -30,7 +30,8 @@ def pack_piece(piece: Piece) -> bytes:
     ).encode()
     grid = np.concatenate([piece.bar_lines, piece.beats, piece.pedal.ravel()]).astype("<f8")
     arrays = (array.tobytes() for array in (grid, *piece.columns.values()))
-    return zlib.compress(b"".join([_MARK, layout, b"\n", *arrays, piece.fingerprint]), 1)
+    packed = b"".join([_MARK, layout, b"\n", *arrays, piece.fingerprint])
+    return zlib.compress(packed, int(compressed))
 
 
 def unpack_piece(stored: bytes, **fields: Any) -> Piece:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import mido
@@ -152,7 +153,7 @@ def _at_rates(changes: Floats, rate: Floats) -> Clock:
 
 def _sounding_notes(track: Track, file: ParsedFile) -> Ints:
     """The track's notes as rows, each with an end after its start."""
-    notes = np.array(track.notes, np.int64).reshape(-1, 5)
+    notes = np.fromiter(chain.from_iterable(track.notes), np.int64).reshape(-1, 5)
     start, end, channel, pitch, _ = notes.T
     stuck = end < 0
     if stuck.any():
