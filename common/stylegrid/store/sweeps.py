@@ -193,7 +193,7 @@ def _check_continues(old: Sweep, study: str, grid: Grid) -> None:
     if old.study != study:
         cause = "has other files, labels or folds"
     elif not grid.covers(old.grid):
-        cause = "has experiments that this grid lacks, or used another version of a plug-in"
+        cause = "has experiments that this grid lacks, or another version's classifier or plug-in"
     else:
         return
     raise InputError(f"sweep {old.name!r} {cause}: choose another name, or delete it first")
