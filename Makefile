@@ -29,7 +29,7 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
-# Where a pinned version has no wheel, as on a new Python or an Intel Mac, pip chooses the versions.
+# Where a pinned version has no wheel, as on a newer Python, pip chooses the versions.
 $(VENV)/.user: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) $(PINNED) --only-binary :all: --editable '.[music21]' 2>/dev/null \
 		|| $(INSTALL) --editable '.[music21]'
