@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from sklearn import __version__ as version
+lazy from sklearn import __version__ as sklearn_version
 lazy from sklearn.base import clone
 
 from stylegrid import plugins
@@ -116,7 +116,7 @@ def make_classifier(setting: ClassifierSetting, is_plugin: bool) -> Classifier:
                 raise InputError(f"{min(unknown)} is unknown, since {name} {has}")
             key = "@".join(filter(None, [label, code or make.revision]))
             return make(**parameters, key=key, plugin=code)
-        key = f"{label}@{plugins.digest(code, version)}"
+        key = f"{label}@{plugins.digest(code, sklearn_version)}"
         return Estimator(clone(make(**parameters)), key=key, plugin=code)
     except Exception as error:
         raise InputError(f"classifier {label}: {describe(error)}") from error

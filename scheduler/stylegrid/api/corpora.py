@@ -4,7 +4,7 @@ from pathlib import Path
 
 lazy from pandas import DataFrame
 
-from stylegrid.analysis.tables.output import data_frame
+from stylegrid.analysis.tables.output import data_frame, write_table
 from stylegrid.api.given import Given, models_as_text
 from stylegrid.arrays import Ints
 from stylegrid.corpus.frames import all_music, is_frame, one_corpus
@@ -14,7 +14,6 @@ from stylegrid.files import user_path
 from stylegrid.music.making import ReadOptions
 from stylegrid.music.piece import Piece
 lazy from stylegrid.analysis.tables.features import feature_table, label_table_of, rank_table
-lazy from stylegrid.analysis.tables.output import write_table
 lazy from stylegrid.analysis.tables.splits import row_splits
 lazy from stylegrid.corpus import download
 

@@ -17,7 +17,7 @@ from stylegrid.errors import InputError
 from stylegrid.experiment.grid import items
 from stylegrid.music.piece import Piece
 
-type Given = "str | Path | DataFrame | Piece | Iterable[str | Path | Piece]"
+type Given = str | Path | DataFrame | Piece | Iterable[str | Path | Piece]
 
 
 def models_as_text(given: object) -> str:

@@ -24,7 +24,6 @@ lazy from stylegrid.analysis.plots.figures import draw, save_all
 lazy from stylegrid.analysis.plots.report import write_report
 lazy from stylegrid.analysis.summary import Summary, summarise
 lazy from stylegrid.analysis.tables import exports
-lazy from stylegrid.analysis.tables.exports import result_table
 lazy from stylegrid.scheduler.demo import run_demo
 lazy from stylegrid.scheduler.launch import run_sweep
 lazy from stylegrid.scheduler.settings import make_settings
@@ -228,7 +227,7 @@ def results(sweep: str | None = None, *, per: str = "experiment", db: Database =
     (200, 10)
     """
     with opened(sweep, db) as found:
-        return data_frame(result_table(*found, per))
+        return data_frame(exports.result_table(*found, per))
 
 
 def export(
